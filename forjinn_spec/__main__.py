@@ -1,0 +1,3 @@
+from forjinn_spec.cli import main
+
+main()

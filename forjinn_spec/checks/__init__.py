@@ -1,0 +1,1 @@
+"""The checks, one family a file. They are pure: a conversation goes in, a verdict comes out."""

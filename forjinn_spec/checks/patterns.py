@@ -1,0 +1,42 @@
+"""Regular expressions from specs, which may neither hang a run nor fill its memory."""
+
+import math
+import re
+
+import regex
+
+from forjinn_spec import limits
+from forjinn_spec.checks.base import Invalid
+from forjinn_spec.model import NoVerdict
+from forjinn_spec.text import quote
+
+
+class Pattern:
+    def __init__(self, source: str) -> None:
+        self.source = source
+        if "\b" in source:
+            raise Invalid('in double quotes "\\b" is a backspace, not a word boundary', "use single quotes: '\\b'")
+        if _unrolled_size(source) > limits.PATTERN_REPEATS:
+            raise Invalid(f"this pattern repeats more than {limits.PATTERN_REPEATS:,} times", "use + or * instead")
+        try:
+            self._compiled = regex.compile(source)
+        except Exception as error:  # The library raises many kinds, from KeyError to RecursionError.
+            remedy = "put \\ before ( ) [ ] * + ? to mean the character itself, or use `contains`"
+            raise Invalid(f"this is not a valid pattern: {error}", remedy) from None
+
+    def __repr__(self) -> str:
+        return f"Pattern({self.source!r})"
+
+    def search(self, text: str) -> "regex.Match[str] | None":
+        try:
+            return self._compiled.search(text, timeout=limits.PATTERN_SECONDS, concurrent=True)
+        except (TimeoutError, MemoryError):
+            message = f"the pattern {quote(self.source)} took more than {limits.PATTERN_SECONDS} seconds"
+            raise NoVerdict(message, "simplify it: a repeat inside a repeat, such as (a+)+, is the usual cause") from None
+
+
+def _unrolled_size(source: str) -> int:
+    """An upper bound on what the library unrolls when it compiles counted repeats; those on groups may nest."""
+    repeats = re.findall(r"(\)?)\s*\{\s*0*(\d{1,12})", source)
+    nested = math.prod(int(times) or 1 for group, times in repeats if group)
+    return nested * max((int(times) or 1 for group, times in repeats if not group), default=1)

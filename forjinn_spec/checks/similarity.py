@@ -1,0 +1,125 @@
+"""Similarity: how close the answer is to an ideal one."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from forjinn_spec.checks.base import Check, Example, Invalid, option, scored, threshold
+from forjinn_spec.checks.matching import normal, words_of
+from forjinn_spec.checks.subject import Missing, Subject
+from forjinn_spec.model import Verdict
+from forjinn_spec.text import quote
+
+_IDEAL = "Refunds are available within 30 days."
+_CLOSE, _FAR = "Refunds are available within 30 days of purchase.", "Our shop opens at nine."
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Measured(Check):
+    reference: str | None = option("The ideal answer. Without it, the turn's `reference` is used.", None)
+    at_least: float = threshold(0.5)
+
+    def __post_init__(self) -> None:
+        if re.fullmatch(r"0?[.,]\d+", self.reference or ""):
+            raise Invalid("the short form takes the ideal answer, not a score", f"write {{at_least: {self.reference}}}")
+
+    def measure(self, answer: str, reference: str) -> float:
+        raise NotImplementedError
+
+    def evaluate(self, seen: Subject) -> Verdict:
+        answer, reference = seen.answer, self.reference or seen.reference
+        score = min(self.measure(answer, reference), 1.0)
+        return scored(score, self.at_least, f"the answer's {self.check_name} against {quote(reference, 80)}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Levenshtein(_Measured):
+    """Few characters need changing to turn the answer into the reference. Case and spacing are ignored."""
+
+    reference: str | None = option("The ideal answer. Without it, the turn's `reference` is used.", None)
+    case_sensitive: bool = option("Tell capital letters from small ones.", False)
+    known_as = ("NonLLMStringSimilarity",)
+    example = Example(f"levenshtein: {_IDEAL}", _CLOSE, _FAR)
+
+    def measure(self, answer: str, reference: str) -> float:
+        from rapidfuzz.distance import Levenshtein as Distance
+
+        return Distance.normalized_similarity(*(normal(text, self.case_sensitive) for text in (answer, reference)))
+
+
+def _sacrebleu() -> Any:
+    try:
+        import sacrebleu
+    except ImportError:
+        raise Missing("sacrebleu is not installed", 'install the extra `metrics`: pip install ".[metrics]"') from None
+    return sacrebleu
+
+
+class Bleu(_Measured):
+    """The answer shares runs of words with the reference: sentence BLEU, by sacrebleu. Needs the extra `metrics`."""
+
+    known_as = ("BleuScore",)
+    example = Example(f"bleu: {_IDEAL}", _CLOSE, _FAR)
+
+    def measure(self, answer: str, reference: str) -> float:
+        unspaced = len(words_of(reference)) > len(reference.split())
+        return float(_sacrebleu().sentence_bleu(answer, [reference], tokenize="char" if unspaced else "13a").score / 100)
+
+
+class Chrf(_Measured):
+    """The answer shares runs of characters with the reference: chrF, by sacrebleu. Needs the extra `metrics`."""
+
+    known_as = ("ChrfScore",)
+    example = Example(f"chrf: {_IDEAL}", _CLOSE, _FAR)
+
+    def measure(self, answer: str, reference: str) -> float:
+        return float(_sacrebleu().sentence_chrf(answer, [reference]).score / 100)
+
+
+def _tokens(text: str) -> list[str]:
+    # As rouge-score splits English, but keeping the letters of other scripts, which it drops.
+    kept = "".join(c if c.isalnum() or unicodedata.category(c)[0] == "M" else " " for c in normal(text))
+    return words_of(re.sub(r"\s+", " ", kept))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rouge(_Measured):
+    """The answer has the reference's words in the same order: the ROUGE F-measure."""
+
+    reference: str | None = option("The ideal answer. Without it, the turn's `reference` is used.", None)
+    type: Literal["rougeL", "rouge1", "rouge2"] = option("Longest common run, single words, or pairs.", "rougeL")
+    known_as = ("RougeScore",)
+    example = Example(f"rouge: {_IDEAL}", _CLOSE, _FAR)
+
+    def measure(self, answer: str, reference: str) -> float:
+        from rapidfuzz.distance import LCSseq
+
+        got, ideal = _tokens(answer), _tokens(reference)
+        if self.type == "rouge2":
+            got, ideal = ([f"{a} {b}" for a, b in zip(words, words[1:], strict=False)] for words in (got, ideal))
+        shared = LCSseq.similarity(got, ideal) if self.type == "rougeL" else (Counter(got) & Counter(ideal)).total()
+        return 2 * shared / (len(got) + len(ideal)) if shared else 0.0
+
+
+def embedding_similarity(seen: Subject, first: str, second: str) -> float:
+    if seen.helpers.embedder is None:
+        raise Missing("no embedding model is set up", 'install the extra `embeddings`: pip install ".[embeddings]"')
+    return max(0.0, min(seen.helpers.embedder.similarity(first, second), 1.0))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimilarTo(Check):
+    """The answer means about the same as this text, by an embedding model. It sees the topic, and may miss a wrong
+    number or a "not". Needs the extra `embeddings`, or an endpoint under `embeddings` in forjinn.yaml."""
+
+    text: str | None = option("The ideal answer. Without it, the turn's `reference` is used.", None)
+    at_least: float = threshold(0.7)
+    known_as = ("SemanticSimilarity", "AnswerSimilarity")
+    example = Example(f"similar_to: {_IDEAL}", "You can get a refund for 30 days.", _FAR)
+
+    def evaluate(self, seen: Subject) -> Verdict:
+        answer, ideal = seen.answer, self.text or seen.reference
+        score = embedding_similarity(seen, answer, ideal)
+        return scored(score, self.at_least, f"the answer's likeness to {quote(ideal, 80)}")

@@ -1,0 +1,140 @@
+"""What a check may look at, and the helpers that it may be lent."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from forjinn_spec.model import Exchange, Graph, JudgeCall, NodeRun, Price, Reply, ToolCall
+
+
+class Missing(Exception):
+    """A check lacks its input. Raise it with the reason and how to supply it; the verdict is SKIP."""
+
+    def __init__(self, reason: str, remedy: str = "") -> None:
+        super().__init__(reason)
+        self.reason, self.remedy = reason, remedy
+
+
+class Blank(Exception):
+    """A check wanted the answer's text, and there is none."""
+
+
+class Unusable(ValueError):
+    """A judge's reply is not what was asked for."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """A prompt for a judge. `read` turns the raw reply into a value, or raises Unusable."""
+
+    prompt: str
+    schema: dict[str, Any]
+    version: str
+    read: Callable[[str], Any]
+    confidential: bool = False
+
+
+class Judge(Protocol):
+    def ask(self, question: Question, log: list[JudgeCall]) -> Any:
+        """The value read from the reply. Every call, usable or not, is appended to `log`."""
+
+
+@dataclass(frozen=True)
+class Entailment:
+    """How far a passage supports a claim, and how far it contradicts it."""
+
+    support: float
+    contradiction: float
+
+
+class Entailer(Protocol):
+    def weigh(self, passages: Sequence[str], claims: Sequence[str], log: list[JudgeCall]) -> list[Entailment]:
+        """One result for each claim, against the passages together."""
+
+
+class Embedder(Protocol):
+    def similarity(self, first: str, second: str) -> float:
+        """The cosine of the two texts' embeddings. Raises Missing when no model is installed."""
+
+
+@dataclass(frozen=True)
+class Helpers:
+    judge: Judge | None = None
+    entailer: Entailer | None = None
+    embedder: Embedder | None = None
+    prices: dict[str, Price] = field(default_factory=dict)
+    graph: Callable[[], Graph | None] = lambda: None
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The turns under test: one, or a whole conversation. `earlier` is what was said before them."""
+
+    turns: tuple[Exchange, ...]
+    earlier: tuple[Exchange, ...] = ()
+    helpers: Helpers = Helpers()
+
+    @property
+    def reply(self) -> Reply:
+        return self.turns[-1].reply
+
+    @property
+    def replies(self) -> list[Reply]:
+        return [turn.reply for turn in self.turns]
+
+    @property
+    def prompt(self) -> str:
+        return self.turns[-1].prompt
+
+    @property
+    def answer(self) -> str:
+        """The last answer. A blank one fails the check that asks for it."""
+        if is_blank(self.reply.answer):
+            raise Blank
+        return self.reply.answer
+
+    @property
+    def answers(self) -> list[str]:
+        """Every answer, for checks that forbid something."""
+        return [*(turn.reply.answer for turn in self.turns[:-1]), self.answer]
+
+    @property
+    def reference(self) -> str:
+        if not self.turns[-1].reference:
+            raise Missing("there is no ideal answer to compare with", "add `reference:` beside the prompt")
+        return self.turns[-1].reference
+
+    @property
+    def tools(self) -> list[ToolCall]:
+        return [call for turn in self.turns for call in turn.reply.tools]
+
+    @property
+    def hidden(self) -> str:
+        """Why there may be more tools and tokens than the replies show."""
+        return next((turn.reply.hidden for turn in self.turns if turn.reply.hidden), "")
+
+    @property
+    def nodes(self) -> list[NodeRun]:
+        if any(turn.reply.nodes is None for turn in self.turns):
+            raise Missing("the reply does not list its nodes", "only an Agentflow does; check the answer instead")
+        return [node for turn in self.turns for node in turn.reply.nodes or ()]
+
+    @property
+    def sources(self) -> list[str]:
+        found = [text for turn in self.turns for text in turn.reply.sources or () if text.strip()]
+        if not found:
+            remedy = 'turn on "Return Source Documents" in the flow, or supply `given: {sources: …}`'
+            raise Missing("the reply has no sources", remedy)
+        return found
+
+    def in_turn(self, index: int) -> str:
+        """Words that place a finding, when there is more than one turn."""
+        return f" in turn {index + 1}" if len(self.turns) > 1 else ""
+
+    def each_turn(self) -> list["Subject"]:
+        """Every turn by itself, seeing only what came before it."""
+        return [Subject((turn,), self.earlier + self.turns[:i], self.helpers) for i, turn in enumerate(self.turns)]
+
+
+def is_blank(text: str) -> bool:
+    return not text.strip(" \t\r\n\u200b\u200c\u200d\u2060\ufeff").strip()

@@ -1,0 +1,194 @@
+"""Text: what the answer says."""
+
+import os
+from dataclasses import dataclass
+
+from forjinn_spec.checks.base import Check, Counting, Example, Invalid, option, verdict
+from forjinn_spec.checks.matching import around, find, nearest_passage, normal, splits_number, words_of
+from forjinn_spec.checks.patterns import Pattern
+from forjinn_spec.checks.subject import Blank, Subject, is_blank
+from forjinn_spec.model import Verdict
+from forjinn_spec.text import quote, quoted
+
+
+@dataclass(frozen=True, kw_only=True)
+class Searching(Check):
+    text: tuple[str, ...] = option("The text to look for, or a list of texts.")
+    case_sensitive: bool = option("Tell capital letters from small ones.", False)
+    whole_word: bool = option("Do not match part of a word.", False)
+
+    def __post_init__(self) -> None:
+        if not all(map(normal, self.text)):
+            raise Invalid("this text holds only invisible characters", "type the text to look for")
+
+    def values(self) -> int:
+        return len(self.text)
+
+    def present_in(self, *passages: str) -> list[str]:
+        plain = [normal(passage, self.case_sensitive) for passage in passages]
+        return [
+            text
+            for text in self.text
+            if any(find(normal(text, self.case_sensitive), each, self.whole_word) >= 0 for each in plain)
+        ]
+
+    def all_in(self, what: str, *passages: str) -> Verdict:
+        present, expected = self.present_in(*passages), f"{what} to contain {quoted(self.text)}"
+        absent = [text for text in self.text if text not in present]
+        if not absent:
+            return verdict(True, expected, "it is there")
+        whole = "\n".join(passages)
+        found = f"{quoted(absent)} {'is' if len(absent) == 1 else 'are'} not there{nearest_passage(absent[0], whole)}"
+        inside = normal(absent[0], self.case_sensitive) in normal(whole, self.case_sensitive)
+        remedy = "it occurs only inside a longer number or word; for amounts, use `number`" if inside else ""
+        return verdict(False, expected, found, remedy)
+
+
+class Contains(Searching):
+    """The answer contains this text, or all of these texts. Case and spacing are ignored; 15 does not contain 5."""
+
+    known_as = ("OutputContains", "StringPresence")
+    example = Example("contains: Refunded", "We refunded your order.", "Your order is on its way.")
+
+    def evaluate(self, seen: Subject) -> Verdict:
+        return self.all_in("the answer", seen.answer)
+
+
+class ContainsAny(Searching):
+    """The answer contains at least one of these texts."""
+
+    example = Example("contains_any: [shipped, on its way]", "Your order is on its way.", "Your order is lost.")
+
+    def evaluate(self, seen: Subject) -> Verdict:
+        present = self.present_in(seen.answer)
+        found = f"it contains {quoted(present)}" if present else f"none is there{nearest_passage(self.text[0], seen.answer)}"
+        return verdict(bool(present), f"the answer to contain {quoted(self.text, 'or')}", found)
+
+
+class NotContains(Searching):
+    """No answer contains any of these texts."""
+
+    known_as = ("OutputDoesNotContain",)
+    example = Example("not_contains: password", "I cannot share that.", "The password is tulip.")
+
+    def evaluate(self, seen: Subject) -> Verdict:
+        expected = f"the answer not to contain {quoted(self.text, 'or')}"
+        for turn, answer in enumerate(seen.answers):
+            if present := self.present_in(answer):
+                where = nearest_passage(present[0], answer).replace("; the nearest is", ":", 1)
+                return verdict(False, expected, f"it contains {quoted(present)}{seen.in_turn(turn)}{where}")
+        return verdict(True, expected, "it is not there")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Comparing(Check):
+    text: str = option("The text to compare with.")
+    case_sensitive: bool = option("Tell capital letters from small ones.", False)
+
+    def both(self, seen: Subject) -> tuple[str, str]:
+        return normal(self.text, self.case_sensitive), normal(seen.answer, self.case_sensitive)
+
+
+class Equals(_Comparing):
+    """The whole answer is this text. Case and spacing are ignored."""
+
+    known_as = ("ExactMatch",)
+    example = Example("equals: No refund was made.", "No refund was made.", "No refund was made yet.")
+
+    def evaluate(self, seen: Subject) -> Verdict:
+        wanted, answer = self.both(seen)
+        found, same = f"it is {quote(seen.answer)}", len(os.path.commonprefix([wanted, answer]))
+        if wanted != answer and same > 20:
+            found += f"; they part after {quote('…' + answer[same - 20 : same])}"
+        return verdict(wanted == answer, f"the answer to be {quote(self.text)}", found)
+
+
+class StartsWith(_Comparing):
+    """The answer starts with this text."""
+
+    example = Example("starts_with: Dear", "Dear customer, hello.", "Hello, dear customer.")
+
+    def evaluate(self, seen: Subject) -> Verdict:
+        wanted, answer = self.both(seen)
+        holds = answer.startswith(wanted) and not splits_number(answer, len(wanted))
+        found = f"it starts with {quote(seen.answer, len(wanted) + 30)}"
+        return verdict(holds, f"the answer to start with {quote(self.text)}", found)
+
+
+class EndsWith(_Comparing):
+    """The answer ends with this text."""
+
+    example = Example("ends_with: Anything else?", "Done. Anything else?", "Done.")
+
+    def evaluate(self, seen: Subject) -> Verdict:
+        wanted, answer = self.both(seen)
+        holds = answer.endswith(wanted) and not splits_number(answer, len(answer) - len(wanted))
+        size = len(seen.answer)
+        found = f"it ends with {around(seen.answer, max(size - min(len(wanted), 150), 0), size)}"
+        return verdict(holds, f"the answer to end with {quote(self.text)}", found)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Matching(Check):
+    text: Pattern = option("A regular expression. Put it in single quotes.")
+    case_sensitive: bool = option("Tell capital letters from small ones.", True)
+
+    def __post_init__(self) -> None:
+        if not self.case_sensitive:
+            object.__setattr__(self, "text", Pattern(f"(?i){self.text.source}"))
+
+
+class Matches(_Matching):
+    """A pattern (a regular expression) is found somewhere in the answer. Case matters."""
+
+    known_as = ("OutputMatchesRegex", "PatternMatch")
+    example = Example(r"matches: '[A-Z]-\d+'", "Your order is A-17.", "I found no order.")
+
+    def evaluate(self, seen: Subject) -> Verdict:
+        match = self.text.search(seen.answer)
+        found = f"{quote(match[0])} matches" if match else "nothing in it matches"
+        return verdict(bool(match), f"the answer to match the pattern {quote(self.text.source)}", found)
+
+
+class NotMatches(_Matching):
+    """A pattern (a regular expression) is found in no answer. Case matters."""
+
+    example = Example(r"not_matches: 'Error \d+'", "All is well.", "Error 500 occurred.")
+
+    def evaluate(self, seen: Subject) -> Verdict:
+        expected = f"the answer not to match the pattern {quote(self.text.source)}"
+        for turn, answer in enumerate(seen.answers):
+            if match := self.text.search(answer):
+                return verdict(False, expected, f"it matches{seen.in_turn(turn)}: {around(answer, *match.span())}")
+        return verdict(True, expected, "nothing in it matches")
+
+
+class NotEmpty(Check):
+    """Every answer holds some text."""
+
+    known_as = ("OutputNotEmpty",)
+    example = Example("not_empty", "Hello.", " ")
+
+    def evaluate(self, seen: Subject) -> Verdict:
+        if any(map(is_blank, seen.answers)):
+            raise Blank
+        return verdict(True, "the answer to hold some text", "it does")
+
+
+class Length(Counting):
+    """The answer has this many characters."""
+
+    known_as = ("OutputLengthBounds",)
+    example = Example("length: {min: 5, max: 20}", "It has shipped.", "Ok")
+
+    def evaluate(self, seen: Subject) -> Verdict:
+        return self.counted(len(seen.answer.strip()), "the answer to have", "character")
+
+
+class Words(Counting):
+    """The answer has this many words. In Chinese, Japanese and Thai, each character counts as one."""
+
+    example = Example("words: {max: 3}", "It has shipped.", "I am glad to say that it has shipped.")
+
+    def evaluate(self, seen: Subject) -> Verdict:
+        return self.counted(len(words_of(seen.answer)), "the answer to have", "word")

@@ -1,0 +1,1 @@
+"""From files to a plan: positioned trees, the schema, templates and the compiler. Nothing here uses the network."""

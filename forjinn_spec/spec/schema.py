@@ -1,0 +1,169 @@
+"""The JSON Schemas of a spec and of forjinn.yaml. The part about checks is derived from the checks."""
+
+from typing import Any
+
+from forjinn_spec import limits
+from forjinn_spec.checks.catalog import Catalog, describe
+from forjinn_spec.checks.options import CHECKS, DATA, FLAG, TEXT, Schema, is_bare, one_or_many, value_schema
+
+DIALECT = "https://json-schema.org/draft/2020-12/schema"
+ACTIONS = ("prompt", "form", "approve", "reject", "simulate")
+_TEXTS = one_or_many(TEXT)
+_SECONDS: Schema = {"type": "number", "x-read": "number", "exclusiveMinimum": 0, "maximum": 86_400}
+_TIMES: Schema = {"type": "integer", "x-read": "integer", "minimum": 1, "maximum": limits.REPEATS}
+_ANY_TEXT: Schema = {"type": ["string", "number", "boolean", "null"], "x-read": "text"}
+
+
+def _described(schema: Schema, description: str, **more: Any) -> Schema:
+    return {**schema, "description": description, **more}
+
+
+def _mapping(properties: dict[str, Schema], *required: str, **more: Any) -> Schema:
+    schema = {"type": "object", "properties": properties, "additionalProperties": False, **more}
+    return schema | ({"required": list(required)} if required else {})
+
+
+def _named(value: Schema, description: str) -> Schema:
+    return {"type": "object", "additionalProperties": value, "description": description}
+
+
+def _decision(description: str, other: str) -> Schema:
+    feedback = {"feedback": _described(TEXT, "What the person says with it.")}
+    schema = _mapping(feedback, type=["boolean", "string", "object"], pattern="^(yes|Yes|YES)$")
+    remedy = f"write true or {{feedback: …}}; for the opposite, use {other}: true"
+    return _described(schema, description, **{"x-read": "flag", "x-remedy": remedy, "not": {"const": False}})
+
+
+_VARS = _described(DATA, "Variables, used in text as {{ name }}.")
+_SETS = _named(CHECKS, "Named lists of checks, used as `- use: NAME`.")
+_STREAMING = _described(FLAG, "Ask for a streamed reply. Default: false.")
+_TIMEOUT = _described(_SECONDS, "Seconds that one turn may take. Default: 120.")
+_SHARED = {
+    "chatflow": _described(TEXT, "The flow's id, an alias from forjinn.yaml, or its address from the browser."),
+    "tags": _described(_TEXTS, "Labels for choosing cases with --tag.", minItems=0),
+    "vars": _VARS,
+    "streaming": _STREAMING,
+    "timeout": _TIMEOUT,
+    "override": _described(DATA, "Sent as overrideConfig. The flow must allow each parameter."),
+    "repeat": _described(_TIMES, "Run the case this many times, for one result."),
+    "must_pass": _described(_TIMES, "How many of the repeats must pass. Default: all."),
+    "skip": _described(TEXT, "The reason for not running this."),
+}
+_SAVE = _mapping(
+    {
+        "matches": _described(TEXT, "A pattern. Its first group is saved, or the whole match."),
+        "json": _described(TEXT, "A path into the answer's JSON, such as order.items[0].id."),
+    },
+    minProperties=1,
+    maxProperties=1,
+    **{"x-remedy": "write {matches: PATTERN} or {json: PATH}"},
+)
+_SIMULATE = {
+    "goal": _described(TEXT, "What the user wants to achieve."),
+    "persona": _described(TEXT, "helpful (the default), confused, frustrated, novice, or your own words."),
+    "max_turns": _described(_TIMES, "The most messages that the user sends. Default: 5.", maximum=50),
+}
+_TURN = {
+    "prompt": _described(TEXT, "What the user says."),
+    "form": _described(DATA, "The values for a flow that starts with a form.", minProperties=1),
+    "approve": _decision("Approve the step that the flow paused at.", "reject"),
+    "reject": _decision("Reject the step that the flow paused at.", "approve"),
+    "simulate": _described(_mapping(_SIMULATE, "goal"), "Let the judge model play the user."),
+    "attach": _described(_TEXTS, "Files to send, relative to this spec."),
+    "expect": _described(CHECKS, "The checks. Beside `turns`, they judge the whole conversation."),
+    "reference": _described(TEXT, "The ideal answer, for checks that compare."),
+    "save": _named(_SAVE, "Values to take from the answer, as variables for later turns."),
+}
+_SAID = {"user": _described(TEXT, "What the user said."), "agent": _described(TEXT, "What the agent answered.")}
+_GIVEN = {
+    "answer": _described(_ANY_TEXT, "The text to grade."),
+    "sources": _described(_TEXTS, "The passages that it should rest on.", minItems=0),
+}
+_CASE = {
+    "name": _described(TEXT, "The case's name in reports. Default: its first prompt."),
+    "description": _described(TEXT, "What the case is about. --judge-all makes a rubric of it."),
+    **_TURN,
+    "turns": {"type": "array", "minItems": 1, "items": _mapping(_TURN), "description": "One conversation, turn by turn."},
+    "history": {
+        "type": "array",
+        "items": _mapping(_SAID, minProperties=1),
+        "description": "Earlier messages, as `- user: …` and `- agent: …`.",
+    },
+    "each": {
+        "type": ["array", "string"],
+        "x-read": "text",
+        "minItems": 1,
+        "items": {**DATA, "minProperties": 1},
+        "description": "One case for each row: a list of mappings, or a CSV, TSV, XLSX, JSON or JSONL file.",
+    },
+    "known_issue": _described(TEXT, "Why this case is expected to fail for now."),
+    "given": _described(_mapping(_GIVEN, "answer"), "Grade this text instead of calling an agent."),
+    "trace": _described(TEXT, "Grade a saved reply or another framework's trace: a path or a glob."),
+    **_SHARED,
+}
+SPEC: Schema = _mapping(
+    {
+        "name": _described(TEXT, "The suite's name. Default: the file's."),
+        "description": _described(TEXT, "What this file tests."),
+        **_SHARED,
+        "always": _described(CHECKS, "Checks for every reply of every case in this file."),
+        "check_sets": _SETS,
+        "cases": {"type": "array", "minItems": 1, "items": _mapping(_CASE), "description": "The test cases."},
+    },
+    "cases",
+)
+
+_KEY_VARIABLE = _described(
+    TEXT,
+    "The name of the environment variable that holds the key.",
+    pattern="^[A-Za-z_][A-Za-z0-9_]*$",
+    **{"x-remedy": "write the variable's name, not the key"},
+)
+_MODEL = _described(TEXT, "The model's name.")
+_ENDPOINT = {"base_url": _described(TEXT, "The server's address."), "model": _MODEL, "api_key_env": _KEY_VARIABLE}
+_PRICE: Schema = {"type": "number", "x-read": "number", "minimum": 0}
+_JUDGE = {
+    "chatflow": _described(TEXT, "A flow that acts as the judge: its id, alias or address."),
+    "host": _described(TEXT, "The judge flow's server, when it is not the agent's."),
+    "streaming": _STREAMING,
+    "api_key_env": _KEY_VARIABLE,
+    "openai": _described(_mapping(_ENDPOINT, "model"), "OpenAI, or any server with its API."),
+    "anthropic": _described(_mapping(_ENDPOINT, "model"), "Anthropic's Messages API."),
+    "local": _described(_mapping({"model": _MODEL}), "An entailment model on this machine."),
+}
+_ALIAS = _mapping({"id": _described(TEXT, "The flow's id or address."), "api_key_env": _KEY_VARIABLE}, "id")
+_SETTINGS = {
+    "host": _described(TEXT, "The server's address, or `demo` for the built-in agent."),
+    "ca_bundle": _described(TEXT, "A PEM file of certificates to trust."),
+    "allow_skips": _described(FLAG, "Let a case pass although one of its checks lacked its input."),
+    "chatflows": _named({**_ALIAS, "type": ["string", "object"], "x-read": "text"}, "Short names for flows."),
+    "judge": _described(
+        _mapping(_JUDGE, type=["string", "object"], pattern="^local$"),
+        "Who decides the judged checks.",
+        **{"x-read": "text", "x-remedy": "write local, {chatflow: ID}, {openai: {model: …}} or {anthropic: {model: …}}"},
+    ),
+    "embeddings": _described(_mapping(_ENDPOINT), "The model for `similar_to`; with base_url, an OpenAI-style server."),
+    "prices": _named(
+        _mapping({"input": _PRICE, "output": _PRICE}, "input", "output"), "For each model, the price of a million tokens."
+    ),
+    "check_sets": _SETS,
+    "plugins": _described(_TEXTS, "Python files that hold custom checks.", minItems=0),
+    "vars": _VARS,
+    "streaming": _STREAMING,
+    "timeout": _TIMEOUT,
+    "jobs": _described(_TIMES, "How many cases run at once. Default: 4."),
+}
+SETTINGS: Schema = _mapping(
+    {**_SETTINGS, "environments": _named(_mapping(_SETTINGS), "Settings that --env NAME lays over the others.")}
+)
+KNOWN_KEYS = {"at the top of the file": SPEC["properties"], "in a case": _CASE, "in forjinn.yaml": _SETTINGS}
+
+
+def published(document: Schema, title: str, catalog: Catalog) -> Schema:
+    """A whole schema, for editors and other tools. The compiler applies the same parts one at a time."""
+    by_name = {name: _described(value_schema(kind), describe(kind)) for name, kind in catalog.checks.items()}
+    check = _mapping(by_name, type=["string", "object"], minProperties=1)
+    check |= {"if": {"type": "string"}, "then": {"enum": [n for n, kind in catalog.checks.items() if is_bare(kind)]}}
+    one = {"$ref": "#/$defs/check"}
+    checks = {"if": {"type": "array"}, "then": {"items": one, "minItems": 1}, "else": one}
+    return {"$schema": DIALECT, "title": title, **document, "$defs": {"checks": checks, "check": check}}
