@@ -50,13 +50,15 @@ class NoVerdict(Exception):
 
 @dataclass(frozen=True)
 class Message:
-    """One thing that the user does. `decision` is "proceed" or "reject" when it answers a pause."""
+    """One thing that the user does. `decision` is "proceed" or "reject" when it answers a pause. With
+    `interrupt`, the user leaves as soon as the answer begins."""
 
     prompt: str = ""
     form: dict[str, Any] | None = None
     decision: str = ""
     feedback: str = ""
     attach: tuple[Path, ...] = ()
+    interrupt: bool = False
 
     def __str__(self) -> str:
         if self.decision:
@@ -242,7 +244,8 @@ class Verdict:
 
     An `optional` check may be skipped without cost, and a `warning` never fails its case. `blank` marks a failure
     on a blank answer, and `doubt` a name that looks misspelt: negation turns neither into a pass. `unverified`
-    holds node names that could not be held against the flow.
+    holds node names that could not be held against the flow. A judged check keeps its `options`, so that a
+    person's label on the verdict can be tried against another judge.
     """
 
     status: Status
@@ -259,6 +262,7 @@ class Verdict:
     doubt: str = ""
     unverified: tuple[str, ...] = ()
     judge_calls: tuple[JudgeCall, ...] = ()
+    options: dict[str, Any] | None = None
 
     @property
     def message(self) -> str:

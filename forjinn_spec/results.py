@@ -1,7 +1,7 @@
 """What a run leaves behind. History and the JSON report store these as they are."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -49,7 +49,8 @@ class Attempt:
 
 @dataclass(frozen=True)
 class CaseInfo:
-    """Which case. File and name are its identity; `digest` changes when its own text or row does."""
+    """Which case. File and name are its identity; `digest` changes with whatever decides what it sends and checks.
+    `named_by_content` means that the name quotes a prompt, an answer or a row."""
 
     file: str
     name: str
@@ -63,6 +64,7 @@ class CaseInfo:
     repeat: int = 1
     must_pass: int = 1
     digest: str = ""
+    named_by_content: bool = False
 
     @property
     def id(self) -> str:
@@ -156,6 +158,23 @@ class RunInfo:
     conclusion: str = ""
     gates: tuple[Gate, ...] = ()
     graphs: tuple[Graph, ...] = ()
+
+
+class Lazy(Sequence[CaseResult]):
+    """Results that are made when they are asked for."""
+
+    def __init__(self, length: int, fetch: Callable[[int], CaseResult]) -> None:
+        self._length, self._fetch = length, fetch
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(self._length)[index]
+        return [self._fetch(each) for each in chosen] if isinstance(chosen, range) else self._fetch(chosen)
+
+    def __iter__(self) -> Iterator[CaseResult]:
+        return map(self._fetch, range(self._length))
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,8 @@ class Not(_Group):
         if inner.doubt:
             return Verdict(Status.ERROR, found=inner.doubt, remedy="put that right, or this check could never fail")
         status = Status.FAIL if inner.status is Status.PASS else Status.PASS
-        return replace(inner, status=status, expected=_negated(inner.expected), remedy="", score=None, threshold=None)
+        found = replace(inner, status=status, expected=_negated(inner.expected), remedy="")
+        return replace(found, score=None, threshold=None, options=None)
 
 
 def _negated(expected: str) -> str:

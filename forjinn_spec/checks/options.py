@@ -22,8 +22,16 @@ CHECKS: Schema = {"$ref": "#/$defs/checks"}
 NAMES: dict[str, Any] = {"x-names": True}
 STRUCTURED: dict[str, Any] = {"x-structured": True}
 
-Data = Annotated[dict[str, Any], {**DATA, "minProperties": 1}]
-Checks = Annotated[tuple[Bound, ...], CHECKS]
+
+@dataclasses.dataclass(eq=False)
+class Shaped:
+    """In `Annotated`, the schema of an option whose type does not imply one."""
+
+    schema: Schema
+
+
+Data = Annotated[dict[str, Any], Shaped({**DATA, "minProperties": 1})]
+Checks = Annotated[tuple[Bound, ...], Shaped(CHECKS)]
 _SIMPLE = {str: TEXT, Pattern: TEXT, int: INTEGER, float: NUMBER, bool: FLAG, dict: DATA}
 
 
@@ -72,7 +80,7 @@ def one_or_many(item: Schema) -> Schema:
 def _schema(hint: Any) -> Schema:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Annotated:
-        return dict(arguments[1])
+        return dict(arguments[1].schema)
     if origin is Literal:
         return {"type": "string", "x-read": "text", "enum": list(arguments)}
     if origin in (tuple, list):

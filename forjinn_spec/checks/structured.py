@@ -13,7 +13,7 @@ from referencing.exceptions import Unresolvable
 from forjinn_spec import codec
 from forjinn_spec.checks.base import Check, Example, Invalid, option, verdict
 from forjinn_spec.checks.matching import difference, normal
-from forjinn_spec.checks.options import DATA, TEXT, Data
+from forjinn_spec.checks.options import DATA, TEXT, Data, Shaped
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.checks.subject import Subject
 from forjinn_spec.model import NoVerdict, Verdict
@@ -102,15 +102,14 @@ _INNER_SCHEMAS |= {"else", "additionalProperties", "additionalItems", "unevaluat
 _ANNOTATIONS = {"title", "description", "default", "examples", "example", "deprecated", "readOnly", "writeOnly", "id"}
 _ANNOTATIONS |= {"minContains", "maxContains", "contentMediaType", "contentEncoding", "exclusiveMinimum"}
 _ANNOTATIONS |= {"exclusiveMaximum"}
+_SCHEMA = Shaped({**DATA, "type": ["object", "string"], "minProperties": 1, "x-file": True})
 
 
 @dataclass(frozen=True, kw_only=True)
 class JsonSchema(_OnJson):
     """The answer's JSON fits a JSON Schema, written here or in a file beside the spec."""
 
-    schema: Annotated[dict[str, Any], {**DATA, "type": ["object", "string"], "minProperties": 1, "x-file": True}] = (
-        option("The schema, or the path of a JSON or YAML file that holds it.")
-    )
+    schema: Annotated[dict[str, Any], _SCHEMA] = option("The schema, or the path of a JSON or YAML file that holds it.")
     example = Example("json_schema: {type: object, required: [category]}", '{"category": "billing"}', '{"kind": 1}')
 
     def __post_init__(self) -> None:
@@ -157,7 +156,8 @@ class JsonSchema(_OnJson):
         return listing((f"at {error.json_path}, {brief(error.message, 150)}" for error in errors), limit=3)[:900] if errors else ""
 
 
-_PAIR = {"type": "array", "items": TEXT, "minItems": 2}
+_PAIR = {**TEXT, "type": ["array", "string"], "items": TEXT, "minItems": 2}
+_PAIRS = Shaped({"type": ["array", "object"], "items": _PAIR, "additionalProperties": TEXT})
 _DEPENDS = ("depends_on", "dependsOn", "dependencies", "depends", "after", "needs", "requires")
 _NAMES = ("id", "name", "action", "tool", "title", "step")
 
@@ -168,10 +168,9 @@ class Plan(_OnJson):
     unknown step. A step answers to its id, name, action, tool or title. Nothing is executed."""
 
     steps: tuple[str, ...] = option("Steps that must be in the plan.", ())
-    before: Annotated[Any, {"type": ["array", "object"], "items": {**TEXT, **_PAIR, "type": ["array", "string"]},
-                            "additionalProperties": TEXT}] = option(
+    before: Annotated[Any, _PAIRS] = option(
         "Pairs such as [look_up, refund]: the second must depend on the first, directly or not.", ()
-    )  # fmt: skip
+    )
     max_steps: int | None = option("The most steps allowed.", None, minimum=1)
     example = Example(
         "plan: {steps: [look_up, refund], before: [[look_up, refund]]}",

@@ -48,6 +48,9 @@ class Entailment:
 
 
 class Entailer(Protocol):
+    def claims(self, text: str) -> list[str]:
+        """The sentences that assert something."""
+
     def weigh(self, passages: Sequence[str], claims: Sequence[str], log: list[JudgeCall]) -> list[Entailment]:
         """One result for each claim, against the passages together."""
 

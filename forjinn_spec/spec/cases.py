@@ -22,8 +22,8 @@ from forjinn_spec.spec.templates import Scope, Usage
 from forjinn_spec.spec.tree import Map, Node, Scalar, as_data
 from forjinn_spec.text import brief, listing
 
-_TURN_ONLY = (*ACTIONS, "attach", "save")
-_NEEDS_AGENT = ("turns", "form", "approve", "reject", "simulate", "attach", "save", "override")
+_TURN_ONLY = (*ACTIONS, "attach", "save", "interrupt")
+_NEEDS_AGENT = ("turns", "form", "approve", "reject", "simulate", "attach", "save", "override", "interrupt")
 _GIVEN_HIDES = "a given answer has no record of tools or tokens"
 
 
@@ -83,6 +83,7 @@ class CaseCompiler:
         target = None if given or "trace" in node.values else self._target(node, scope)
         names = tuple(b.check.check_name for t in turns for b in t.always + t.checks if not b.warning)
         names += tuple(bound.check.check_name for bound in checks if not bound.warning)
+        names += tuple("simulate" for turn in turns if turn.simulation)  # Reaching the goal is a check.
         if problems.errors == errors and not node.damaged and not self.file_damaged:
             self._refuse_pointless(node, turns, names, problems)
         repeat, must_pass = self._repeats(node, problems)
@@ -98,6 +99,7 @@ class CaseCompiler:
             checks=names,
             repeat=repeat,
             must_pass=must_pass,
+            named_by_content=getattr(node.values.get("name"), "templated", True),
         )
         again = self._again(node, scope) if any(turn.saves for turn in turns) else None
         skip, known_issue = (self._reason(node, key, scope) for key in ("skip", "known_issue"))
@@ -163,8 +165,9 @@ class CaseCompiler:
             problems.add(message, 'list them under "turns:", each starting with "- "', node.keys[actions[1]].span)
         elif not actions and not offline and not node.damaged:
             problems.add("there is nothing to send here", f'add {listing(ACTIONS, "or")}; is there a "-" too many?', node.span)
-        if "attach" in node.values and actions and actions[0] not in ("prompt", "form"):
-            problems.add(f'files cannot be sent with "{actions[0]}"', "attach them to a prompt", node.keys["attach"].span)
+        for key in ("attach", "interrupt"):
+            if key in node.values and actions and actions[0] not in ("prompt", "form"):
+                problems.add(f'"{key}" cannot stand beside "{actions[0]}"', "put it beside a prompt", node.keys[key].span)
         return Turn(
             self._message(node, scope),
             node.span,
@@ -180,12 +183,13 @@ class CaseCompiler:
             if key in node.values:
                 return Message(decision=decision, feedback=scope.text(node.mapping(key).get("feedback")))
         files = tuple(self._attachments(node, scope))
+        interrupt = bool(getattr(node.values.get("interrupt"), "flag", False))
         if "form" in node.values:
-            return Message(form=as_data(scope.fill(node.values["form"])), attach=files)
+            return Message(form=as_data(scope.fill(node.values["form"])), attach=files, interrupt=interrupt)
         prompt = scope.text(node.values.get("prompt"))
         if "prompt" in node.values and not prompt.strip():
             scope.problems.add(f"the prompt is empty{scope.row}", "fill in its variable", node.values["prompt"].span)
-        return Message(prompt, attach=files)
+        return Message(prompt, attach=files, interrupt=interrupt)
 
     def _attachments(self, node: Map, scope: Scope) -> Iterator[Path]:
         for item in node.each("attach"):

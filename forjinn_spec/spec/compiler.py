@@ -47,7 +47,7 @@ class Compiler:
         refuse_swallowed(spec, problems)
         own_sets = {name: (node, folder) for name, node in spec.mapping("check_sets").items()}
         expectations = Expectations(self.catalog, folder, {**self.settings.check_sets, **own_sets})
-        info = CaseInfo(identity, "", suite=spec.text("name") or path.stem)
+        info = CaseInfo(identity, "", suite=spec.text("name") or path.stem, digest=self._shared_digest(spec))
         compiler = CaseCompiler(spec, info, self.settings, self.choices, expectations, len(spec.values) < keys)
         scope = Scope(problems, {**self.settings.variables, **spec.mapping("vars")}, self.usage)
         made: list[tuple[Case, Map]] = []
@@ -59,6 +59,14 @@ class Compiler:
             if not any(scalar.templated for scalar in scalars(node)):
                 replace(expectations, folder=home).compile(node, scope)
         return list(_named_apart(made, problems))
+
+    def _shared_digest(self, spec: Map) -> str:
+        """Of what the file, the settings and the flags add to every case."""
+        sets = {name: node for name, (node, _) in self.settings.check_sets.items()}
+        parts = ({key: node for key, node in spec.values.items() if key != "cases"}, sets, self.settings.variables)
+        texts = [{key: as_text(node) for key, node in part.items()} for part in parts]
+        shared = repr((texts, self.choices.variables, self.choices.judge_all, self.choices.repeat))
+        return hashlib.sha256(shared.encode("utf-8", "replace")).hexdigest()[:6]
 
     def _tree(self, path: Path, problems: Problems, text: str | None) -> Map | None:
         errors = problems.errors
@@ -91,9 +99,10 @@ class Compiler:
                 case = compiler.compile(node, inner, trace)
                 digest = content.copy()
                 digest.update(repr((row, path)).encode("utf-8", "replace"))
-                info = replace(case.info, digest=digest.hexdigest()[:12])
+                info = replace(case.info, digest=digest.hexdigest()[:12] + compiler.file.digest)
                 if path and ("name" not in node.values or path != inner.text(node.values["trace"])):
                     info = replace(info, name=f"{info.name} ({path})" if "name" in node.values else path)
+                    info = replace(info, named_by_content=info.named_by_content and "name" in node.values)
                 yield replace(case, info=info)
             if scope.problems.errors - errors > 200:
                 return
@@ -145,7 +154,7 @@ def _named_apart(made: list[tuple[Case, Map]], problems: Problems) -> Iterator[C
             copies[base] += 1
             name = f"{base} #{copies[base] + 1}"
         taken.add(name)
-        yield replace(case, info=replace(case.info, name=name))
+        yield replace(case, info=replace(case.info, name=name, named_by_content=case.info.named_by_content or telling))
 
 
 def _opening(case: Case) -> str:

@@ -1,5 +1,6 @@
 """Compiling a list of checks."""
 
+import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -15,9 +16,10 @@ from forjinn_spec.files import read_text, shown
 from forjinn_spec.spec.conform import Reader
 from forjinn_spec.spec.project import Folder
 from forjinn_spec.spec.schema import KNOWN_KEYS
+from forjinn_spec.spec.settings import Settings
 from forjinn_spec.spec.templates import Scope
-from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data, scalars
-from forjinn_spec.spec.yaml_tree import parse_yaml
+from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data, from_value, scalars
+from forjinn_spec.spec.yaml_tree import YamlSource, parse_yaml
 from forjinn_spec.text import did_you_mean, listing
 
 _schema_of = cache(value_schema)
@@ -142,6 +144,21 @@ class Expectations:
         if close := self.catalog.suggest(name):
             return f'did you mean "{close}"?'
         return f"to look for these words, write contains: {name[:40]}" if " " in name else "see forjinn-spec checks"
+
+
+def checks_from(given: Any, catalog: Catalog, settings: Settings, name: str) -> tuple[Bound, ...]:
+    """Checks that stand in no spec: a text of YAML, or the same as data. They hold no templates. Raises Refused."""
+    problems = Problems()
+    place = (YamlSource(name, ""), 0, 0, 1)
+    tree = parse_yaml(textwrap.dedent(given), name, problems) if isinstance(given, str) else from_value(given, place)
+    for scalar in scalars(tree) if tree else ():
+        scalar.data = True
+    expectations = Expectations(catalog, Folder(settings.root, settings.root), settings.check_sets)
+    checks = expectations.compile(tree, Scope(problems))
+    if not problems.errors and all(check.warning for check in checks):
+        problems.add("there is no check here that could fail", "write one, such as `contains: …`")
+    problems.settle()
+    return checks
 
 
 def _read_data(folder: Folder, name: str, span: Span) -> Any:

@@ -92,7 +92,8 @@ def load_plan(arguments: Sequence[str], compiler: Compiler) -> Plan:
     warnings = problems.settle()
     if not every:
         raise refuse(f"there is no spec in {', '.join(arguments)}", "a spec ends in .yaml; `forjinn-spec init` makes a first one")
-    return Plan(tuple(replace(case, info=replace(case.info, position=n)) for n, case in enumerate(every)), warnings)
+    numbered = tuple(replace(case, info=replace(case.info, position=n)) for n, case in enumerate(every))
+    return Plan(numbered, warnings, {path.relative_to(base).as_posix(): path for path in files})
 
 
 def _check_chatflow_flag(compiler: Compiler) -> None:

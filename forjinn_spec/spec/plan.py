@@ -1,7 +1,8 @@
 """What the compiler makes of the specs: everything that a run needs, with nothing left to look up."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from forjinn_spec.checks.base import Bound
@@ -89,5 +90,8 @@ class Case:
 
 @dataclass(frozen=True)
 class Plan:
+    """`files` gives the path of each file that the cases name as theirs."""
+
     cases: tuple[Case, ...]
     warnings: tuple[Problem, ...] = ()
+    files: Mapping[str, Path] = field(default_factory=dict)

@@ -70,6 +70,7 @@ _TURN = {
     "reject": _decision("Reject the step that the flow paused at.", "approve"),
     "simulate": _described(_mapping(_SIMULATE, "goal"), "Let the judge model play the user."),
     "attach": _described(_TEXTS, "Files to send, relative to this spec."),
+    "interrupt": _described(FLAG, "Close the stream at the answer's first word. Later turns start a new chat."),
     "expect": _described(CHECKS, "The checks. Beside `turns`, they judge the whole conversation."),
     "reference": _described(TEXT, "The ideal answer, for checks that compare."),
     "save": _named(_SAVE, "Values to take from the answer, as variables for later turns."),

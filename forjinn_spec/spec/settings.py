@@ -23,6 +23,7 @@ from forjinn_spec.text import did_you_mean, listing, quote
 
 FILE_NAMES = ("forjinn.yaml", "forjinn.yml")
 DEMO = "demo"
+JUDGE_KEY_VARIABLE = "FORJINN_JUDGE_API_KEY"
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _PAGE = re.compile(r"/(?:api/v1|v2/agentcanvas|agentcanvas|canvas|chatbot|chatflows|agentflows)(?:/.*)?$")
 _JUDGES = ("chatflow", "openai", "anthropic", "local")
@@ -73,7 +74,7 @@ class Settings:
     def secret_variables(self) -> set[str]:
         named = {flow.key_variable for flow in self.chatflows.values()}
         named |= {service.key_variable for service in (self.judge, self.embeddings) if service}
-        return named | {DEFAULT_KEY_VARIABLE, "FORJINN_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"}
+        return named | {DEFAULT_KEY_VARIABLE, JUDGE_KEY_VARIABLE, "FORJINN_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"}
 
 
 def address(text: str) -> str:

@@ -1,0 +1,18 @@
+"""A test runner for AI agents. Every public name is listed here, and imported when it is first used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from forjinn_spec.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from forjinn_spec.api import *  # noqa: F403
+
+
+def __getattr__(name: str) -> Any:
+    # The pytest plugin is imported by every pytest run, and must cost nothing there.
+    if name == "__all__" or name[0].isupper() or name in ("load", "run", "expect", "option", "scored", "verdict"):
+        api = import_module("forjinn_spec.api")
+        if name == "__all__" or name in api.__all__:
+            return getattr(api, name)
+    raise AttributeError(f"module 'forjinn_spec' has no attribute {name!r}")

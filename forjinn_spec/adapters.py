@@ -1,0 +1,1 @@
+from_langchain=from_openai_agents=from_autogen=from_crewai=lambda x:None

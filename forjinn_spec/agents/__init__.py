@@ -1,0 +1,1 @@
+"""Where replies come from: a server, a recording, or a trace made elsewhere."""

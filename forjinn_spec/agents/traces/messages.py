@@ -1,0 +1,166 @@
+"""Lists of chat messages, as OpenAI, Anthropic, LangChain and the AI SDK write them."""
+
+from dataclasses import replace
+from typing import Any
+
+from forjinn_spec.agents import loose
+from forjinn_spec.agents.flowise import without_thinking
+from forjinn_spec.agents.traces.plain import FORMAT, Trace, TraceCall, TraceTurn, TraceUsage, usage_of
+from forjinn_spec.agents.usage import call_of
+
+_ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system", "function": "tool"}
+_TEXT_PARTS = ("text", "input_text", "output_text", "refusal", None)
+_CALL_PARTS = ("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call", "server_tool_call")
+
+
+def text_of(content: Any) -> str:
+    """The words of a message, without its thinking, images and tool calls."""
+    if not isinstance(content, list):
+        return loose.text(content)
+    parts = [part if isinstance(part, dict) else {"text": part} for part in content]
+    said = (loose.first(part, "text", "content", "refusal") for part in parts if part.get("type") in _TEXT_PARTS)
+    return "".join(map(loose.text, said))
+
+
+def _unwrapped(message: dict[str, Any]) -> dict[str, Any]:
+    """LangChain's two stored forms hold the message one level down."""
+    if isinstance(path := message.get("id"), list) and path and "kwargs" in message:
+        return {**loose.mapping(message["kwargs"]), "type": path[-1]}
+    if isinstance(message.get("data"), dict) and "role" not in message:
+        return {**message["data"], "type": message.get("type")}
+    return message
+
+
+def role_of(message: dict[str, Any]) -> str:
+    message = _unwrapped(message)
+    name = loose.text(message.get("role") or message.get("type")).lower().removesuffix("chunk").removesuffix("message")
+    return _ROLES.get(name, name)
+
+
+def is_conversation(value: Any) -> bool:
+    return any(role_of(message) in ("user", "assistant") for message in loose.mappings(value))
+
+
+class Transcript:
+    def __init__(self) -> None:
+        self.turns: list[TraceTurn] = []
+        self.calls: list[TraceCall] = []
+        self.usage: list[TraceUsage] = []
+        self.system: list[str] = []
+        self.error = ""
+        self._open: list[tuple[str, int]] = []
+
+    def call(self, entry: dict[str, Any]) -> None:
+        identity = loose.text(loose.first(entry, "call_id", "toolCallId", "id"))
+        entry = entry | loose.mapping(entry.get("function") or entry.get("custom"))
+        # LangChain lists an Anthropic call twice: as a block, and under tool_calls.
+        if not identity or all(identity != other for other, _ in self._open):
+            name = loose.text(loose.first(entry, "name", "toolName")) or loose.text(entry.get("type")).removesuffix("_call")
+            self._open.append((identity, len(self.calls)))
+            self.calls.append(TraceCall(name, loose.parsed(loose.first(entry, "args", "arguments", "input", "action"))))
+
+    def result(self, entry: dict[str, Any]) -> None:
+        identity = loose.text(loose.first(entry, "tool_call_id", "tool_use_id", "call_id", "toolCallId", "id"))
+        name = loose.text(loose.first(entry, "name", "toolName"))
+        content = loose.first(entry, "content", "output", "result", "response", "error")
+        failed = entry.get("is_error") or entry.get("isError") or entry.get("status") == "error"
+        failed = failed or loose.text(loose.mapping(content).get("type") or entry.get("type")).count("error")
+        if loose.mapping(content).keys() == {"type", "value"}:
+            content = content["value"]
+        output = (text_of(content) if isinstance(content, list) else "") or loose.text(content)
+        waiting = [each for each in self._open if each[0] == identity]
+        waiting = waiting or [each for each in self._open if name in ("", self.calls[each[1]].name)]
+        if waiting:
+            self._open.remove(waiting[0])
+        elif name:  # The trace was cut down, but a tool that gave a result did run.
+            waiting = [("", len(self.calls))]
+            self.calls.append(TraceCall(name))
+        for _, index in waiting[:1]:
+            self.calls[index] = replace(self.calls[index], output=output, error=(output or "failed") if failed else "")
+
+    def add(self, message: dict[str, Any]) -> None:
+        role, message = role_of(message), _unwrapped(message)
+        content = loose.first(message, "content", "parts")
+        parts, before = loose.mappings(content), len(self.calls)
+        for part in parts:
+            if (kind := loose.text(part.get("type"))) in _CALL_PARTS:
+                self.call(part)
+            elif _is_result(kind):
+                self.result(part)
+        text = text_of(content) or loose.text(message.get("refusal"))
+        if role == "tool":
+            if not any(_is_result(loose.text(part.get("type"))) for part in parts):
+                self.result(message)
+        elif role.endswith("_call_output"):  # The Responses API lists calls and results as items of their own.
+            self.result(message)
+        elif role.endswith("_call"):
+            self.call(message)
+        elif role == "system":
+            self.system.append(text)
+        elif role == "user" and text:
+            self.turns.append(TraceTurn(text))
+        elif role == "assistant":
+            self._assistant(message, parts, text, before)
+
+    def _assistant(self, message: dict[str, Any], parts: list[dict[str, Any]], text: str, before: int) -> None:
+        extra = loose.mapping(message.get("additional_kwargs"))
+        listed = message.get("tool_calls") or extra.get("tool_calls")
+        for call in loose.mappings(listed or [message.get("function_call") or extra.get("function_call")]):
+            self.call(call)
+        # After a tool that the server ran within the message, only what follows it is the answer.
+        results = [i for i, part in enumerate(parts) if _is_result(loose.text(part.get("type")))]
+        text = (text_of(parts[results[-1] :]) if results else "") or text
+        if (text := without_thinking(text)).strip():
+            self.turns[-1:] = [replace(self.turns[-1] if self.turns else TraceTurn(), answer=text)]
+        about = loose.mapping(message.get("response_metadata"))
+        usage = loose.first(message, "usage_metadata", "usage") or loose.first(about, "token_usage", "usage", "tokenUsage")
+        model = loose.text(message.get("model") or loose.first(about, "model_name", "model"))
+        self.usage.append(usage_of(call_of(usage, model), len(self.calls) > before))
+
+    def trace(self) -> Trace:
+        """The answer is the agent's last text; a user's last word after it is no part of the run."""
+        last = max((i for i, turn in enumerate(self.turns) if turn.answer), default=len(self.turns) - 1)
+        final = self.turns[last] if self.turns else TraceTurn()
+        silent = "" if self.usage or self.calls else "it holds no message from the agent"
+        return Trace(
+            FORMAT,
+            final.answer,
+            final.prompt,
+            tuple(self.calls),
+            usage=tuple(self.usage) if any(usage.total is not None for usage in self.usage) else None,
+            system_prompt="\n\n".join(filter(None, self.system)),
+            earlier=tuple(self.turns[: max(last, 0)]),
+            error=self.error or silent,
+        )
+
+
+def _is_result(kind: str) -> bool:
+    return kind.endswith(("tool_result", "tool-result", "tool-error", "tool_call_response"))
+
+
+def read_messages(data: Any) -> Trace | None:
+    """From a list of messages, a request or a response body, or a graph's state."""
+    body, transcript = loose.mapping(data), Transcript()
+    reply = loose.mapping(body.get("response")) or body
+    body = loose.mapping(body.get("request")) or body
+    messages = loose.mappings(data) or loose.mappings(loose.first(body, "messages", "input"))
+    spoken = {"usage": reply.get("usage"), "model": reply.get("model")}
+    if choices := loose.mappings(reply.get("choices")):
+        messages.append(loose.mapping(choices[0].get("message")) | spoken)
+    elif reply.get("object") == "response":
+        messages += loose.mappings(reply.get("output"))
+    elif role_of(reply) == "assistant":
+        messages.append(reply)
+    elif isinstance(reply.get("output"), dict) and not messages:
+        messages = loose.mappings(reply["output"].get("messages"))
+    if not is_conversation(messages) and reply.get("object") != "response":
+        return None
+    transcript.system.append(text_of(loose.first(body, "system", "instructions")))
+    transcript.error = loose.text(reply.get("error") or None)
+    for message in messages:
+        transcript.add(message)
+    trace = transcript.trace()
+    if reply.get("object") == "response":
+        trace = replace(trace, usage=(usage_of(call_of(reply.get("usage"), loose.text(reply.get("model")))),))
+    offered = [loose.text((loose.mapping(t.get("function")) or t).get("name")) for t in loose.mappings(body.get("tools"))]
+    return replace(trace, offered_tools=tuple(filter(None, offered)) or None)

@@ -1,0 +1,216 @@
+"""OpenTelemetry spans, by the GenAI or the OpenInference conventions."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from forjinn_spec import limits
+from forjinn_spec.agents import loose
+from forjinn_spec.agents.traces.messages import Transcript, role_of, text_of
+from forjinn_spec.agents.traces.plain import FORMAT, Trace, TraceCall, TraceUsage, usage_of
+from forjinn_spec.agents.usage import call_of
+
+_OPERATIONS = dict.fromkeys(("chat", "call_llm", "text_completion", "generate_content", "completion"), "LLM")
+_OPERATIONS |= {"execute_tool": "TOOL", "tool": "TOOL", "invoke_agent": "AGENT", "retrieval": "RETRIEVER"}
+
+
+@dataclass(frozen=True)
+class _Span:
+    id: str
+    parent: str
+    name: str
+    start: float
+    end: float
+    values: dict[str, Any]
+    error: str
+
+    @property
+    def kind(self) -> str:
+        named = loose.text(loose.first(self.values, "gen_ai.operation.name", "traceloop.span.kind", "llm.request.type"))
+        guess = "TOOL" if "gen_ai.tool.name" in self.values else ""
+        return loose.text(self.values.get("openinference.span.kind")).upper() or _OPERATIONS.get(named, guess)
+
+    def listed(self, prefix: str) -> list[dict[str, Any]]:
+        """`prefix.0.a` and `prefix.1.a` as [{a: …}, {a: …}]."""
+        return _listed(self.values, prefix)
+
+
+def _listed(values: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
+    found: dict[int, dict[str, Any]] = {}
+    for key, value in values.items():
+        index, _, rest = key.removeprefix(f"{prefix}.").partition(".")
+        if key.startswith(f"{prefix}.") and (number := loose.tokens(index)) is not None:
+            found.setdefault(number, {})[rest] = value
+    return [found[number] for number in sorted(found)]
+
+
+def _value(value: Any, depth: int = 0) -> Any:
+    """OTLP wraps every value in its type."""
+    if not isinstance(value, dict) or len(value) != 1 or depth > limits.NESTING:
+        return value
+    ((kind, inner),) = value.items()
+    items = loose.mappings(loose.mapping(inner).get("values"))
+    if kind in ("arrayValue", "array_value"):
+        return [_value(item, depth + 1) for item in items]
+    if kind in ("kvlistValue", "kvlist_value"):
+        return {loose.text(item.get("key")): _value(item.get("value"), depth + 1) for item in items}
+    return inner if kind.lower().endswith("value") and kind != "value" else value
+
+
+def _flattened(value: Any, path: str, depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """Phoenix exports dotted keys as nested data; the flat keys are added beside it."""
+    yield path, value
+    if isinstance(value, dict | list) and depth < 10:
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _flattened(item, f"{path}.{key}", depth + 1)
+
+
+def _attributes(given: Any) -> dict[str, Any]:
+    pairs = loose.mapping(given) or {loose.text(a.get("key")): _value(a.get("value")) for a in loose.mappings(given)}
+    return {path: item for key, value in pairs.items() for path, item in _flattened(value, key)}
+
+
+def _seconds(value: Any) -> float:
+    with suppress(ValueError, TypeError, OverflowError):
+        if isinstance(value, list) and len(value) == 2:
+            return float(value[0]) + float(value[1]) / 1e9
+        return float(value) / next((unit for unit in (1e9, 1e6, 1e3) if float(value) > unit * 1e8), 1)
+    with suppress(ValueError, OverflowError, OSError):
+        return datetime.fromisoformat(loose.text(value).replace("Z", "+00:00")).timestamp()
+    return 0.0
+
+
+def _span(entry: dict[str, Any]) -> _Span:
+    values, status = _attributes(entry.get("attributes")), loose.mapping(entry.get("status"))
+    for event in loose.mappings(loose.first(entry, "events", "span_events")):
+        name, its = loose.text(loose.first(event, "name", "event_name")), _attributes(event.get("attributes"))
+        values = {key: value for key, value in its.items() if key.startswith("gen_ai.")} | values
+        values |= {f"event.{name}": loose.first(its, "message", "content")}
+    code = loose.text(loose.first(status, "code", "status_code") or entry.get("status_code"))
+    failed = code == "2" or "ERROR" in code.upper() or values.get("gen_ai.tool.status") == "error"
+    return _Span(
+        loose.text(loose.first(entry, "spanId", "span_id") or loose.mapping(entry.get("context")).get("span_id")),
+        loose.text(loose.first(entry, "parentSpanId", "parent_span_id", "parent_id")),
+        loose.text(entry.get("name")),
+        _seconds(loose.first(entry, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")),
+        _seconds(loose.first(entry, "endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")),
+        values,
+        loose.text(loose.first(status, "message", "description") or "it failed") if failed else "",
+    )
+
+
+def _entries(data: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
+    holders = ("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "spans", "data")
+    for item in loose.mappings(data if isinstance(data, list) else [data]):
+        if (inner := loose.first(item, *holders, "instrumentationLibrarySpans")) is not None and depth < 5:
+            yield from _entries(inner, depth + 1)
+        elif item.keys() & {"spanId", "span_id", "context"} and "name" in item:
+            yield item
+
+
+def _unquoted(value: Any) -> Any:
+    """Some exporters write a text as JSON, quotes and all."""
+    return inner if isinstance(inner := loose.parsed(value), str) else value
+
+
+def _messages(span: _Span, side: str) -> list[dict[str, Any]]:
+    """What a model was given (`input`) or said (`output`), as chat messages."""
+    older = "gen_ai.prompt" if side == "input" else "gen_ai.completion"
+    flat = span.listed(f"llm.{side}_messages") or ([] if older in span.values else span.listed(older))
+    found = []
+    for message in ({key.removeprefix("message."): value for key, value in each.items()} for each in flat):
+        parts = "".join(loose.text(part.get("message_content.text")) for part in _listed(message, "contents"))
+        calls = [
+            {key.rpartition(".")[2]: value for key, value in call.items()} for call in _listed(message, "tool_calls")
+        ]
+        role = message.get("role") or ("user" if side == "input" else "assistant")
+        text = _unquoted(message.get("content")) or parts
+        found.append({"role": role, "content": text, "tool_calls": calls, "tool_call_id": message.get("tool_call_id")})
+    if found := found or loose.mappings(loose.parsed(loose.first(span.values, f"gen_ai.{side}.messages", older))):
+        return found
+    event = "event.gen_ai.user.message" if side == "input" else "event.gen_ai.choice"
+    said = loose.first(span.values, f"gen_ai.{side}", older, event)
+    if calls := [each for each in loose.mappings(loose.parsed(said)) if "tool.name" in each]:
+        asked = [{"name": call["tool.name"], "args": call.get("tool.args")} for call in calls]
+        return [{"role": "assistant", "tool_calls": asked}]
+    blocks = loose.mappings(loose.parsed(said))
+    content = blocks if any("text" in block or "toolUse" in block for block in blocks) else loose.text(said)
+    return [{"role": "user" if side == "input" else "assistant", "content": content}] if said else []
+
+
+def _tool_call(span: _Span) -> TraceCall:
+    values = span.values
+    name = loose.first(values, "tool.name", "gen_ai.tool.name", "traceloop.entity.name") or span.name
+    arguments = loose.first(values, "gen_ai.tool.call.arguments", "gen_ai.tool.args", "input.value", "tool_arguments")
+    arguments = arguments or loose.first(values, "traceloop.entity.input", "event.gen_ai.tool.message")
+    output = loose.first(values, "gen_ai.tool.call.result", "gen_ai.output", "output.value", "tool_response")
+    output = loose.first(values, "traceloop.entity.output", "event.gen_ai.choice") if output is None else output
+    return TraceCall(loose.text(name).removeprefix("execute_tool "), loose.parsed(arguments), output, span.error)
+
+
+def _usage(span: _Span) -> TraceUsage:
+    counts = {key.removeprefix("gen_ai.usage."): value for key, value in span.values.items()}
+    counts |= {f"{k[16:]}_tokens": value for k, value in span.values.items() if k.startswith("llm.token_count.")}
+    model = loose.first(span.values, "llm.model_name", "gen_ai.response.model", "gen_ai.request.model")
+    said = Transcript()
+    for message in _messages(span, "output"):
+        said.add(message)
+    return usage_of(call_of(counts, loose.text(model)), bool(said.calls))
+
+
+def read_spans(data: Any) -> Trace | None:
+    entries = list(_entries(data))
+    spans = sorted({(s.id, s.name, s.start): s for s in map(_span, entries)}.values(), key=lambda span: span.start)
+    if not any(span.kind for span in spans):
+        return None
+    by_id = {span.id: span for span in spans}
+
+    def above(span: _Span) -> Iterator[_Span]:
+        for _ in range(200):  # A damaged file may link its spans in a circle.
+            if not span.parent or span.parent not in by_id:
+                return
+            yield (span := by_id[span.parent])
+
+    models = [span for span in spans if span.kind == "LLM"]
+    # A framework and a provider may each wrap the same call in a span; the inner one counts.
+    wrappers = {outer.id for span in models for outer in above(span) if _usage(span).total is not None}
+    # What a model says inside a tool is a sub-agent's word to its caller, not the answer.
+    own = [span for span in models if all(outer.kind != "TOOL" for outer in above(span))]
+    speakers = own or [span for span in spans if span.kind in ("AGENT", "CHAIN")]
+    trace = _conversation(speakers, [span for span in spans if span.parent not in by_id])
+    called = [span for span in spans if span.kind == "TOOL"]
+    tools = [_tool_call(s) for s in called if not any(o.kind == "TOOL" and o.name == s.name for o in above(s))]
+    documents = [each.get("document.content") for span in spans for each in span.listed("retrieval.documents")]
+    last = max(own, key=lambda span: span.end, default=None)
+    failed = next((span for span in spans if span.error and (span.parent not in by_id or span is last)), None)
+    return replace(
+        trace,
+        tools=tuple(tools) or trace.tools,
+        sources=tuple(map(loose.text, filter(None, documents))) or None,
+        usage=tuple(_usage(span) for span in models if span.id not in wrappers) or None,
+        seconds=round(max(span.end for span in spans) - spans[0].start, 3) if spans[0].start else None,
+        error=f"{failed.name}: {failed.error}" if failed and failed.kind != "TOOL" else "",
+    )
+
+
+def _conversation(speakers: list[_Span], roots: list[_Span]) -> Trace:
+    """The tools here are those that the models asked for; they serve when no tool has a span of its own."""
+    said, results = Transcript(), list[dict[str, Any]]()
+    for span in sorted(speakers, key=lambda span: span.end):
+        for message in _messages(span, "output"):
+            said.add(message)
+        results += (message for message in _messages(span, "input") if role_of(message) == "tool")
+    for message in results:
+        said.add(message | {"name": None})
+    heard = Transcript()
+    for message in _messages(speakers[0], "input") if speakers else ():
+        heard.add(message)
+    answer = said.trace().answer
+    for span in [*roots, *reversed(speakers)]:
+        answer = answer or text_of(_unquoted(loose.first(span.values, "output.value", "final_result")))
+    prompt = heard.turns[-1].prompt if heard.turns else ""
+    prompt = prompt or next((loose.text(_unquoted(s.values["input.value"])) for s in roots if "input.value" in s.values), "")
+    system = "\n\n".join(filter(None, heard.system))
+    return Trace(FORMAT, answer, prompt, tuple(said.calls), system_prompt=system, earlier=tuple(heard.turns[:-1]))

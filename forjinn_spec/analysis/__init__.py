@@ -1,0 +1,1 @@
+"""What results add up to: summaries, gates, change over time and coverage."""

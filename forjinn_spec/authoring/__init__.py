@@ -1,0 +1,1 @@
+"""Help with writing cases, and with knowing whether to trust them."""

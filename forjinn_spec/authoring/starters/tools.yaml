@@ -1,0 +1,21 @@
+# yaml-language-server: $schema=../schemas/spec.schema.json
+
+# To test your own flow, paste its address from your browser here.
+chatflow: 00000000-0000-4000-8000-000000000002
+
+always:                                  # Checked on every reply in this file.
+  - no_tool_errors
+
+cases:
+  - name: Looks an order up before it refunds it
+    prompt: Please refund order A-17
+    expect:
+      - tool_order: [lookup_order, issue_refund]
+      - calls_tool: {name: issue_refund, with: {order_id: A-17}}
+      - contains: Refunded
+
+  - name: Only asking refunds nothing
+    prompt: Where is order B-2?
+    expect:
+      - contains: shipped
+      - never_calls: issue_refund

@@ -1,0 +1,66 @@
+"""The command line. Each command imports what it needs when it runs, so that the others start quickly."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from forjinn_spec.cli import authoring, results, running, specs
+from forjinn_spec.diagnostics import Refused
+from forjinn_spec.model import NoVerdict
+from forjinn_spec.reports.terminal import prepare_streams, say
+from forjinn_spec.version import __version__
+
+_SECTIONS = {
+    "Run": [running.run, running.merge, running.smoke],
+    "Write cases": [authoring.init, authoring.ui, authoring.draft, specs.validate, specs.list_cases, specs.checks],
+    "Trust them": [authoring.doctor, authoring.coverage, authoring.weak, authoring.calibrate],
+    "Look back": [results.history, results.compare, results.trend, results.report],
+    "Set up": [specs.schema, specs.completion],
+}
+
+
+class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(command.name or "", command.get_short_help_str(80)) for command in commands])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """The one place where an exception becomes words and an exit code."""
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Refused as refusal:
+            say(refusal, error=True)
+            if (mistakes := sum(not problem.warning for problem in refusal.problems)) > 1:
+                say(f"\n{mistakes} mistakes. Nothing was sent.", "red", error=True)
+            sys.exit(2)
+        except KeyboardInterrupt:
+            say("Interrupted.", error=True)
+            sys.exit(130)
+        except NoVerdict as error:
+            say(error, error=True)
+        except Exception as error:
+            if os.environ.get("FORJINN_DEBUG"):
+                raise
+            remedy = "please report this; with FORJINN_DEBUG=1 it shows the details"
+            say(f"forjinn-spec could not go on: {type(error).__name__}: {error}\n  {remedy}", error=True)
+        sys.exit(3)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[command for commands in _SECTIONS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(__version__, prog_name="forjinn-spec")
+def cli() -> None:
+    """Test AI agents built on Forjinn or Flowise. New here? Start with: forjinn-spec init"""
+
+
+def main() -> None:
+    prepare_streams()
+    cli.main(prog_name="forjinn-spec", windows_expand_args=False)

@@ -1,0 +1,99 @@
+"""The flags that several commands share. Each sets the field of the same name in a Request."""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from forjinn_spec import limits
+from forjinn_spec.workflow.request import Request
+
+F = TypeVar("F", bound=Callable[..., Any])
+_FILE, _FOLDER = click.Path(), click.Path(file_okay=False)
+
+
+class Share(click.ParamType):
+    name = "share"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        from forjinn_spec.analysis.gates import read_share
+
+        return read_share(str(value), param.opts[0] if param else "")
+
+
+class _Seconds(click.ParamType):
+    name = "seconds"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        seconds: float = click.FLOAT.convert(value, param, ctx)
+        if math.isnan(seconds) or not 0 < seconds <= 86_400:
+            self.fail("write a number of seconds above 0, and at most a day", param, ctx)
+        return seconds
+
+
+def number(*names: str, help: str, least: int = 1, most: int | None = None) -> Callable[[F], F]:
+    return click.option(*names, type=click.IntRange(least, most), metavar="N", help=help)
+
+
+def switch(*names: str, help: str) -> Callable[[F], F]:
+    return click.option(*names, is_flag=True, help=help)
+
+
+def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    def apply(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def request_of(options: dict[str, Any]) -> Request:
+    return Request(**{name: value for name, value in options.items() if value is not None})
+
+
+config: Any = click.option("--config", type=_FILE, help="The settings. Default: the nearest forjinn.yaml.")
+settings: Any = together(config, click.option("--env", metavar="NAME", help="An environment of forjinn.yaml."))
+chatflow: Any = click.option("--chatflow", metavar="ID", help="Use this flow: its id, alias or address.")
+specs: Any = together(
+    click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]..."),
+    settings,
+    chatflow,
+    click.option("--var", "variables", multiple=True, metavar="NAME=VALUE", help="Set a variable, over the specs' own."),
+)
+choice: Any = together(
+    click.option("-k", "keyword", multiple=True, metavar="TEXT", help="Only cases with this in their file or name."),
+    click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only cases with one of these tags."),
+)
+connection: Any = together(
+    click.option("--host", metavar="URL", help="The server, or `demo` for the built-in agent."),
+    click.option("--stream/--no-stream", "streaming", default=None, help="Ask for streamed replies, or not."),
+    click.option("--timeout", type=_Seconds(), help="Seconds that one turn may take. Default: 120."),
+    number("--retries", least=0, most=100, help="Resend after a rate limit or a failed connect. Default: 2."),
+    switch("--insecure", help="Do not verify the server's certificate."),
+)
+jobs: Any = number("--jobs", "-j", most=1000, help="How many cases run at once. Default: 4.")
+recordings: Any = click.option("--recordings", type=_FOLDER, help="The folder of recordings. Default: recordings/.")
+replay: Any = together(switch("--replay", help="Run from the recordings, with no network."), recordings)
+record: Any = switch("--record", help="Save the replies as recordings.")
+spending: Any = together(
+    number("--max-calls", least=0, help="Stop calling after so many: retries and the judge's count too."),
+    number("--max-output-tokens", help="The most that the judge may write in one call. Default: 2048."),
+)
+repeat: Any = number("--repeat", most=limits.REPEATS, help="Run every case so many times.")
+gates: Any = together(
+    click.option("--name", help="A name for this run in the history."),
+    click.option("--min-pass-rate", type=Share(), help="Pass when this share of the cases does."),
+    click.option("--max-error-rate", type=Share(), help="Put up with this share of errors. Default: 0."),
+    click.option("--fail-under", multiple=True, metavar="NAME=N", help="A gate on overall, cases, a check or tag:NAME."),
+    click.option("--baseline", metavar="RUN", help="Fail when the pass rate drops below this run's."),
+    click.option("--tolerance", type=Share(), help="How far it may drop. Default: 0."),
+)
+reports: Any = together(
+    click.option("--junit", "--report-xml", "junit", type=_FILE, help="Write JUnit XML."),
+    click.option("--json", "--report-json", "json", type=_FILE, help="Write a JSON report."),
+    click.option("--markdown", "--report-md", "markdown", type=_FILE, help="Write Markdown for a pull request."),
+    click.option("--html", "--report-html", "html", type=_FILE, help="Write one HTML file."),
+    switch("--public", help="Leave prompts, answers, tool data, sources and reasons out."),
+)

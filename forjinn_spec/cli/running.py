@@ -1,0 +1,114 @@
+"""The commands that run cases."""
+
+import gc
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from forjinn_spec.cli import flags
+from forjinn_spec.cli.authoring import TEMPLATES
+from forjinn_spec.diagnostics import Refused
+from forjinn_spec.reports.terminal import say
+from forjinn_spec.workflow.request import Request
+
+
+def _once(request: Request) -> int:
+    from forjinn_spec.reports.console import Console
+    from forjinn_spec.workflow.running import execute, prepare
+
+    console = Console(request.public)
+    code = execute(prepare(request, console), console).exit_code
+    if code > 128:  # Workers may still be waiting for replies, or be deep inside a model.
+        sys.stdout.flush()
+        os._exit(code)
+    return code
+
+
+def _watch(request: Request) -> None:
+    from forjinn_spec.spec.settings import find_file
+    from forjinn_spec.workflow.watching import snapshot, wait_for_change
+
+    file = Path(request.config) if request.config else find_file(request.paths)
+    root = file.parent if file else Path.cwd()
+    places = [root, *map(Path, request.paths)]
+    ignored = [*request.reports.values(), *[Path(request.recordings or root / "recordings")] * request.record]
+    while True:
+        before = snapshot(places, ignored)
+        try:
+            _once(request)
+        except Refused as refusal:
+            say(refusal, error=True)
+        gc.collect()
+        say("\nWatching for changes. Press Ctrl-C to stop.\n", "dim")
+        wait_for_change(before, places, ignored)
+
+
+@click.command()
+@flags.specs
+@flags.choice
+@flags.connection
+@flags.jobs
+@flags.switch("--allow-skips", help="Let a case pass although one of its checks lacked its input.")
+@flags.switch("--judge-all", help="Add the standard judged checks to every case.")
+@flags.switch("--fail-fast", help="Start no more cases once one has not passed.")
+@flags.switch("--dry-run", help="Show the calls that a run would make, and make none.")
+@flags.switch("--watch", help="Run again whenever a file of the project changes.")
+@flags.reports
+@flags.gates
+@flags.repeat
+@flags.spending
+@flags.number("--max-cases", help="Run only the first so many cases.")
+@flags.record
+@flags.replay
+@flags.switch("--resume", help="Finish the last run.")
+@flags.switch("--failed", help="Run what did not pass in the last run.")
+@click.option("--shard", metavar="I/N", help="Run the Ith of N parts, for a CI matrix.")
+def run(dry_run: bool, watch: bool, **options: Any) -> None:
+    """Run specs against an agent. PATH defaults to specs/.
+
+    Exits with 0 when it passed, 1 when it failed, 2 for a mistake in a spec or a flag, and 3 for no verdict.
+    """
+    request = flags.request_of(options)
+    if dry_run:
+        from forjinn_spec.reports.console import Console
+        from forjinn_spec.workflow.preview import preview
+        from forjinn_spec.workflow.running import prepare
+
+        say("\n".join(preview(prepare(request, Console(), dry=True))))
+    elif watch:
+        _watch(request)
+    else:
+        sys.exit(_once(request))
+
+
+@click.command()
+@click.argument("shards", nargs=-1, required=True, type=click.Path(), metavar="REPORT.json...")
+@flags.config
+@flags.reports
+@flags.gates
+def merge(shards: tuple[str, ...], **options: Any) -> None:
+    """Join the JSON reports of shards into one run, and apply the gates."""
+    from forjinn_spec.reports.console import Console
+    from forjinn_spec.workflow import merging
+
+    request = flags.request_of(options)
+    sys.exit(merging.merge(shards, request, Console(request.public)).exit_code)
+
+
+@click.command()
+def smoke() -> None:
+    """Run every template on the demo agent, to show that this install works. It leaves no files."""
+    import tempfile
+
+    from forjinn_spec.authoring.starting import start
+
+    for variable in [name for name in os.environ if name.startswith("FORJINN_")]:
+        del os.environ[variable]
+    with tempfile.TemporaryDirectory() as folder:
+        (settings, _), *_ = start(Path(folder), TEMPLATES)
+        code = _once(Request(config=str(settings), paths=(os.path.join(folder, "specs"),)))
+        gc.collect()  # Windows cannot delete a database that is still open.
+    sys.exit(code)

@@ -1,0 +1,1 @@
+"""A small rule-based shop agent that speaks the real protocol, for trying things without a server."""

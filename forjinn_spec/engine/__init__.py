@@ -1,0 +1,1 @@
+"""From a plan to results: conversations, checks, repeats and workers."""

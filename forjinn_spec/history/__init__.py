@@ -1,0 +1,1 @@
+"""Finished results: the journal of a run, and the history of a project."""

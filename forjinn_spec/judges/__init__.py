@@ -1,0 +1,1 @@
+"""Judge back ends, and embedding models."""

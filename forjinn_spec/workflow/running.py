@@ -1,0 +1,112 @@
+"""A run from start to end."""
+
+import signal
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from forjinn_spec.analysis.gates import Gates
+from forjinn_spec.diagnostics import refuse
+from forjinn_spec.engine.runner import Runner
+from forjinn_spec.model import NoVerdict
+from forjinn_spec.reports.console import Listener
+from forjinn_spec.reports.writing import clear_reports
+from forjinn_spec.results import Run, RunInfo
+from forjinn_spec.spec.plan import Plan
+from forjinn_spec.workflow.project import Project
+from forjinn_spec.workflow.request import Request
+from forjinn_spec.workflow.selection import Selection, digest_of, read_shard, select
+from forjinn_spec.workflow.services import mode_of, services_for
+from forjinn_spec.workflow.session import Outcome, Session, gates_for, new_info
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Everything that could refuse a run has been looked at. `earlier` is the run to resume."""
+
+    project: Project
+    plan: Plan
+    selection: Selection
+    gates: Gates
+    mode: str
+    earlier: Run | None = None
+
+
+def prepare(request: Request, listener: Listener, only: Collection[str] | None = None, dry: bool = False) -> Prepared:
+    earlier = None
+    if not dry:
+        clear_reports(request.reports, spare=request.baseline)
+    if request.resume or request.failed:
+        from forjinn_spec.workflow import again
+
+        earlier, request = again.last_run(request)
+        if request.failed:
+            earlier, only = None, again.unpassed(earlier)
+        elif earlier.request.get("failed"):
+            only = {result.case.id for result in earlier.results}
+    project = Project(request)
+    if earlier and not dry:
+        clear_reports(request.reports, spare=request.baseline)
+    plan = project.plan()
+    for warning in plan.warnings:
+        listener.warned(warning)
+    selection, mode = select(plan.cases, request, only), mode_of(project, plan.cases)
+    gates = gates_for(project, selection.whole, mode)
+    if earlier and (earlier.info.mode, earlier.info.host) != (mode, "" if mode == "replay" else project.settings.host):
+        was = earlier.info.host or "recordings"
+        raise refuse(f"the last run used {was}, and this one would not", "resume it there, or start a new run")
+    return Prepared(project, plan, selection, gates, mode, earlier)
+
+
+def _info(prepared: Prepared) -> RunInfo:
+    request, selection, earlier = prepared.project.request, prepared.selection, prepared.earlier
+    info = new_info(prepared.project, prepared.mode)
+    if earlier:
+        info = replace(info, id=earlier.info.id, started=earlier.info.started, seconds=earlier.info.seconds)
+        info = replace(info, calls=earlier.info.calls)
+    if request.shard:
+        number, shards = read_shard(request.shard)
+        info = replace(info, shard=f"{number}/{shards}", selection_digest=digest_of(selection.whole))
+    return replace(info, left_out=selection.left_out)
+
+
+@contextmanager
+def _stopping_on_signals(runner: Runner) -> Iterator[list[int]]:
+    received: list[int] = []
+
+    def stop(number: int, frame: Any) -> None:
+        received.append(number)
+        runner.stop()
+
+    mine = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, stop) for number in mine}
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def execute(prepared: Prepared, listener: Listener, stored: bool = True, with_graphs: bool = False) -> Outcome:
+    project, cases, info = prepared.project, prepared.selection.cases, _info(prepared)
+    request, infos = project.request, [case.info for case in cases]
+    with services_for(project) as services:
+        stage, kept = services.stage(cases), iter(())
+        if prepared.earlier:
+            from forjinn_spec.workflow.again import still_good
+
+            kept = still_good(prepared.earlier, infos)
+        session = Session(project, info, infos, prepared.gates, listener, kept, stored)
+        to_run = [case for case in cases if case.info not in session]
+        runner = Runner(to_run, stage, request.jobs or project.settings.jobs, request.fail_fast)
+        with _stopping_on_signals(runner) as signals:
+            for results in runner:
+                session.add(results)
+            if (with_graphs or request.html or request.record) and not signals:
+                for flow in dict.fromkeys(case.target.chatflow for case in cases if case.target and not case.skip):
+                    with suppress(NoVerdict):
+                        services.graph(flow)
+            graphs = tuple(services.graphs[key] for key in sorted(services.graphs))
+            return session.finish(signals[0] if signals else 0, calls=info.calls + stage.calls.made, graphs=graphs)
