@@ -61,7 +61,9 @@ class Client:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         if token:
             headers["x-request-from"], cookies = "internal", {**cookies, "token": token}
-        return headers | ({"Cookie": "; ".join(f"{name}={value}" for name, value in cookies.items())} if cookies else {})
+        return headers | (
+            {"Cookie": "; ".join(f"{name}={value}" for name, value in cookies.items())} if cookies else {}
+        )
 
     @contextmanager
     def reaching(self, chatflow: Chatflow) -> Iterator[Server]:
@@ -173,7 +175,9 @@ class Conversation:
             body = {"humanInput": {"type": message.decision, "startNodeId": self._memory.paused_at}}
             body["humanInput"] |= {"feedback": message.feedback} if message.feedback else {}
         body |= {"chatId": self.chat_id, "streaming": streaming}
-        history = [{"role": "userMessage" if who == "user" else "apiMessage", "content": t} for who, t in target.history]
+        history = [
+            {"role": "userMessage" if who == "user" else "apiMessage", "content": t} for who, t in target.history
+        ]
         extras = {"history": history, "uploads": uploads, "overrideConfig": target.override}
         body |= {key: value for key, value in extras.items() if value}
         with self._client.reaching(target.chatflow) as server:

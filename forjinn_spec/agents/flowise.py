@@ -183,5 +183,7 @@ def _system_prompt(nodes: list[_Node]) -> str:
     for node in reversed(nodes):
         if node.type in _MODEL_NODES:
             messages = loose.mappings(node.input.get("messages"))
-            return "\n\n".join(loose.text(m.get("content")) for m in messages if m.get("role") in ("system", "developer"))
+            return "\n\n".join(
+                loose.text(m.get("content")) for m in messages if m.get("role") in ("system", "developer")
+            )
     return ""

@@ -15,8 +15,12 @@ def read_graph(flow: dict[str, Any]) -> Graph | None:
     if not isinstance(canvas.get("nodes"), list):
         return None
     known = {node.id for node in nodes}
-    edges = tuple(edge for edge in map(_edge, loose.mappings(canvas.get("edges"))) if {edge.source, edge.target} <= known)
-    return Graph(loose.text(flow.get("id")), loose.text(flow.get("name")), tuple(nodes), edges, tuple(_overridable(flow)))
+    edges = tuple(
+        edge for edge in map(_edge, loose.mappings(canvas.get("edges"))) if {edge.source, edge.target} <= known
+    )
+    return Graph(
+        loose.text(flow.get("id")), loose.text(flow.get("name")), tuple(nodes), edges, tuple(_overridable(flow))
+    )
 
 
 def _coordinate(value: Any) -> float:

@@ -153,7 +153,9 @@ class Recordings:
                 if requests in asked:
                     held = count(asked.count(requests), "attempt")
                     raise NoVerdict(f"the recording {shown(path)} holds only {held} at this turn", RECORD_AGAIN)
-        raise NoVerdict(f"there is no recording of {_words(requests[-1])}{self._nearest(setup, requests)}", RECORD_AGAIN)
+        raise NoVerdict(
+            f"there is no recording of {_words(requests[-1])}{self._nearest(setup, requests)}", RECORD_AGAIN
+        )
 
     def conversation(self, case: Case, setup: dict[str, Any]) -> list[Exchange]:
         """The case's first recorded attempt. Its later prompts may hold saved values, so only the first is matched."""

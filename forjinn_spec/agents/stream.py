@@ -40,7 +40,9 @@ class Stream:
             self._read_line(line.removeprefix(codecs.BOM_UTF8))
         self._line += rest
         if len(self._line) + len(self._frame) > limits.REPLY_BYTES:
-            raise NoVerdict(f"one event is larger than {limits.REPLY_BYTES // limits.MB} MB", "make the flow return less")
+            raise NoVerdict(
+                f"one event is larger than {limits.REPLY_BYTES // limits.MB} MB", "make the flow return less"
+            )
 
     def _read_line(self, line: bytes) -> None:
         if line.startswith(b"data:"):

@@ -197,7 +197,9 @@ def _wait_asked(response: Response, last: bool, attempt: int) -> float:
     for text, unit in ((asked, 1), (response.headers.get("retry-after-ms", ""), 1000)):
         with suppress(ValueError):
             wait = float(text) / unit if math.isfinite(float(text)) else wait
-    problem = f"the server is {'limiting the rate' if response.status == 429 else 'busy'} (HTTP {response.status}: {said})"
+    problem = (
+        f"the server is {'limiting the rate' if response.status == 429 else 'busy'} (HTTP {response.status}: {said})"
+    )
     if wait > limits.RETRY_WAIT_SECONDS:
         raise NoVerdict(f"{problem}, and asks to wait {count(round(wait), 'second')}", "run again later")
     if last:

@@ -52,4 +52,6 @@ def spread(values: Sequence[float | None]) -> Spread:
         return Spread(0, len(values))
     total, unknown = round(sum(known), 10), len(values) - len(known)
     middle, high = percentile(known, 0.5), percentile(known, 0.95)
-    return Spread(len(known), unknown, None if unknown else total, round(total / len(known), 10), middle, high, known[-1])
+    return Spread(
+        len(known), unknown, None if unknown else total, round(total / len(known), 10), middle, high, known[-1]
+    )

@@ -69,11 +69,11 @@ class _Group:
 
     def rollup(self) -> Rollup:
         tally, total = self.statuses, self.statuses.total()
-        counts = (tally[status] for status in (Status.PASS, Status.FAIL, Status.ERROR, Status.SKIP, None))
+        counts = tally[Status.PASS], tally[Status.FAIL], tally[Status.ERROR], tally[Status.SKIP], tally[None]
         rate = share(tally[Status.PASS], total - tally[Status.SKIP])
         scores = share(self.score, self.scored + self.unscored), share(self.score, self.scored)
-        spreads = (spread([usage[i] for usage in self.usage]) for i in range(3))
-        return Rollup(total, *counts, rate, *scores, *spreads)  # type: ignore[arg-type]
+        tokens, cost, seconds = (spread([usage[i] for usage in self.usage]) for i in range(3))
+        return Rollup(total, *counts, rate, *scores, tokens, cost, seconds)
 
 
 def usage_of(result: CaseResult) -> _Usage:
@@ -168,7 +168,10 @@ class Tally:
             _rollups(self._checks),
             _rollups(self._tags),
             _rollups(self._chatflows),
-            {c: JudgeUse(tuple(sorted(models)), tuple(sorted(self._versions[c]))) for c, models in self._models.items()},
+            {
+                c: JudgeUse(tuple(sorted(models)), tuple(sorted(self._versions[c])))
+                for c, models in self._models.items()
+            },
             tuple(sorted(unverified)),
         )
 

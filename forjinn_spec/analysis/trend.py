@@ -33,5 +33,7 @@ def trends(runs: Sequence[Summary]) -> list[Trend]:
                     points, note = [], f"{change}, so only the runs since then count"
                 points.append((number, score))
         numbers, scores = [number for number, _ in points], [score for _, score in points]
-        found.append(Trend(check, tuple(scores), linear_regression(numbers, scores).slope if points[1:] else None, note))
+        found.append(
+            Trend(check, tuple(scores), linear_regression(numbers, scores).slope if points[1:] else None, note)
+        )
     return found

@@ -115,13 +115,15 @@ def _threshold_lines(rows: Sequence[Judged]) -> Iterator[str]:
         yield "threshold          none to suggest: every score is 0 or 1"
     elif found := suggest_threshold(scored, now := next(v.threshold or 1 for _, v in rows if v.score is not None)):
         yield f"threshold          now {figure(now)}; suggested at_least: {figure(found.suggested)}"
-        yield f"                   balanced accuracy {found.held_out:.3f} on rows that it was not fitted to ({_FOLDS} folds)"
+        yield f"{'':<19}balanced accuracy {found.held_out:.3f} on rows that it was not fitted to ({_FOLDS} folds)"
     else:
         yield f"threshold          none to suggest: that takes {_FEWEST} rows, with two of each verdict"
 
 
 def findings(rows: Sequence[Judged]) -> Iterator[str]:
-    for reason, times in Counter(f"{v.found}; {v.remedy}" for _, v in rows if v.status in (Status.SKIP, Status.ERROR)).most_common(5):
+    for reason, times in Counter(
+        f"{v.found}; {v.remedy}" for _, v in rows if v.status in (Status.SKIP, Status.ERROR)
+    ).most_common(5):
         yield f"no verdict on {count(times, 'row')}: {reason}"
     if rows := decided(rows):
         yield from _figures(pairs_of(rows))

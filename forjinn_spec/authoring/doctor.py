@@ -46,10 +46,14 @@ def examine(project: Project, probe: bool) -> Iterator[Finding]:
         yield from (host := list(_host(services)))
         reachable = all(finding.level != PROBLEM for finding in host)
         for flow in dict.fromkeys(flows) if reachable else ():
-            yield from _chatflow(services, flow, [case.target for case in cases if case.target and case.target.chatflow == flow])
+            yield from _chatflow(
+                services, flow, [case.target for case in cases if case.target and case.target.chatflow == flow]
+            )
         yield from _judge(services, cases)
         if probe and reachable:
-            yield from _probes(services, flows[0]) if flows else [Finding(PROBLEM, "probes: no flow", "pass --chatflow")]
+            yield from (
+                _probes(services, flows[0]) if flows else [Finding(PROBLEM, "probes: no flow", "pass --chatflow")]
+            )
 
 
 def _host(services: Services) -> Iterator[Finding]:
@@ -61,7 +65,9 @@ def _host(services: Services) -> Iterator[Finding]:
     except NoVerdict as error:
         yield Finding(PROBLEM, f"host: {error.message}", error.remedy)
     else:
-        yield Finding(OK, "host: the built-in demo agent, not a real server" if host == DEMO else f"host: {host} answers")
+        yield Finding(
+            OK, "host: the built-in demo agent, not a real server" if host == DEMO else f"host: {host} answers"
+        )
         if host.startswith("https") and services.network.verify:
             yield Finding(OK, "TLS: its certificate is trusted")
         elif host.startswith("https"):
@@ -78,14 +84,20 @@ def _chatflow(services: Services, flow: Chatflow, targets: Sequence[Target]) -> 
         client.conversation(Target(flow, timeout=30)).send(Message(decision="reject"))
     except NoVerdict as error:
         if error.cause is not Cause.REPLY:
-            yield Finding(PROBLEM, error.message if flow.id in error.message else f"chatflow {flow.id}: {error.message}", error.remedy)
+            yield Finding(
+                PROBLEM,
+                error.message if flow.id in error.message else f"chatflow {flow.id}: {error.message}",
+                error.remedy,
+            )
             return
     graph = client.graph(flow)
     title = f"chatflow {flow.id}" + (f" ({graph.name})" if graph else "")
     able = {True: "; it can stream", False: "; it cannot stream", None: ""}[streams]
     yield Finding(OK, f"{title}: it exists and lets us in{able}")
     if streams is False and any(target.streaming for target in targets):
-        yield Finding(WARNING, f"{title}: cases ask for streaming, and will get whole replies", "set `streaming: false`")
+        yield Finding(
+            WARNING, f"{title}: cases ask for streaming, and will get whole replies", "set `streaming: false`"
+        )
     wanted = sorted({name for target in targets for name in target.override or ()})
     if graph is None:
         unsure = f", or whether it would ignore the override of {quoted(wanted)}" * bool(wanted)
@@ -99,7 +111,11 @@ def _judge(services: Services, cases: Sequence[Case]) -> Iterator[Finding]:
     judge = services.project.settings.judge
     needed = {c.check_name for case in cases for b in case.bound_checks() for c in b.walk() if isinstance(c, Judged)}
     if judge is None:
-        message = f"judge: none is set up, so {listing(sorted(needed))} cannot run" if needed else "judge: none, and none is needed"
+        message = (
+            f"judge: none is set up, so {listing(sorted(needed))} cannot run"
+            if needed
+            else "judge: none, and none is needed"
+        )
         yield Finding(WARNING if needed else OK, message, "set `judge:` in forjinn.yaml" * bool(needed))
         return
     check = Faithful() if judge.kind == "local" else Judge(statement="The answer says that the shop opens at nine.")
@@ -127,9 +143,15 @@ def _probes(services: Services, flow: Chatflow) -> Iterator[Finding]:
         turns = result.telling.turns if result.telling else ()
         if result.status is Status.PASS:
             yield Finding(OK, f"{title}: works")
-        elif "tool_count" in case.info.checks and result.status is not Status.ERROR and not any(t.offered_tools for t in turns):
+        elif (
+            "tool_count" in case.info.checks
+            and result.status is not Status.ERROR
+            and not any(t.offered_tools for t in turns)
+        ):
             yield Finding(WARNING, f"{title}: this flow offers no tool", "probe one that does, with --chatflow")
         else:
-            remedy = next((v.remedy for v in result.verdicts() if v.remedy), "") or "see the flow's model and its settings"
+            remedy = (
+                next((v.remedy for v in result.verdicts() if v.remedy), "") or "see the flow's model and its settings"
+            )
             yield Finding(WARNING if result.status is Status.SKIP else PROBLEM, f"{title}: {result.message}", remedy)
     yield Finding(OK, f"The probes ran on {flow.id}. They show compatibility, not quality.")

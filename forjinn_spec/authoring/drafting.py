@@ -69,7 +69,9 @@ def _turn(said: Said) -> dict[str, Any]:
     return action | ({"expect": said.checks} if said.checks else {})
 
 
-def save_case(project: Project, file: SpecFile, chatflow: str, name: str, turns: Sequence[Said]) -> tuple[str, CaseResult]:
+def save_case(
+    project: Project, file: SpecFile, chatflow: str, name: str, turns: Sequence[Said]
+) -> tuple[str, CaseResult]:
     """The case's YAML, and its result on the conversation. Nothing is written unless the file is then valid."""
     tree, flow, its_flow = file.tree(), target_for(project, chatflow).chatflow, Chatflow("")
     taken = {node.text("name") for node in (tree.each("cases") if tree else ()) if isinstance(node, Map)}
@@ -93,7 +95,9 @@ def draft(project: Project, prompts: Sequence[str], path: Path, name: str) -> tu
     """Raises NoVerdict when the agent gives no reply to build on."""
     tree = (file := SpecFile(path)).tree()
     if not (chatflow := project.request.chatflow or (tree.text("chatflow") if tree else "")):
-        raise refuse("no chatflow is named, so there is no agent to ask", "pass --chatflow with the flow's id or address")
+        raise refuse(
+            "no chatflow is named, so there is no agent to ask", "pass --chatflow with the flow's id or address"
+        )
     if not all(prompt.strip() for prompt in prompts):
         raise refuse("a prompt is empty", "type what the user says, in quotes")
     turns = []

@@ -23,7 +23,9 @@ def compile_text(project: Project, path: Path, text: str) -> tuple[list[Case], t
     root, path, problems = project.settings.root, Path(os.path.realpath(path)), Problems()
     boundary = root if path.is_relative_to(root) else path.parent
     try:
-        cases = project.compiler().file(path, path.relative_to(boundary).as_posix(), Folder(path.parent, boundary), problems, text)
+        cases = project.compiler().file(
+            path, path.relative_to(boundary).as_posix(), Folder(path.parent, boundary), problems, text
+        )
     except Refused as refusal:
         problems.extend(refusal.problems)
         cases = []
@@ -41,8 +43,14 @@ class SpecFile:
 
     def write(self, text: str) -> None:
         if SpecFile(self.path).data != self.data:
-            raise refuse("this file changed on disk meanwhile, so it was left as it is", "try again", Span(shown(self.path)))
-        text = re.sub(r"\r?\n", "\r\n", text) if "\r\n" in self.text and "\n" not in self.text.replace("\r\n", "") else text
+            raise refuse(
+                "this file changed on disk meanwhile, so it was left as it is", "try again", Span(shown(self.path))
+            )
+        text = (
+            re.sub(r"\r?\n", "\r\n", text)
+            if "\r\n" in self.text and "\n" not in self.text.replace("\r\n", "")
+            else text
+        )
         mark, encoding = encoding_of(self.data)
         try:
             data = mark + text.encode(encoding)
@@ -51,7 +59,9 @@ class SpecFile:
         try:
             write_whole(self.path, data)
         except OSError as error:
-            raise refuse(f"this file cannot be written: {error.strerror}", "choose another", Span(shown(self.path))) from None
+            raise refuse(
+                f"this file cannot be written: {error.strerror}", "choose another", Span(shown(self.path))
+            ) from None
 
     def tree(self) -> Map | None:
         problems = Problems()
@@ -85,7 +95,9 @@ def _end_of_cases(tree: Map | None, lines: list[str]) -> tuple[int, str]:
         lines[cases.line - 1] = re.sub(r" *\[\s*\]", "", lines[cases.line - 1], count=1)
         return cases.line, margin + "  "
     if not isinstance(cases, Seq) or lines[cases.line - 1][cases.column - 1] != "-":
-        raise refuse("a case cannot be added to a list in this form", 'start each case with "- " on a line of its own', key.span)
+        raise refuse(
+            "a case cannot be added to a list in this form", 'start each case with "- " on a line of its own', key.span
+        )
     later = [other.line - 1 for other in tree.keys.values() if other.line > key.line]
     later += [number for number in range(key.line, len(lines)) if re.match(r"(---|\.\.\.)\s", lines[number])]
     at = min(later, default=len(lines))

@@ -52,7 +52,12 @@ def _cell(row: Mapping[str, Any], name: str) -> Any:
 def _exchange(row: Mapping[str, Any]) -> Exchange:
     sources = listed if isinstance(listed := loose.parsed(_cell(row, "sources")), list) else [_cell(row, "sources")]
     tools = tuple(
-        ToolCall(loose.text(call.get("name")), call.get("arguments"), loose.text(call.get("output")), loose.text(call.get("error")))
+        ToolCall(
+            loose.text(call.get("name")),
+            call.get("arguments"),
+            loose.text(call.get("output")),
+            loose.text(call.get("error")),
+        )
         for call in loose.mappings(loose.parsed(row.get("tools")))
     )
     reply = Reply(loose.text(row.get("answer")), tools, sources=tuple(filter(None, map(loose.text, sources))) or None)
@@ -74,7 +79,9 @@ def _opinion(row: Mapping[str, Any], check: Bound) -> tuple[bool, float | None]:
 
 def read_labels(path: Path, project: Project, check: str | None, problems: Problems) -> list[Label]:
     labels, built = [], dict[str, tuple[Bound, ...]]()
-    for where, row in read_rows(path, ("answer", "check", *(n for names in _COLUMNS.values() for n in names)), problems):
+    for where, row in read_rows(
+        path, ("answer", "check", *(n for names in _COLUMNS.values() for n in names)), problems
+    ):
         row, place = {variable_name(key): value for key, value in row.items()}, where.removeprefix(" for ")
         try:
             if "answer" not in row or not (named := row.get("check") or check):
@@ -109,7 +116,10 @@ def stored_labels(path: Path) -> dict[str, dict[str, Any]]:
 def add_label(path: Path, identity: str, attempt: Attempt, turn: int | None, verdict: Verdict, agrees: bool) -> None:
     """`turn` is None for a verdict on the whole conversation. A second label on one verdict replaces the first."""
     *earlier, last = map(_row_of, attempt.turns[: None if turn is None else turn + 1])
-    row = {"label_id": identity, "check": {verdict.check: verdict.options} if verdict.options else verdict.check}
+    row: dict[str, Any] = {
+        "label_id": identity,
+        "check": {verdict.check: verdict.options} if verdict.options else verdict.check,
+    }
     row |= last | {"earlier": earlier, "whole_conversation": turn is None, "agrees": agrees}
     row["verdict"] = "pass" if (verdict.status is Status.PASS) == agrees else "fail"
     rows = stored_labels(path) | {identity: row}

@@ -11,7 +11,9 @@ from forjinn_spec.text import did_you_mean, listing
 
 
 def _node_names(check: Check) -> Sequence[str]:
-    return check.names if isinstance(check, nodes.NamingNodes) else [check.name] if isinstance(check, nodes.Node) else ()
+    return (
+        check.names if isinstance(check, nodes.NamingNodes) else [check.name] if isinstance(check, nodes.Node) else ()
+    )
 
 
 def _tool_names(check: Check) -> Sequence[str]:
@@ -26,12 +28,16 @@ def _in_check(bound: Bound, flow: Coverage) -> Iterator[Problem]:
     title, labels = f'the flow "{flow.graph.name or flow.graph.id}"', [node.label for node in flow.graph.nodes]
     for name in _node_names(bound.check):
         if not flow.graph.has_node(name):
-            yield Problem(f'{title} has no node "{name}"', did_you_mean(name, labels, f"it has {listing(labels)}"), bound.span)
+            yield Problem(
+                f'{title} has no node "{name}"', did_you_mean(name, labels, f"it has {listing(labels)}"), bound.span
+            )
     for name in _tool_names(bound.check):
         if not (has := flow.has_tool(name)):
             known = sorted(flow.offered | flow.called)
             message = f'{title} has no tool "{name}"' + " in the parts that were reached" * (has is None)
-            yield Problem(message, did_you_mean(name, known, f"its tools are {listing(known)}"), bound.span, has is None)
+            yield Problem(
+                message, did_you_mean(name, known, f"its tools are {listing(known)}"), bound.span, has is None
+            )
     for part in bound.check.parts():
         yield from _in_check(part, flow)
 

@@ -8,19 +8,19 @@ from forjinn_spec import codec, limits
 from forjinn_spec.agents import loose
 from forjinn_spec.agents.graphs import read_graph
 from forjinn_spec.analysis.coverage import Coverage, coverage_of
+from forjinn_spec.analysis.summary import Summary, summarise
 from forjinn_spec.diagnostics import Span, refuse
 from forjinn_spec.files import read_text, shown
-from forjinn_spec.model import Graph
-from forjinn_spec.results import Run
-from forjinn_spec.analysis.summary import Summary, summarise
 from forjinn_spec.history.archive import Archive
+from forjinn_spec.model import Graph
 from forjinn_spec.reports.console import Listener
+from forjinn_spec.results import Run
 from forjinn_spec.workflow.again import as_before
+from forjinn_spec.workflow.project import Project
 from forjinn_spec.workflow.request import Request
 from forjinn_spec.workflow.running import execute, prepare
-from forjinn_spec.workflow.stored import find_run
-from forjinn_spec.workflow.project import Project
 from forjinn_spec.workflow.services import services_for
+from forjinn_spec.workflow.stored import find_run
 
 
 def read_exported(path: Path) -> Graph:

@@ -28,7 +28,9 @@ def _files(folder: Path, templates: Sequence[str], host: str, chatflow: str | No
     settings = "forjinn.yml" if (folder / "forjinn.yml").exists() else "forjinn.yaml"
     files = {settings: starter("settings").replace(f"host: {DEMO}\n", f"host: {inline(host)}\n", 1)}
     for name in templates:
-        files[f"specs/{name}.yaml"] = re.sub(r"(?m)^chatflow: \S+", f"chatflow: {flow}" if flow else r"\g<0>", starter(name))
+        files[f"specs/{name}.yaml"] = re.sub(
+            r"(?m)^chatflow: \S+", f"chatflow: {flow}" if flow else r"\g<0>", starter(name)
+        )
     files |= {f"schemas/{name}.schema.json": schema_text(name, Catalog()) for name in ("spec", "settings")}
     return files | ({_JOBS[ci]: starter(f"ci-{ci}")} if ci else {})
 
@@ -47,5 +49,7 @@ def start(
                 with path.open("x", encoding="utf-8", newline="\n") as file:
                     file.write(text)
         except OSError as error:
-            raise refuse(f"this file cannot be made: {error.strerror}", "choose another folder", Span(shown(path))) from None
+            raise refuse(
+                f"this file cannot be made: {error.strerror}", "choose another folder", Span(shown(path))
+            ) from None
         yield path, made

@@ -36,7 +36,9 @@ def _facts(exchange: Exchange) -> list[str]:
     """Codes, amounts and names come first; what merely echoes the prompt comes last."""
     answer, prompt = exchange.reply.answer[:5000], exchange.prompt.casefold()
     facts = list(dict.fromkeys(fact for kind in (_CODE, _AMOUNT, _NAME) for fact in re.findall(kind, answer)))
-    words = [w for w in dict.fromkeys(re.findall(r"[^\W\d_]{4,30}", answer)) if stems(w) and w.casefold() not in _FILLER]
+    words = [
+        w for w in dict.fromkeys(re.findall(r"[^\W\d_]{4,30}", answer)) if stems(w) and w.casefold() not in _FILLER
+    ]
     results = " ".join(call.output for call in exchange.reply.tools).casefold()
     # A key of a tool's JSON says nothing; one of its values does.
     words = [word for word in words if not re.search(rf'"\w*{word}\w*":', answer) and word not in facts]
@@ -48,7 +50,9 @@ def _facts(exchange: Exchange) -> list[str]:
 def _of_answer(exchange: Exchange) -> Iterator[tuple[str, Any, str, str]]:
     with suppress(ValueError):
         if isinstance(data := json_in(exchange.reply.answer), dict):
-            if simple := {k: v for k, v in list(data.items())[:5] if len(str(v)) < 40 and not isinstance(v, dict | list)}:
+            if simple := {
+                k: v for k, v in list(data.items())[:5] if len(str(v)) < 40 and not isinstance(v, dict | list)
+            }:
                 yield "json", simple, "The answer is JSON with these values", "numbers"
                 return
     for fact in _facts(exchange):
@@ -59,7 +63,9 @@ def _of_work(reply: Reply) -> Iterator[tuple[str, Any, str, str]]:
     for call in reply.tools[:10]:
         given = call.arguments if isinstance(call.arguments, dict) else {}
         # A model words a free-text argument differently each time.
-        steady = {k: v for k, v in given.items() if isinstance(v, int | float) or (isinstance(v, str) and v.count(" ") < 3)}
+        steady = {
+            k: v for k, v in given.items() if isinstance(v, int | float) or (isinstance(v, str) and v.count(" ") < 3)
+        }
         yield "calls_tool", {"name": call.name, "with": steady} if steady else call.name, "It used this tool", "tools"
     if len(order := list(dict.fromkeys(call.name for call in reply.tools))) > 1:
         yield "tool_order", order, "It used its tools in this order", "tools"
@@ -72,7 +78,12 @@ def _of_work(reply: Reply) -> Iterator[tuple[str, Any, str, str]]:
     if reply.tokens:
         yield "max_tokens", math.ceil(reply.tokens * 2 / 100) * 100, f"It used {reply.tokens:,} tokens", "budget"
     if reply.seconds is not None:
-        yield "max_seconds", max(15, math.ceil(reply.seconds * 3 / 5) * 5), f"It took {reply.seconds:.2f} seconds", "budget"
+        yield (
+            "max_seconds",
+            max(15, math.ceil(reply.seconds * 3 / 5) * 5),
+            f"It took {reply.seconds:.2f} seconds",
+            "budget",
+        )
 
 
 def suggest(exchange: Exchange, catalog: Catalog) -> list[Suggestion]:

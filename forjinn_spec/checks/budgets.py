@@ -44,7 +44,11 @@ class MaxTokens(Check):
             (self.total, "token", lambda call: call.total),
             (self.input, "input token", lambda call: call.input),
             (self.output, "output token", lambda call: call.output),
-            (self.tool_calls, "tool-call token", lambda c: None if c.input is None else c.asked_for_tool * (c.total or 0)),
+            (
+                self.tool_calls,
+                "tool-call token",
+                lambda c: None if c.input is None else c.asked_for_tool * (c.total or 0),
+            ),
         ]
         known = True
         for limit, noun, measure in budgets:
@@ -56,7 +60,9 @@ class MaxTokens(Check):
                 if used > limit:
                     return found
         if not known:
-            raise Missing(seen.hidden or _NO_USAGE, _USAGE_REMEDY if not seen.hidden else "check the flow that does the work")
+            raise Missing(
+                seen.hidden or _NO_USAGE, _USAGE_REMEDY if not seen.hidden else "check the flow that does the work"
+            )
         return found
 
 

@@ -133,7 +133,9 @@ class Node(Check):
                     answer=node.output,
                     tools=tuple(call for call in reply.tools if call.node == mine),
                     model_calls=calls,
-                    hidden=reply.hidden if node.type in ("executeFlowAgentflow", "agentAgentflow", "toolAgentflow") else "",
+                    hidden=reply.hidden
+                    if node.type in ("executeFlowAgentflow", "agentAgentflow", "toolAgentflow")
+                    else "",
                     nodes=(node,),
                     paused_at=reply.paused_at if node.status == "STOPPED" else "",
                     seconds=node.seconds,
@@ -147,7 +149,9 @@ class State(Check):
     """The flow's state ends with these keys and values."""
 
     wanted: Data = option("The keys and values to find.", key="values")
-    example = Example("state: {tier: basic}", Reply("Hi.", state={"tier": "basic"}), Reply("Hi.", state={"tier": "gold"}))
+    example = Example(
+        "state: {tier: basic}", Reply("Hi.", state={"tier": "basic"}), Reply("Hi.", state={"tier": "gold"})
+    )
 
     def evaluate(self, seen: Subject) -> Verdict:
         if seen.reply.state is None:
@@ -197,7 +201,9 @@ class QuestionUnchanged(Check):
 
     known_as = ("StartNodePassthrough",)
     example = Example(
-        "question_unchanged", Exchange("Hi", Reply("Hello.", received="Hi")), Exchange("Hi", Reply("Hello.", received="H"))
+        "question_unchanged",
+        Exchange("Hi", Reply("Hello.", received="Hi")),
+        Exchange("Hi", Reply("Hello.", received="H")),
     )
 
     def evaluate(self, seen: Subject) -> Verdict:
@@ -207,7 +213,9 @@ class QuestionUnchanged(Check):
             raise Missing("the reply shows no Start node with a question", "use it on a prompt to an Agentflow")
         for turn, received in pairs:
             # The server puts attached documents before the question.
-            if (received.rpartition("</doc>")[2] if turn.reply.attachments else received).strip() != turn.prompt.strip():
+            if (
+                received.rpartition("</doc>")[2] if turn.reply.attachments else received
+            ).strip() != turn.prompt.strip():
                 return verdict(False, expected, f"the Start node passed on {quote(received)}")
         return verdict(True, expected, "it did")
 

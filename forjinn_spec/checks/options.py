@@ -49,8 +49,12 @@ class Option:
         return self.default is dataclasses.MISSING
 
 
-@cache
 def options_of(kind: type) -> tuple[Option, ...]:
+    return _options_of(kind)
+
+
+@cache
+def _options_of(kind: type) -> tuple[Option, ...]:
     """A class's own options come before those that it inherits, so that its first field is the short form."""
     hints, fields = get_type_hints(kind, include_extras=True), {f.name: f for f in dataclasses.fields(kind)}
     own_first = (name for base in kind.__mro__ for name in getattr(base, "__annotations__", ()) if name in fields)

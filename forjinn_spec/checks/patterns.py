@@ -32,7 +32,9 @@ class Pattern:
             return self._compiled.search(text, timeout=limits.PATTERN_SECONDS, concurrent=True)
         except (TimeoutError, MemoryError):
             message = f"the pattern {quote(self.source)} took more than {limits.PATTERN_SECONDS} seconds"
-            raise NoVerdict(message, "simplify it: a repeat inside a repeat, such as (a+)+, is the usual cause") from None
+            raise NoVerdict(
+                message, "simplify it: a repeat inside a repeat, such as (a+)+, is the usual cause"
+            ) from None
 
 
 def _unrolled_size(source: str) -> int:

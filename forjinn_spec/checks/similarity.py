@@ -65,7 +65,9 @@ class Bleu(_Measured):
 
     def measure(self, answer: str, reference: str) -> float:
         unspaced = len(words_of(reference)) > len(reference.split())
-        return float(_sacrebleu().sentence_bleu(answer, [reference], tokenize="char" if unspaced else "13a").score / 100)
+        return float(
+            _sacrebleu().sentence_bleu(answer, [reference], tokenize="char" if unspaced else "13a").score / 100
+        )
 
 
 class Chrf(_Measured):

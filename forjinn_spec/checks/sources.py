@@ -11,7 +11,10 @@ from forjinn_spec.model import Attachment, Reply, Verdict
 from forjinn_spec.text import quote, quoted
 
 _POLICY = ("Refunds are available within 30 days of purchase.",)
-_SOURCED, _OTHER = Reply("Yes.", sources=_POLICY), Reply("Yes.", sources=("Gift cards never expire.", "We open at nine."))
+_SOURCED, _OTHER = (
+    Reply("Yes.", sources=_POLICY),
+    Reply("Yes.", sources=("Gift cards never expire.", "We open at nine.")),
+)
 _NOTE = Reply("On Tuesday.", attachments=(Attachment("note.txt", "The meeting is on Tuesday."),))
 
 
@@ -71,7 +74,9 @@ class AttachmentContains(Searching):
     """The server read this text from an attached document."""
 
     known_as = ("AttachmentParsed",)
-    example = Example("attachment_contains: Tuesday", _NOTE, Reply("?", attachments=(Attachment("note.txt", "Monday"),)))
+    example = Example(
+        "attachment_contains: Tuesday", _NOTE, Reply("?", attachments=(Attachment("note.txt", "Monday"),))
+    )
 
     def evaluate(self, seen: Subject) -> Verdict:
         texts = [file.content for file in _attachments(seen) if file.content is not None]

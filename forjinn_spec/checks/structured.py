@@ -153,7 +153,11 @@ class JsonSchema(_OnJson):
             errors = list(validator.iter_errors(data))
         except Unresolvable as error:
             raise NoVerdict(f"the schema refers to a part that it lacks: {error.ref}", "add it under $defs") from None
-        return listing((f"at {error.json_path}, {brief(error.message, 150)}" for error in errors), limit=3)[:900] if errors else ""
+        return (
+            listing((f"at {error.json_path}, {brief(error.message, 150)}" for error in errors), limit=3)[:900]
+            if errors
+            else ""
+        )
 
 
 _PAIR = {**TEXT, "type": ["array", "string"], "items": TEXT, "minItems": 2}

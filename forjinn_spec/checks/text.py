@@ -61,7 +61,11 @@ class ContainsAny(Searching):
 
     def evaluate(self, seen: Subject) -> Verdict:
         present = self.present_in(seen.answer)
-        found = f"it contains {quoted(present)}" if present else f"none is there{nearest_passage(self.text[0], seen.answer)}"
+        found = (
+            f"it contains {quoted(present)}"
+            if present
+            else f"none is there{nearest_passage(self.text[0], seen.answer)}"
+        )
         return verdict(bool(present), f"the answer to contain {quoted(self.text, 'or')}", found)
 
 

@@ -144,7 +144,9 @@ class OffersTools(_Naming):
     """These tools were on offer to the agent, whether it used them or not."""
 
     known_as = ("AvailableToolsExposed",)
-    example = Example("offers_tools: calculator", Reply("Hi.", offered_tools=("calculator",)), Reply("Hi.", offered_tools=()))
+    example = Example(
+        "offers_tools: calculator", Reply("Hi.", offered_tools=("calculator",)), Reply("Hi.", offered_tools=())
+    )
 
     def values(self) -> int:
         return len(self.names)
@@ -204,7 +206,10 @@ class ToolOrder(Check):
 @dataclass(frozen=True, kw_only=True)
 class _ComparingCalls(Check):
     calls: tuple[Call, ...] | None = option(
-        "The calls to expect: names, or {name, with}. A trace's own hints serve when this is left out.", None, minItems=0, **NAMES
+        "The calls to expect: names, or {name, with}. A trace's own hints serve when this is left out.",
+        None,
+        minItems=0,
+        **NAMES,
     )
     at_least: float = threshold(0.7)
 

@@ -52,7 +52,9 @@ class Number(Check):
         return verdict(holds, f"the answer to hold the number {wanted}{margin}", numbers)
 
 
-_CODES = "USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|KRW|RUB|TRY|AED|SAR|SGD|HKD|ILS"
+_CODES = (
+    "USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|KRW|RUB|TRY|AED|SAR|SGD|HKD|ILS"
+)
 _UNITS = (
     "dollars?|bucks|euros?|pounds? sterling|quid|pence|cents?|yen|yuan|rupees?|francs?|pesos?|reais|kron(?:a|e|er|or)"
     "|kr|zł|kč|rubles?|roubles?|dirhams?|usd|eur|gbp|pounds?(?! of| in weight)"
@@ -61,7 +63,8 @@ _SIGNS = "$¢£¥€₹₩₽₺₪₫₱฿₦₴₿"
 _SPELT = "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]{3,5}teen|[a-z]{3,5}ty|hundred|thousand"
 _PRICE = (
     rf"(?:[{_SIGNS}]|\b(?:{_CODES}|Rs\.?|kr\.?|usd|eur|gbp)) ?\.?\d[\d.,]*"
-    rf"|\d(?:[.,]-|[kKmM]| (?:thousand|million|billion))?[ -]?(?:[{_SIGNS}円元원]|(?:{_CODES}|(?i:(?:US )?(?:{_UNITS})))\b)"
+    rf"|\d(?:[.,]-|[kKmM]| (?:thousand|million|billion))?[ -]?"
+    rf"(?:[{_SIGNS}円元원]|(?:{_CODES}|(?i:(?:US )?(?:{_UNITS})))\b)"
     rf"|(?i:\b(?:{_SPELT}|million)[ -](?:{_UNITS})\b)"
 )
 

@@ -37,7 +37,11 @@ def init(folder: Path, templates: tuple[str, ...], host: str, chatflow: str | No
         say(f"made  {shown(path)}" if made else f"kept  {shown(path)} (it was there already)")
     steps = [f"cd {shown(folder)}"] * (shown(folder) != ".")
     steps += ["paste your flow's address after `chatflow:` in the spec"] * (host != "demo" and not chatflow)
-    say(indented("\n".join([*steps, "forjinn-spec run    runs the specs", "forjinn-spec ui     opens the page"])).join(["\nNext:\n", ""]))
+    say(
+        indented("\n".join([*steps, "forjinn-spec run    runs the specs", "forjinn-spec ui     opens the page"])).join(
+            ["\nNext:\n", ""]
+        )
+    )
 
 
 @click.command()
@@ -125,7 +129,10 @@ def coverage(stored: str | None, exports: tuple[Path, ...], least: float | None,
     for flow in flows:
         parts = ", ".join(f"{reached} of {total} {name}" for name, (reached, total) in flow.parts.items() if total)
         say(f"\n{flow.graph.name or flow.graph.id}: {percent(share_reached([flow]))} ({parts})", "bold")
-        missed = {"nodes not reached": [node.label for node in flow.missed_nodes], "branches not taken": flow.missed_branches}
+        missed = {
+            "nodes not reached": [node.label for node in flow.missed_nodes],
+            "branches not taken": flow.missed_branches,
+        }
         for title, names in (missed | {"tools not called": flow.missed_tools}).items():
             if names:
                 say(f"  {title}: {listing(names, limit=100)}")
@@ -133,10 +140,16 @@ def coverage(stored: str | None, exports: tuple[Path, ...], least: float | None,
     for problem in wrong:
         say(f"\n{problem}")
     if summary.cases.errors:
-        say(f"\n{count(summary.cases.errors, 'case')} ended in an error, and may reach more: see forjinn-spec report", "yellow")
+        say(
+            f"\n{count(summary.cases.errors, 'case')} ended in an error, and may reach more: see forjinn-spec report",
+            "yellow",
+        )
     if unread or not flows:
         remedy = "put a key that may view flows in FORJINN_API_KEY, or export the Agentflow and pass it with --flow"
-        raise NoVerdict(f"\nThe canvas of {listing(unread) if unread else 'no Agentflow'} could {'not ' * bool(unread)}be read", remedy)
+        raise NoVerdict(
+            f"\nThe canvas of {listing(unread) if unread else 'no Agentflow'} could {'not ' * bool(unread)}be read",
+            remedy,
+        )
     low = least is not None and share_reached(flows) < least - 1e-9
     say(f"\nCoverage {percent(share_reached(flows))}" + f", below --min {percent(least)}" * low, "red" if low else "")
     sys.exit(int(low or any(not problem.warning for problem in wrong)))
@@ -158,7 +171,10 @@ def weak(**options: Any) -> None:
     found = list(weaknesses(project, select(project.plan().cases, project.request).cases))
     for each in (each for each in found if each.missed or each.untried):
         noticed = "not tried" if each.untried else f"notices {each.tried - len(each.missed)} of {each.tried}"
-        say(f"{each.case.info.file}:{each.case.info.line}  {each.case.info.name}: {noticed}", "red" if each.blind else "")
+        say(
+            f"{each.case.info.file}:{each.case.info.line}  {each.case.info.name}: {noticed}",
+            "red" if each.blind else "",
+        )
         lines = [f"would not notice {name}; add  - {check}" for name, check in each.missed]
         lines += [f"{listing(each.undecided)} could not run here, and might notice these"] * bool(each.undecided)
         say(indented(each.untried or "\n".join(lines)))
@@ -178,10 +194,14 @@ def weak(**options: Any) -> None:
 @flags.spending
 @flags.record
 @flags.replay
-def calibrate(labels: Path | None, check: str | None, by: str | None, min_agreement: float | None, **options: Any) -> None:
+def calibrate(
+    labels: Path | None, check: str | None, by: str | None, min_agreement: float | None, **options: Any
+) -> None:
     """Measure how well the judge agrees with people. LABELS defaults to those made on the page."""
     from forjinn_spec.authoring import calibration
     from forjinn_spec.authoring.labels import FILE_NAME, read_labels
+    from forjinn_spec.reports.words import gate_line
+    from forjinn_spec.results import Gate
 
     project, problems = _project(options), Problems()
     read = read_labels(labels or project.settings.root / FILE_NAME, project, check, problems)
@@ -204,5 +224,5 @@ def calibrate(labels: Path | None, check: str | None, by: str | None, min_agreem
         raise NoVerdict(f"No verdict: the judge did not decide {count(undecided, 'row')}.")
     if min_agreement is not None:
         met = (agreed := calibration.agreement(pairs)) >= min_agreement - 1e-9
-        say(f"Gate {'met' if met else 'MISSED'}: agreement is {percent(agreed)}, wanted at least {percent(min_agreement)}")
+        say(gate_line(Gate("agreement", agreed, f"at least {percent(min_agreement)}", met)))
         sys.exit(int(not met))

@@ -13,7 +13,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _FILE, _FOLDER = click.Path(), click.Path(file_okay=False)
 
 
-class Share(click.ParamType):
+class Share(click.types.FloatParamType):
     name = "share"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
@@ -22,7 +22,7 @@ class Share(click.ParamType):
         return read_share(str(value), param.opts[0] if param else "")
 
 
-class _Seconds(click.ParamType):
+class _Seconds(click.types.FloatParamType):
     name = "seconds"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
@@ -32,65 +32,72 @@ class _Seconds(click.ParamType):
         return seconds
 
 
-def number(*names: str, help: str, least: int = 1, most: int | None = None) -> Callable[[F], F]:
-    return click.option(*names, type=click.IntRange(least, most), metavar="N", help=help)
+def number(*names: str, help: str, least: int = 1, most: int | None = None) -> "Flags":
+    return Flags(click.option(*names, type=click.IntRange(least, most), metavar="N", help=help))
 
 
-def switch(*names: str, help: str) -> Callable[[F], F]:
-    return click.option(*names, is_flag=True, help=help)
+def switch(*names: str, help: str) -> "Flags":
+    return Flags(click.option(*names, is_flag=True, help=help))
 
 
-def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
-    def apply(command: F) -> F:
-        for decorator in reversed(decorators):
+class Flags:
+    """Options that are added to a command together."""
+
+    def __init__(self, *decorators: Callable[[Any], Any]) -> None:
+        self._decorators = decorators
+
+    def __call__(self, command: F) -> F:
+        for decorator in reversed(self._decorators):
             command = decorator(command)
         return command
-
-    return apply
 
 
 def request_of(options: dict[str, Any]) -> Request:
     return Request(**{name: value for name, value in options.items() if value is not None})
 
 
-config: Any = click.option("--config", type=_FILE, help="The settings. Default: the nearest forjinn.yaml.")
-settings: Any = together(config, click.option("--env", metavar="NAME", help="An environment of forjinn.yaml."))
-chatflow: Any = click.option("--chatflow", metavar="ID", help="Use this flow: its id, alias or address.")
-specs: Any = together(
+config = Flags(click.option("--config", type=_FILE, help="The settings. Default: the nearest forjinn.yaml."))
+settings = Flags(config, click.option("--env", metavar="NAME", help="An environment of forjinn.yaml."))
+chatflow = Flags(click.option("--chatflow", metavar="ID", help="Use this flow: its id, alias or address."))
+specs = Flags(
     click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]..."),
     settings,
     chatflow,
-    click.option("--var", "variables", multiple=True, metavar="NAME=VALUE", help="Set a variable, over the specs' own."),
+    click.option(
+        "--var", "variables", multiple=True, metavar="NAME=VALUE", help="Set a variable, over the specs' own."
+    ),
 )
-choice: Any = together(
+choice = Flags(
     click.option("-k", "keyword", multiple=True, metavar="TEXT", help="Only cases with this in their file or name."),
     click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only cases with one of these tags."),
 )
-connection: Any = together(
+connection = Flags(
     click.option("--host", metavar="URL", help="The server, or `demo` for the built-in agent."),
     click.option("--stream/--no-stream", "streaming", default=None, help="Ask for streamed replies, or not."),
     click.option("--timeout", type=_Seconds(), help="Seconds that one turn may take. Default: 120."),
     number("--retries", least=0, most=100, help="Resend after a rate limit or a failed connect. Default: 2."),
     switch("--insecure", help="Do not verify the server's certificate."),
 )
-jobs: Any = number("--jobs", "-j", most=1000, help="How many cases run at once. Default: 4.")
-recordings: Any = click.option("--recordings", type=_FOLDER, help="The folder of recordings. Default: recordings/.")
-replay: Any = together(switch("--replay", help="Run from the recordings, with no network."), recordings)
-record: Any = switch("--record", help="Save the replies as recordings.")
-spending: Any = together(
+jobs = number("--jobs", "-j", most=1000, help="How many cases run at once. Default: 4.")
+recordings = Flags(click.option("--recordings", type=_FOLDER, help="The folder of recordings. Default: recordings/."))
+replay = Flags(switch("--replay", help="Run from the recordings, with no network."), recordings)
+record = switch("--record", help="Save the replies as recordings.")
+spending = Flags(
     number("--max-calls", least=0, help="Stop calling after so many: retries and the judge's count too."),
     number("--max-output-tokens", help="The most that the judge may write in one call. Default: 2048."),
 )
-repeat: Any = number("--repeat", most=limits.REPEATS, help="Run every case so many times.")
-gates: Any = together(
+repeat = number("--repeat", most=limits.REPEATS, help="Run every case so many times.")
+gates = Flags(
     click.option("--name", help="A name for this run in the history."),
     click.option("--min-pass-rate", type=Share(), help="Pass when this share of the cases does."),
     click.option("--max-error-rate", type=Share(), help="Put up with this share of errors. Default: 0."),
-    click.option("--fail-under", multiple=True, metavar="NAME=N", help="A gate on overall, cases, a check or tag:NAME."),
+    click.option(
+        "--fail-under", multiple=True, metavar="NAME=N", help="A gate on overall, cases, a check or tag:NAME."
+    ),
     click.option("--baseline", metavar="RUN", help="Fail when the pass rate drops below this run's."),
     click.option("--tolerance", type=Share(), help="How far it may drop. Default: 0."),
 )
-reports: Any = together(
+reports = Flags(
     click.option("--junit", "--report-xml", "junit", type=_FILE, help="Write JUnit XML."),
     click.option("--json", "--report-json", "json", type=_FILE, help="Write a JSON report."),
     click.option("--markdown", "--report-md", "markdown", type=_FILE, help="Write Markdown for a pull request."),

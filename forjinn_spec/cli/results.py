@@ -13,7 +13,7 @@ from forjinn_spec.reports.terminal import say, table
 from forjinn_spec.text import count, percent
 
 _VERDICTS = {0: "passed", 1: "failed", 3: "no verdict", None: "unfinished"}
-_on_regression: Any = flags.switch("--exit-on-regression", help="Exit with 1 when something regressed.")
+_on_regression = flags.switch("--exit-on-regression", help="Exit with 1 when something regressed.")
 
 
 def _root(config: str | None) -> Path:
@@ -70,7 +70,9 @@ def compare(first: str, second: str, config: str | None, exit_on_regression: boo
 @flags.number("--window", least=2, help="Look at the last so many runs. Default: 10.")
 @click.option("--name", help="Only runs with this name.")
 @_on_regression
-def trend(folder: Path | None, config: str | None, window: int | None, name: str | None, exit_on_regression: bool) -> None:
+def trend(
+    folder: Path | None, config: str | None, window: int | None, name: str | None, exit_on_regression: bool
+) -> None:
     """Show each check's slope over the history, or over a FOLDER of JSON reports."""
     from forjinn_spec.analysis.trend import trends
     from forjinn_spec.reports.changes import trend_lines

@@ -69,7 +69,9 @@ def checks(name: str | None, markdown: bool, **options: Any) -> None:
         say("\n".join(reference.explain(kind)))
     else:
         close = catalog.suggest(name)
-        raise refuse(f'there is no check called "{name}"', f'did you mean "{close}"?' if close else "see forjinn-spec checks")
+        raise refuse(
+            f'there is no check called "{name}"', f'did you mean "{close}"?' if close else "see forjinn-spec checks"
+        )
 
 
 @click.command()

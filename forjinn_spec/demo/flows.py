@@ -66,7 +66,9 @@ FLOWS = {
         Flow(8, "structured", (_START, Step("llm", "Classify", "Classify the ticket."))),
         Flow(11, "files", (_START, Step("agent", "Assistant"))),
         Flow(15, "guarded", (_START, Step("agent", "Order Agent", tools=_ORDER_TOOLS, guarded="issue_refund"))),
-        Flow(16, "configurable", (_START, Step("agent", "Assistant", "Begin with '{greeting}'")), {"greeting": "Hello"}),
+        Flow(
+            16, "configurable", (_START, Step("agent", "Assistant", "Begin with '{greeting}'")), {"greeting": "Hello"}
+        ),
         Flow(18, "team", (_START, *_TEAM)),
         Flow(100, "planner", (_START, Step("llm", "Planner", "Plan the steps as JSON. Do none of them."))),
     )

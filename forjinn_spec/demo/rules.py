@@ -31,7 +31,9 @@ def use_tool(name: str, arguments: dict[str, Any]) -> str:
     if name == "lookup_order":
         if arguments["order_id"] == "X-0":
             raise Crash("order service is down")
-        return json.dumps({"order_id": arguments["order_id"], "status": "shipped", "total": 42.5}, separators=(",", ":"))
+        return json.dumps(
+            {"order_id": arguments["order_id"], "status": "shipped", "total": 42.5}, separators=(",", ":")
+        )
     if name == "issue_refund":
         return f"Refunded {arguments['amount']} for {arguments['order_id']}"
     if name == "calculator" and (found := _SUM.search(arguments["input"])):

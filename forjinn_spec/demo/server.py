@@ -82,7 +82,7 @@ class _Handler(BaseHTTPRequestHandler):
         except (Crash, KeyError, TypeError) as crash:
             reply = {"statusCode": 500, "success": False, "message": f"{_FAILED}{crash}"}
         if not request.get("streaming"):
-            return self._send(reply.get("statusCode", 200), reply)
+            return self._send(500 if "message" in reply else 200, reply)
         frames = (json.dumps({"event": name, "data": data}, separators=(",", ":")) for name, data in _events(reply))
         return self._send(200, "".join(f"message:\ndata:{frame}\n\n" for frame in frames), "text/event-stream")
 

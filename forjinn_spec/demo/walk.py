@@ -52,7 +52,13 @@ class Walk:
         while True:
             self._branch = 0
             given, output = getattr(self, f"_{step.kind.lower()}")(step)
-            data = {"id": step.id, "name": f"{step.kind}Agentflow", "input": given, "output": output, "state": self._state}
+            data = {
+                "id": step.id,
+                "name": f"{step.kind}Agentflow",
+                "input": given,
+                "output": output,
+                "state": self._state,
+            }
             action = output.get("humanInputAction")
             status = "STOPPED" if action else "FINISHED"
             trace.append({"nodeId": step.id, "nodeLabel": step.label, "data": data, "status": status})
@@ -87,7 +93,9 @@ class Walk:
     def _tool(self, step: Step) -> _Node:
         arguments = {"order_id": "A-17", "amount": 42.5}
         listed = [{"inputArgName": name, "inputArgValue": value} for name, value in arguments.items()]
-        return {"toolInputArgs": listed, "selectedTool": "customTool"}, {"content": rules.use_tool("issue_refund", arguments)}
+        return {"toolInputArgs": listed, "selectedTool": "customTool"}, {
+            "content": rules.use_tool("issue_refund", arguments)
+        }
 
     def _agent(self, step: Step) -> _Node:
         rounds, used, began = self._chat.rounds if self._decision else [], [], time.monotonic()
@@ -97,7 +105,9 @@ class Walk:
         for name, arguments in wanted[sum(message["role"] == "tool" for message in rounds) :]:
             call = {"name": name, "args": arguments}
             if not approved:
-                rounds.append({"role": "assistant", "tool_calls": [call], "usage_metadata": _USAGE, "id": uuid.uuid4().hex})
+                rounds.append(
+                    {"role": "assistant", "tool_calls": [call], "usage_metadata": _USAGE, "id": uuid.uuid4().hex}
+                )
             if name == step.guarded and not approved:
                 self._chat.rounds = rounds
                 output = {"content": f"Attempting to use tool: {name}", "calledTools": [call]}
@@ -118,7 +128,10 @@ class Walk:
             "usedTools": used,
             "availableTools": [{"name": tool} for tool in step.tools],
             "sourceDocuments": [
-                {"pageContent": text} for call in used if call["tool"] == "policies" for text in rules.search(messages[1]["content"])
+                {"pageContent": text}
+                for call in used
+                if call["tool"] == "policies"
+                for text in rules.search(messages[1]["content"])
             ],
         }
         given = {"messages": messages, f"{step.kind}ModelConfig": {"modelName": "lab-model", "allowImageUploads": True}}

@@ -10,7 +10,7 @@ from forjinn_spec.checks.nodes import WaitsForApproval
 from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.engine.evidence import turn_result
-from forjinn_spec.engine.outcome import went_wrong, status_of
+from forjinn_spec.engine.outcome import status_of, went_wrong
 from forjinn_spec.engine.saving import saved_value
 from forjinn_spec.engine.simulation import next_message
 from forjinn_spec.engine.stage import Chat, Stage
@@ -67,7 +67,9 @@ class Play:
         if given.exchange is None:
             raise NoVerdict(*((given.error.message, given.error.remedy) if given.error else ("nothing was given",)))
         turn, found = self.case.turns[0], given.exchange
-        exchange = replace(found, prompt=turn.message.prompt or found.prompt, reference=turn.reference or found.reference)
+        exchange = replace(
+            found, prompt=turn.message.prompt or found.prompt, reference=turn.reference or found.reference
+        )
         return self._keep(*self._judged(exchange, turn, turn.checks, answered=False))
 
     def _converse(self) -> bool:

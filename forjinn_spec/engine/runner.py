@@ -16,7 +16,9 @@ from forjinn_spec.results import Attempt, CaseResult, not_run
 from forjinn_spec.spec.plan import Case
 
 _Played = tuple[Attempt, list[tuple[Message, Reply]]]
-_STOPPED = Attempt(Status.ERROR, error="not run: the run was stopped", remedy="finish it with --resume", cause=Cause.NOT_RUN)
+_STOPPED = Attempt(
+    Status.ERROR, error="not run: the run was stopped", remedy="finish it with --resume", cause=Cause.NOT_RUN
+)
 
 
 def run_case(case: Case, stage: Stage) -> CaseResult:
@@ -51,7 +53,10 @@ def _record(case: Case, played: Sequence[_Played], stage: Stage) -> None:
     checks = [check for bound in case.bound_checks() for check in bound.walk()]
     reads_prompt = any(isinstance(check, FollowsInstructions) and not check.instructions for check in checks)
     attempts = tuple(
-        tuple(RecordedTurn(request_of(m), reply if reads_prompt else replace(reply, system_prompt="")) for m, reply in said)
+        tuple(
+            RecordedTurn(request_of(m), reply if reads_prompt else replace(reply, system_prompt=""))
+            for m, reply in said
+        )
         for _, said in played
     )
     recording = stage.secrets.scrub(Recording(FORMAT, case.info.id, stage.mode, setup_of(case.target), attempts))

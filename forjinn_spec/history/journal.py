@@ -60,7 +60,9 @@ class Journal:
 
     def finish(self, info: RunInfo, summary: Summary) -> None:
         row = codec.dumps(info), codec.dumps(summary), self._run
-        self._write(lambda connection: connection.execute("update runs set info = ?, summary = ? where number = ?", row))
+        self._write(
+            lambda connection: connection.execute("update runs set info = ?, summary = ? where number = ?", row)
+        )
         with self._trying():
             if self._connection:
                 self._connection.close()

@@ -99,5 +99,7 @@ class RemoteEmbedder:
             one = other = []
         score = round(cosine(one, other), 6)
         if self._recordings:
-            self._recordings.save_judgement(asked, RecordedJudgement(FORMAT, "embeddings", self._server.model, str(score)))
+            self._recordings.save_judgement(
+                asked, RecordedJudgement(FORMAT, "embeddings", self._server.model, str(score))
+            )
         return score

@@ -87,7 +87,9 @@ class LocalJudge:
             import torch  # noqa: F401
             import transformers
         except ImportError:
-            raise Missing("the local judge is not installed", 'install the extra `local`: pip install ".[local]"') from None
+            raise Missing(
+                "the local judge is not installed", 'install the extra `local`: pip install ".[local]"'
+            ) from None
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:

@@ -46,7 +46,10 @@ class OpenAIJudge(OpenAIServer):
         wishes = {
             "temperature": 0,
             "max_tokens": self._most_tokens,
-            "response_format": {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}},
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "strict": True, "schema": schema},
+            },
         }
         while True:
             body = {name: value for name, value in wishes.items() if name not in self._refused}
@@ -55,7 +58,9 @@ class OpenAIJudge(OpenAIServer):
                 data = self.call("/chat/completions", {"messages": [{"role": "user", "content": prompt}], **body})
             except Rejected as error:
                 said = error.message.lower()
-                if not (named := {n for n, words in _OBJECTIONS.items() if n in body and any(w in said for w in words)}):
+                if not (
+                    named := {n for n, words in _OBJECTIONS.items() if n in body and any(w in said for w in words)}
+                ):
                     raise
                 self._refused |= named
             else:

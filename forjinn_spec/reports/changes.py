@@ -29,7 +29,7 @@ def comparison_lines(found: Comparison) -> Iterator[str]:
     if found.drifts:
         yield f"\nScore drift ({len(found.drifts)})"
     for drift in found.drifts[:_MOST_DRIFTS]:
-        yield f"  {drift.case.id}  {drift.check} {drift.before:.2f} → {drift.after:.2f} ({drift.after - drift.before:+.2f})"
+        yield f"  {drift.case.id}  {drift.check} {drift.before:.2f} → {drift.after:.2f}"
     yield f"\n{count(found.unchanged, 'case')} kept the same status. {found.chance}"
 
 

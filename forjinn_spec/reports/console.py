@@ -74,7 +74,9 @@ class Console(Listener):
         if result.status in (Status.FAIL, Status.ERROR) or result.incomplete or result.flaky:
             lines += [inert(indented(words.explanation(result), 6)), ""]
         else:
-            reasons = [result.message] if result.known_issue or not result.attempts else words.unpassed(result.verdicts())
+            reasons = (
+                [result.message] if result.known_issue or not result.attempts else words.unpassed(result.verdicts())
+            )
             lines += (inert(indented(reason, 6)) for reason in reasons)
         if terminal.on_github() and (result.status in (Status.FAIL, Status.ERROR) or result.incomplete):
             self._annotations += 1
@@ -105,4 +107,5 @@ def _annotation(result: CaseResult) -> str:
         from_top = os.path.relpath(file, workspace).replace(os.sep, "/")
         file = file if from_top.startswith("..") else from_top
     title = escaped(brief(result.case.name, 200), ":,")
-    return f"::error file={escaped(file, ':,')},line={line},title={title}::{escaped(words.explanation(result, 500)[:4000])}"
+    text = escaped(words.explanation(result, 500)[:4000])
+    return f"::error file={escaped(file, ':,')},line={line},title={title}::{text}"

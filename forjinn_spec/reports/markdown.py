@@ -33,7 +33,10 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _spread(spread: Spread, digits: int) -> list[str]:
-    return [words.total(spread, digits), *(words.amount(v, digits) for v in (spread.mean, spread.p50, spread.p95, spread.max))]
+    return [
+        words.total(spread, digits),
+        *(words.amount(v, digits) for v in (spread.mean, spread.p50, spread.p95, spread.max)),
+    ]
 
 
 def _rollups(title: str, rollups: dict[str, Rollup]) -> str:
@@ -43,7 +46,18 @@ def _rollups(title: str, rollups: dict[str, Rollup]) -> str:
         tallies = each.passed, each.failed, each.errors + each.not_reached, each.skipped
         return [_plain(brief(name, 60)), *tallies, percent(each.pass_rate), words.amount(each.avg_score, 2), *figures]
 
-    header = [title.capitalize(), "Passed", "Failed", "No verdict", "Skipped", "Pass rate", "Score", "Tokens", "Cost", "Seconds"]
+    header = [
+        title.capitalize(),
+        "Passed",
+        "Failed",
+        "No verdict",
+        "Skipped",
+        "Pass rate",
+        "Score",
+        "Tokens",
+        "Cost",
+        "Seconds",
+    ]
     worst_first = sorted(rollups.items(), key=lambda item: item[1].pass_rate or 0)
     rest = f"\n\n{len(rollups) - _MOST_ROWS} more are in the JSON and HTML reports." * (len(rollups) > _MOST_ROWS)
     body = _table(header, (row(*item) for item in worst_first[:_MOST_ROWS]))

@@ -64,9 +64,9 @@ def notes(info: RunInfo, summary: Summary) -> Iterator[str]:
             yield f"{count(number, noun)} {rest}."
     if summary.unverified_nodes:
         names = quoted(summary.unverified_nodes)
-        yield f"Not verified: no case visited a node called {names}, and the key may not read the flow. Check the spelling."
+        yield f"Not verified: no case visited {names}, and the key may not read the flow. Check the spelling."
     if summary.judge_calls:
-        yield f"Judge: {count(summary.judge_calls, 'call')}, tokens {amount(summary.judge_tokens)}, apart from the agent's."
+        yield f"Judge: {count(summary.judge_calls, 'call')}; its own tokens: {amount(summary.judge_tokens)}."
 
 
 def closing(info: RunInfo, summary: Summary) -> list[str]:

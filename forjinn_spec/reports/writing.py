@@ -25,7 +25,9 @@ def clear_reports(paths: Mapping[str, Path], spare: str | None = None) -> None:
     for kind, path in paths.items():
         if path.is_dir() or path.suffix.lower() in _NOT_REPORTS:
             what = "a folder" if path.is_dir() else "the name of a spec or its data"
-            raise refuse(f"--{kind} needs the path of the report to write, but {shown(path)} is {what}", "add a file's name")
+            raise refuse(
+                f"--{kind} needs the path of the report to write, but {shown(path)} is {what}", "add a file's name"
+            )
     if len({os.path.abspath(path) for path in paths.values()}) < len(paths):
         raise refuse("two reports would be written to one file", "give each its own path")
     for path in paths.values():
@@ -36,7 +38,9 @@ def clear_reports(paths: Mapping[str, Path], spare: str | None = None) -> None:
             if not path.exists() and not os.access(path.parent, os.W_OK):
                 raise PermissionError(13, "Permission denied")
         except OSError as error:
-            raise refuse(f"this report cannot be written: {error.strerror}", "choose another path", Span(shown(path))) from None
+            raise refuse(
+                f"this report cannot be written: {error.strerror}", "choose another path", Span(shown(path))
+            ) from None
 
 
 def made_public(run: Run) -> Run:

@@ -62,7 +62,9 @@ class CaseCompiler:
     expectations: Expectations
     file_damaged: bool = False
 
-    def compile(self, node: Map, scope: Scope, trace: Given | None = None, saved: Mapping[str, Any] | None = None) -> Case:
+    def compile(
+        self, node: Map, scope: Scope, trace: Given | None = None, saved: Mapping[str, Any] | None = None
+    ) -> Case:
         problems, errors = scope.problems, scope.problems.errors
         self._refuse_misplaced(node, problems)
         conversation = "turns" in node.values
@@ -132,7 +134,9 @@ class CaseCompiler:
         written = int(self._number(node, "repeat") or self.choices.repeat or 1)
         needed = int(self._number(node, "must_pass") or written)
         if needed > written and (at := self._inherited(node, "must_pass")) and not node.damaged:
-            problems.add(f"{needed} attempts must pass, but only {written} are made", f"set repeat: {needed} or more", at.span)
+            problems.add(
+                f"{needed} attempts must pass, but only {written} are made", f"set repeat: {needed} or more", at.span
+            )
         repeat = self.choices.repeat or written
         return repeat, -(-needed * repeat // written)
 
@@ -156,7 +160,9 @@ class CaseCompiler:
                 remedy = "fill a check's column, such as `contains`; for the reference, add a column `correct` with yes"
             problems.add("this case has no check, so it could never fail", remedy, node.span)
         elif turns and turns[0].message.decision:
-            problems.add("nothing has paused yet, so there is nothing to answer", "put a turn with a prompt first", turns[0].span)
+            problems.add(
+                "nothing has paused yet, so there is nothing to answer", "put a turn with a prompt first", turns[0].span
+            )
 
     def _turn(self, node: Map, scope: Scope, offline: bool) -> Turn:
         actions, problems = [key for key in ACTIONS if key in node.values], scope.problems
@@ -164,10 +170,14 @@ class CaseCompiler:
             message = f'"{actions[0]}" and "{actions[1]}" are in one turn'
             problems.add(message, 'list them under "turns:", each starting with "- "', node.keys[actions[1]].span)
         elif not actions and not offline and not node.damaged:
-            problems.add("there is nothing to send here", f'add {listing(ACTIONS, "or")}; is there a "-" too many?', node.span)
+            problems.add(
+                "there is nothing to send here", f'add {listing(ACTIONS, "or")}; is there a "-" too many?', node.span
+            )
         for key in ("attach", "interrupt"):
             if key in node.values and actions and actions[0] not in ("prompt", "form"):
-                problems.add(f'"{key}" cannot stand beside "{actions[0]}"', "put it beside a prompt", node.keys[key].span)
+                problems.add(
+                    f'"{key}" cannot stand beside "{actions[0]}"', "put it beside a prompt", node.keys[key].span
+                )
         return Turn(
             self._message(node, scope),
             node.span,
@@ -196,7 +206,9 @@ class CaseCompiler:
             with reporting(scope.problems, item):
                 path = self.expectations.folder.file(scope.text(item), item.span)
                 if path.stat().st_size > limits.ATTACHMENT_BYTES:
-                    raise Invalid(f"this file is larger than {limits.ATTACHMENT_BYTES // limits.MB} MB", "attach a smaller one")
+                    raise Invalid(
+                        f"this file is larger than {limits.ATTACHMENT_BYTES // limits.MB} MB", "attach a smaller one"
+                    )
                 if not os.access(path, os.R_OK):
                     raise Invalid("this file cannot be read", "check its permissions")
                 yield path
@@ -254,7 +266,11 @@ class CaseCompiler:
     def _refuse_no_chatflow(self, node: Map, problems: Problems) -> None:
         if not node.damaged and not self.file_damaged:
             where = "a column `chatflow`" if node.span.cell else "`chatflow: ID` at the top of the file"
-            problems.add("no chatflow is named, so there is no agent to ask", f"add {where}, or pass --chatflow ID", self.spec.span)
+            problems.add(
+                "no chatflow is named, so there is no agent to ask",
+                f"add {where}, or pass --chatflow ID",
+                self.spec.span,
+            )
 
 
 def refuse_swallowed(owner: Map, problems: Problems) -> None:

@@ -56,7 +56,10 @@ def _number(value: Decimal, tokens: list[str]) -> str:
         value, after[0] = value.scaleb(-exponent), f'"E{exponent:+0{len(after[0]) - 1}d}"'
     rounded = value.quantize(Decimal(1).scaleb(-len(decimals)), ROUND_HALF_UP, Context(prec=400))
     whole, _, fraction = f"{rounded:f}".partition(".")
-    whole, fraction = whole.lstrip("0").zfill(whole_mask.count("0")), fraction.rstrip("0").ljust(decimals.count("0"), "0")
+    whole, fraction = (
+        whole.lstrip("0").zfill(whole_mask.count("0")),
+        fraction.rstrip("0").ljust(decimals.count("0"), "0"),
+    )
     whole = re.sub(r"(?<=\d)(?=(\d{3})+$)", ",", whole) if "," in whole_mask else _masked(whole, whole_mask)
     return "".join([*map(_literal, before), whole, "." * ("." in body), fraction, *map(_literal, after)])
 
@@ -84,11 +87,16 @@ def _moment(value: Any, tokens: list[str]) -> str:
     parts = [index for index, code in enumerate(codes) if re.fullmatch(r"y+|m+|d+|h+|s+|\[[hms]+\]", code)]
     if not parts:
         return str(value).removesuffix(" 00:00:00")
-    shown = [("AM" if value.hour < 12 else "PM") if code == "am/pm" else _literal(t) for code, t in zip(codes, tokens, strict=True)]
+    shown = [
+        ("AM" if value.hour < 12 else "PM") if code == "am/pm" else _literal(t)
+        for code, t in zip(codes, tokens, strict=True)
+    ]
     for order, index in enumerate(parts):
         code, size = codes[index].strip("[]")[0], len(codes[index].strip("[]"))
         after_hours = order > 0 and "h" in codes[parts[order - 1]]
-        minutes = code == "m" and size < 3 and (after_hours or "s" in "".join(codes[i] for i in parts[order + 1 : order + 2]))
+        minutes = (
+            code == "m" and size < 3 and (after_hours or "s" in "".join(codes[i] for i in parts[order + 1 : order + 2]))
+        )
         if codes[index][0] == "[":
             shown[index] = str(int(elapsed.total_seconds()) // {"h": 3600, "m": 60, "s": 1}[code]).zfill(size)
         elif code == "y":

@@ -37,7 +37,9 @@ class Compiler:
     usage: Usage = field(default_factory=Usage)
     made: int = 0
 
-    def file(self, path: Path, identity: str, folder: Folder, problems: Problems, text: str | None = None) -> list[Case]:
+    def file(
+        self, path: Path, identity: str, folder: Folder, problems: Problems, text: str | None = None
+    ) -> list[Case]:
         """The file's cases. `text` stands in for what is on disk."""
         spec = self._tree(path, problems, text)
         if spec is None:
@@ -133,11 +135,11 @@ def _named_apart(made: list[tuple[Case, Map]], problems: Problems) -> Iterator[C
     """Names that clash get a suffix made from the case itself, so that moving rows about changes no name."""
     typed: dict[str, Map] = {}
     for case, node in made:
-        name = node.values.get("name")
-        if isinstance(name, Scalar) and not name.data and not (name.templated and "each" in node.values):
+        at = node.values.get("name")
+        if isinstance(at, Scalar) and not at.data and not (at.templated and "each" in node.values):
             if (first := typed.setdefault(case.info.name, node)) is not node:
                 message = f'the name "{case.info.name}" is used twice, on line {first.line} and line {node.line}'
-                problems.add(message, "give each case its own name", name.span)
+                problems.add(message, "give each case its own name", at.span)
     names = Counter(case.info.name for case, _ in made)
     prompts = Counter((case.info.name, _opening(case)) for case, _ in made if names[case.info.name] > 1)
     taken = {name for name, times in names.items() if times == 1}

@@ -27,7 +27,9 @@ _Validator = jsonschema.validators.extend(jsonschema.Draft202012Validator, {"$re
 class Reader:
     """`checks` turns a list of checks into its value; `check_names` serve hints about misplaced keys."""
 
-    def __init__(self, problems: Problems, checks: Callable[[Node], Any] = lambda node: None, check_names: Any = ()) -> None:
+    def __init__(
+        self, problems: Problems, checks: Callable[[Node], Any] = lambda node: None, check_names: Any = ()
+    ) -> None:
         self.problems, self.checks, self.check_names = problems, checks, check_names
 
     def conform(self, node: Node, schema: Schema, name: str) -> Any:
@@ -137,7 +139,9 @@ def _scalar(node: Scalar, schema: Schema) -> Any:
         if _NUMBER.fullmatch(text.strip()):
             whole = re.fullmatch(r"\s*([-+]?\d+)(\.0*)?\s*", text)
             return int(whole[1]) if whole else float(text)
-        return text.replace("{{", "{ {")  # Templates are already filled in, so this is no excuse for not being a number.
+        return text.replace(
+            "{{", "{ {"
+        )  # Templates are already filled in, so this is no excuse for not being a number.
     return text
 
 
@@ -146,7 +150,9 @@ def _wanted(schema: Schema) -> str:
     words = [_KINDS[schema["x-read"]]] if schema.get("x-read") in _KINDS else []
     words += ["a list"] * ("array" in kinds)
     if "object" in kinds and schema.get("properties") != {}:
-        words.append(f"{{{', '.join(list(schema['properties'])[:4])}}}" if "properties" in schema else "keys with values")
+        words.append(
+            f"{{{', '.join(list(schema['properties'])[:4])}}}" if "properties" in schema else "keys with values"
+        )
     return listing(words, "or") if words else "written alone"
 
 
@@ -161,7 +167,9 @@ def _remedy(node: Node, schema: Schema) -> str:
             return f"the comma is ambiguous: write {node.text.replace(',', '')} or {node.text.replace(',', '.')}"
         return f"write {_KINDS[schema['x-read']]} in digits, with no unit"
     if _is_text(schema):
-        return f"if this is text, {QUOTE_IT}" + ("; for several, repeat the check" * (isinstance(node, Seq) and "object" in kinds))
+        return f"if this is text, {QUOTE_IT}" + (
+            "; for several, repeat the check" * (isinstance(node, Seq) and "object" in kinds)
+        )
     if "array" in kinds:
         return 'start each item with "- "'
     if schema.get("properties") == {}:

@@ -1,7 +1,7 @@
 """Compiling a list of checks."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
@@ -10,7 +10,7 @@ from forjinn_spec import limits
 from forjinn_spec.checks.base import Bound, Check, Invalid
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.checks.combining import BUILT_IN_SETS, Use, Warn
-from forjinn_spec.checks.options import build, is_bare, options_of, value_schema
+from forjinn_spec.checks.options import Schema, build, is_bare, options_of, value_schema
 from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.files import read_text, shown
 from forjinn_spec.spec.conform import Reader
@@ -22,7 +22,7 @@ from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data, from_value, 
 from forjinn_spec.spec.yaml_tree import YamlSource, parse_yaml
 from forjinn_spec.text import did_you_mean, listing
 
-_schema_of = cache(value_schema)
+_schema_of: Callable[[type], Schema] = cache(value_schema)
 
 
 @dataclass
@@ -56,14 +56,20 @@ class Expectations:
                 yield from self._one(item, Scalar("", True, item.place), None, scope, folder, using)
             else:
                 what = "a list inside a list" if isinstance(item, Seq) else "empty"
-                scope.problems.add(f"a check should stand here, but it is {what}", "write one, such as `- contains: …`", item.span)
+                scope.problems.add(
+                    f"a check should stand here, but it is {what}", "write one, such as `- contains: …`", item.span
+                )
 
     def _one(
         self, key: Scalar, value: Node, siblings: Map | None, scope: Scope, folder: Folder, using: tuple[str, ...]
     ) -> Iterator[Bound]:
         self._work += 1
         if self._work > limits.CHECKS_PER_LIST or len(using) > 20:
-            raise refuse(f"this expands to more than {limits.CHECKS_PER_LIST:,} checks, or nests too deeply", "use fewer sets inside sets", key.span)
+            raise refuse(
+                f"this expands to more than {limits.CHECKS_PER_LIST:,} checks, or nests too deeply",
+                "use fewer sets inside sets",
+                key.span,
+            )
         kind = self.catalog.checks.get(key.text)
         if kind is None:
             scope.problems.add(f'there is no check called "{key.text}"', self._hint(key.text, siblings), key.span)
@@ -76,7 +82,9 @@ class Expectations:
             yield from (replace(bound, warning=True) for bound in check.checks)
         elif check is not None:
             if warning := next((part for part in check.parts() if part.warning), None):
-                scope.problems.add(f'"warn" cannot stand inside "{key.text}"', f'put "{key.text}" inside "warn"', warning.span)
+                scope.problems.add(
+                    f'"warn" cannot stand inside "{key.text}"', f'put "{key.text}" inside "warn"', warning.span
+                )
             yield Bound(check, key.span)
 
     def _build(
@@ -97,7 +105,9 @@ class Expectations:
             problems.add(f'"{key.text}" is empty', f"give it a value{example}", key.span)
         else:
             inner = replace(scope, problems=problems)
-            reader = Reader(problems, lambda node: tuple(self._list(node, inner, folder, (*using, ""))), self.catalog.checks)
+            reader = Reader(
+                problems, lambda node: tuple(self._list(node, inner, folder, (*using, ""))), self.catalog.checks
+            )
             options = reader.conform(filled, schema, key.text)
         check = None
         try:

@@ -22,7 +22,9 @@ def files_in(folder: Path) -> Iterator[Path]:
     """The files below a folder that may be specs, without hidden ones and Excel's lock files."""
 
     def unreadable(error: OSError) -> None:
-        raise refuse(f"this folder cannot be read: {error.strerror}", "check its permissions", Span(str(error.filename)))
+        raise refuse(
+            f"this folder cannot be read: {error.strerror}", "check its permissions", Span(str(error.filename))
+        )
 
     for parent, folders, names in os.walk(folder, onerror=unreadable):
         folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
@@ -58,7 +60,9 @@ def _discover(arguments: Sequence[str], root: Path, problems: Problems) -> dict[
             if not Path(os.path.realpath(path)).is_relative_to(boundary):
                 problems.add("this link leads outside the project", "copy the file in instead", Span(shown(path)))
             elif path.is_dir():
-                problems.add("linked folders are not searched", "name the folder itself", Span(shown(path)), warning=True)
+                problems.add(
+                    "linked folders are not searched", "name the folder itself", Span(shown(path)), warning=True
+                )
             else:
                 real = path.parent.resolve() / path.name
                 found[real] = (boundary, path == given or found.get(real, (root, False))[1])
@@ -88,10 +92,14 @@ def load_plan(arguments: Sequence[str], compiler: Compiler) -> Plan:
             every += compiled[path][0]
             problems.absorb(compiled[path][1])
     for name in compiler.choices.variables.keys() - compiler.usage.names:
-        problems.add(f'no spec uses the variable "{name}" of --var', did_you_mean(name, compiler.usage.names), warning=True)
+        problems.add(
+            f'no spec uses the variable "{name}" of --var', did_you_mean(name, compiler.usage.names), warning=True
+        )
     warnings = problems.settle()
     if not every:
-        raise refuse(f"there is no spec in {', '.join(arguments)}", "a spec ends in .yaml; `forjinn-spec init` makes a first one")
+        raise refuse(
+            f"there is no spec in {', '.join(arguments)}", "a spec ends in .yaml; `forjinn-spec init` makes a first one"
+        )
     numbered = tuple(replace(case, info=replace(case.info, position=n)) for n, case in enumerate(every))
     return Plan(numbered, warnings, {path.relative_to(base).as_posix(): path for path in files})
 

@@ -27,9 +27,13 @@ def load_catalog(settings: Settings) -> Catalog:
                 _verify(kind, taken)
                 taken.add(kind.check_name)
         except (Exception, SystemExit) as error:
-            raise refuse(f"the plugin {name} cannot be loaded: {type(error).__name__}: {error}", "correct it, or remove it", span) from None
+            raise refuse(
+                f"the plugin {name} cannot be loaded: {type(error).__name__}: {error}", "correct it, or remove it", span
+            ) from None
         if not kinds:
-            raise refuse(f"the plugin {name} holds no check", "define a dataclass that extends forjinn_spec.Check", span)
+            raise refuse(
+                f"the plugin {name} holds no check", "define a dataclass that extends forjinn_spec.Check", span
+            )
         found += kinds
     return Catalog(found)
 

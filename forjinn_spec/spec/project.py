@@ -36,7 +36,9 @@ class Folder:
         self._admit(self.path / pattern, pattern, span)
         names = sorted(glob.glob(pattern, root_dir=self.path, recursive=True))
         if not (found := [self.file(name, span) for name in names if not (self.path / name).is_dir()]):
-            raise refuse(f"no file matches {quote(pattern)}", f"paths start at the spec's folder, {shown(self.path)}", span)
+            raise refuse(
+                f"no file matches {quote(pattern)}", f"paths start at the spec's folder, {shown(self.path)}", span
+            )
         return found
 
     def _admit(self, path: Path, name: str, span: Span) -> Path:
@@ -49,5 +51,7 @@ class Folder:
         # Hidden files are where keys are kept: .env, .git/config.
         shared = os.path.commonpath([real, self.path.resolve()])
         if any(part.startswith(".") for part in real.relative_to(shared).parts):
-            raise refuse(f"{quote(name)} is a hidden file, which a spec may not read", "give it a name without the dot", span)
+            raise refuse(
+                f"{quote(name)} is a hidden file, which a spec may not read", "give it a name without the dot", span
+            )
         return real

@@ -21,7 +21,9 @@ def read_rows(path: Path, wanted: Collection[str], problems: Problems) -> Rows:
     if suffix in (".json", ".jsonl", ".ndjson"):
         return _json_rows(read_text(path, limits.TABLE_BYTES, problems), shown(path))
     if suffix not in (".csv", ".tsv", ".txt", ".xlsx"):
-        raise refuse("rows cannot be read from this kind of file", "use CSV, TSV, XLSX, JSON or JSONL", Span(shown(path)))
+        raise refuse(
+            "rows cannot be read from this kind of file", "use CSV, TSV, XLSX, JSON or JSONL", Span(shown(path))
+        )
     rows: Rows = []
     for table in read_tables(path, wanted, problems):
         names = [variable_name(header) or header for header in table.headers]

@@ -27,7 +27,9 @@ def _spend(steps: int = 0, characters: int = 0) -> None:
     if spent[0] > limits.TEMPLATE_STEPS:
         raise Invalid(f"this template loops more than {limits.TEMPLATE_STEPS:,} times", "use `each` for many rows")
     if spent[1] > 4 * limits.TEMPLATE_CHARACTERS or characters > limits.TEMPLATE_CHARACTERS:
-        raise Invalid(f"this template makes more than {limits.TEMPLATE_CHARACTERS:,} characters", "attach a file instead")
+        raise Invalid(
+            f"this template makes more than {limits.TEMPLATE_CHARACTERS:,} characters", "attach a file instead"
+        )
 
 
 def _counted(items: Iterable[Any]) -> Iterator[Any]:
@@ -124,7 +126,9 @@ def compiled(source: str) -> tuple[jinja2.Template, frozenset[str]]:
                 raise Invalid("a spec's templates may use only {{ … }}, {% if %} and {% for %}", _LITERALLY)
             if isinstance(node, nodes.Filter) and node.name not in sandbox.filters:
                 known = [name for name in sandbox.filters if name[0] != "_"]
-                raise Invalid(f'there is no filter called "{node.name}"', did_you_mean(node.name, known, listing(known, limit=30)))
+                raise Invalid(
+                    f'there is no filter called "{node.name}"', did_you_mean(node.name, known, listing(known, limit=30))
+                )
             if isinstance(node, nodes.Name) and node.name == "self":
                 raise Invalid('"self" cannot be a variable', "rename it")
             if isinstance(node, nodes.For):
@@ -154,7 +158,9 @@ def render(source: str, variables: Mapping[str, Any]) -> str:
     except (Invalid, jinja2.UndefinedError):
         raise
     except Exception as error:
-        raise Invalid(f"this template cannot be worked out: {error}", "variables are text; `| int` makes a number") from None
+        raise Invalid(
+            f"this template cannot be worked out: {error}", "variables are text; `| int` makes a number"
+        ) from None
     finally:
         _spent.reset(token)
     return "".join(pieces)

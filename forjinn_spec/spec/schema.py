@@ -84,7 +84,12 @@ _CASE = {
     "name": _described(TEXT, "The case's name in reports. Default: its first prompt."),
     "description": _described(TEXT, "What the case is about. --judge-all makes a rubric of it."),
     **_TURN,
-    "turns": {"type": "array", "minItems": 1, "items": _mapping(_TURN), "description": "One conversation, turn by turn."},
+    "turns": {
+        "type": "array",
+        "minItems": 1,
+        "items": _mapping(_TURN),
+        "description": "One conversation, turn by turn.",
+    },
     "history": {
         "type": "array",
         "items": _mapping(_SAID, minProperties=1),
@@ -141,11 +146,15 @@ _SETTINGS = {
     "judge": _described(
         _mapping(_JUDGE, type=["string", "object"], pattern="^local$"),
         "Who decides the judged checks.",
-        **{"x-read": "text", "x-remedy": "write local, {chatflow: ID}, {openai: {model: …}} or {anthropic: {model: …}}"},
+        **{
+            "x-read": "text",
+            "x-remedy": "write local, {chatflow: ID}, {openai: {model: …}} or {anthropic: {model: …}}",
+        },
     ),
     "embeddings": _described(_mapping(_ENDPOINT), "The model for `similar_to`; with base_url, an OpenAI-style server."),
     "prices": _named(
-        _mapping({"input": _PRICE, "output": _PRICE}, "input", "output"), "For each model, the price of a million tokens."
+        _mapping({"input": _PRICE, "output": _PRICE}, "input", "output"),
+        "For each model, the price of a million tokens.",
     ),
     "check_sets": _SETS,
     "plugins": _described(_TEXTS, "Python files that hold custom checks.", minItems=0),

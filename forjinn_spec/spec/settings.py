@@ -69,12 +69,20 @@ class Settings:
             aliases = f", or use an alias: {listing(self.chatflows, 'or')}" if self.chatflows else ""
             remedy = did_you_mean(text, self.chatflows, f"paste the flow's address from your browser{aliases}")
             raise Invalid(f"{quote(text)} is not a chatflow's id, alias or address", remedy)
-        return next((flow for flow in self.chatflows.values() if flow.id == found[0].lower()), Chatflow(found[0].lower()))
+        return next(
+            (flow for flow in self.chatflows.values() if flow.id == found[0].lower()), Chatflow(found[0].lower())
+        )
 
     def secret_variables(self) -> set[str]:
         named = {flow.key_variable for flow in self.chatflows.values()}
         named |= {service.key_variable for service in (self.judge, self.embeddings) if service}
-        return named | {DEFAULT_KEY_VARIABLE, JUDGE_KEY_VARIABLE, "FORJINN_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"}
+        return named | {
+            DEFAULT_KEY_VARIABLE,
+            JUDGE_KEY_VARIABLE,
+            "FORJINN_TOKEN",
+            "OPENAI_API_KEY",
+            "ANTHROPIC_API_KEY",
+        }
 
 
 def address(text: str) -> str:
@@ -83,7 +91,7 @@ def address(text: str) -> str:
     try:
         parts = urlsplit(text)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not re.search(r"\s", text)
-        valid = valid and (parts.hostname or "").encode("idna")
+        valid = valid and bool((parts.hostname or "").encode("idna"))
     except ValueError:
         valid = False
     if "@" in text:
@@ -126,7 +134,9 @@ def load_settings(file: Path | None, environment: str | None = None, host: str |
     if environment:
         known = tree.mapping("environments") if isinstance(tree, Map) else {}
         if not isinstance(chosen := known.get(environment), Map):
-            otherwise = f"forjinn.yaml has {listing(known)}" if known else "define it under `environments` in forjinn.yaml"
+            otherwise = (
+                f"forjinn.yaml has {listing(known)}" if known else "define it under `environments` in forjinn.yaml"
+            )
             raise refuse(f'there is no environment called "{environment}"', did_you_mean(environment, known, otherwise))
         layers.append((chosen, values["environments"][environment]))
     settings = Settings(root, file, environment or "")
@@ -189,7 +199,9 @@ def _judge(value: Any, settings: Settings) -> Service:
         raise Invalid("the judge needs exactly one kind", f"keep one of {listing(_JUDGES, 'or')}")
     if kinds != ["chatflow"]:
         if len(value) > 1:
-            raise Invalid("host, streaming and api_key_env belong to a chatflow judge", f"put its settings under {kinds[0]}")
+            raise Invalid(
+                "host, streaming and api_key_env belong to a chatflow judge", f"put its settings under {kinds[0]}"
+            )
         return _endpoint(kinds[0], value[kinds[0]])
     flow = settings.chatflow(value["chatflow"])
     own_key = "" if flow.key_variable == DEFAULT_KEY_VARIABLE else flow.key_variable

@@ -71,21 +71,29 @@ def _columns(table: Table, catalog: Catalog, problems: Problems) -> list[str] | 
         name, span = variable_name(header), table.span(table.header_row, index, header)
         name = "" if header.startswith("#") or name in _IGNORED else _SAME_AS.get(name, name) or header
         if name in _COLUMNS and name in columns:
-            problems.add(f'two columns hold the {name}', "remove one", span)
+            problems.add(f"two columns hold the {name}", "remove one", span)
         elif name and name not in _COLUMNS and name not in catalog.checks:
             close = "reference" if name in ("answer", "output") else catalog.suggest(name) or nearest(name, _COLUMNS)
-            remedy = f'did you mean "{close}"?' if close else f"use {listing(_COLUMNS[:2])}, or a check's name; start a notes column with #"
+            remedy = (
+                f'did you mean "{close}"?'
+                if close
+                else f"use {listing(_COLUMNS[:2])}, or a check's name; start a notes column with #"
+            )
             problems.add(f'there is no column or check called "{header}"', remedy, span)
         columns.append(name)
     if "prompt" not in columns and problems.errors == errors:
-        problems.add('this table has no column "prompt"', "add it, with what the user says", Span(table.name, table.header_row))
+        problems.add(
+            'this table has no column "prompt"', "add it, with what the user says", Span(table.name, table.header_row)
+        )
     return columns if problems.errors == errors else None
 
 
 def _cases(table: Table, columns: list[str], catalog: Catalog, problems: Problems) -> list[Map]:
     cases: dict[object, Map] = {}
     for number, texts in table.rows:
-        cells = [(name, _Cell(table, number, i, text)) for i, (name, text) in enumerate(zip(columns, texts, strict=True))]
+        cells = [
+            (name, _Cell(table, number, i, text)) for i, (name, text) in enumerate(zip(columns, texts, strict=True))
+        ]
         prompt = cells[columns.index("prompt")][1]
         cells = [(name, cell) for name, cell in cells if name and cell.text]
         if not cells:
@@ -118,7 +126,11 @@ def _put_in_case(case: Map, name: str, cell: _Cell, problems: Problems) -> None:
     elif name not in case.values:
         case.put(cell.key(name), cell.node(cell.text))
     elif case.text(name) != cell.text and name not in ("name", "description"):
-        problems.add(f"the rows of one conversation differ in their {name}", "fill it in on the first row only", cell.key(name).span)
+        problems.add(
+            f"the rows of one conversation differ in their {name}",
+            "fill it in on the first row only",
+            cell.key(name).span,
+        )
 
 
 def _names(text: str) -> list[str]:

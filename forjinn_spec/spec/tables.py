@@ -36,7 +36,9 @@ def read_tables(path: Path, wanted: Collection[str], problems: Problems) -> list
     """The file's table, or one for each sheet that has a `wanted` column. Those names also mark the header row."""
     data, name = read_bytes(path, limits.TABLE_BYTES), shown(path)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise refuse("this is an old or password-protected Excel file", "save it as .xlsx, without a password", Span(name))
+        raise refuse(
+            "this is an old or password-protected Excel file", "save it as .xlsx, without a password", Span(name)
+        )
     if not data.startswith(b"PK\x03\x04") and path.suffix.lower() != ".xlsx":
         return [_table(name, _text_rows(decode(data, name, problems), name, wanted), wanted)]
     from forjinn_spec.spec.workbooks import read_sheets
@@ -102,7 +104,9 @@ def _header(rows: list[Row], wanted: Collection[str]) -> tuple[int, int]:
     if any(matches):
         first = next(index for index, found in enumerate(matches) if found)
         # A one-word title may happen to be a column's name.
-        better = (i for i in range(first + 1, len(top)) if widths[first] == 1 < widths[i] and matches[i] >= matches[first])
+        better = (
+            i for i in range(first + 1, len(top)) if widths[first] == 1 < widths[i] and matches[i] >= matches[first]
+        )
         index = next(better, first)
         return matches[index], index
     return 0, next((index for index, width in enumerate(widths) if width > 1), 0)
@@ -118,8 +122,14 @@ def _table(name: str, rows: list[Row], wanted: Collection[str]) -> Table:
         if cells == headers:
             continue  # Two exports pasted together.
         if stray := [cell for i, cell in enumerate(cells) if cell and (i >= len(headers) or not headers[i])]:
-            message = f'row {number} has "{brief(stray[0], 40)}" under no header; the header has {count(len(kept), "column")}'
-            raise refuse(message, "name that column; or, if a cell holds the separator, put it in double quotes", Span(name, number))
+            message = (
+                f'row {number} has "{brief(stray[0], 40)}" under no header; the header has {count(len(kept), "column")}'
+            )
+            raise refuse(
+                message,
+                "name that column; or, if a cell holds the separator, put it in double quotes",
+                Span(name, number),
+            )
         body.append((number, [cells[column] if column < len(cells) else "" for column in kept]))
     if not body:
         raise refuse("this table has no rows", "add a row for each case below the header", Span(name))

@@ -87,7 +87,9 @@ class Scope:
         return Scalar(text, False, node.place, data=True)
 
     def _key(self, name: str) -> str | None:
-        return name if name in self.values else next((k for k in self.values if variable_name(k) == name.casefold()), None)
+        return (
+            name if name in self.values else next((k for k in self.values if variable_name(k) == name.casefold()), None)
+        )
 
     def _value(self, name: str) -> Any:
         key = self._key(name)

@@ -33,7 +33,9 @@ def read_sheets(data: bytes, name: str, problems: Problems) -> dict[str, list[Ro
     except Refused:
         raise
     except Exception:  # A damaged archive can raise almost anything.
-        raise refuse("this is not a readable XLSX file", "open it in Excel, and save it again as .xlsx", Span(name)) from None
+        raise refuse(
+            "this is not a readable XLSX file", "open it in Excel, and save it again as .xlsx", Span(name)
+        ) from None
 
 
 def _sheet(sheet: Any, data: bytes, archive: zipfile.ZipFile, name: str, problems: Problems) -> list[Row]:

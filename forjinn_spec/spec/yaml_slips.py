@@ -58,7 +58,9 @@ def explain_syntax(error: yaml.MarkedYAMLError, lines: list[str], origin: Origin
     line = lines[number]
     span = Node(origin, number + 1, len(line) - len(line.lstrip()) + 1, len(line.strip())).span
     if "simple key" in said:
-        return Problem("this line is not a key with a value", 'write "key: value", with a space after the colon', span), False
+        return Problem(
+            "this line is not a key with a value", 'write "key: value", with a space after the colon', span
+        ), False
     if unclosed:
         return Problem("a quote or bracket that opens here is never closed", "close it", span), False
     remedy = "line it up with the lines that it belongs beside; check the line above it too"
@@ -71,7 +73,10 @@ def _missing_space_above(lines: list[str], number: int) -> int | None:
 
 def _why_not_text(value: str, said: str) -> tuple[str, str]:
     if "escape" in said or "hexdecimal" in said:
-        return "in double quotes, \\ starts a special character", f"use single quotes: '{brief(value.strip(chr(34)), 60)}'"
+        return (
+            "in double quotes, \\ starts a special character",
+            f"use single quotes: '{brief(value.strip(chr(34)), 60)}'",
+        )
     if value[0] in "\"'":
         return "the quotes on this line do not pair up", f"close the quote, or {in_quotes(value)}"
     if value[0] in "[{" and value.count(value[0]) > value.count("]" if value[0] == "[" else "}"):
@@ -99,7 +104,9 @@ def lost_text(node: Scalar, event: Any, lines: list[str]) -> Problem | None:
                 return Problem("this line is read as more of the text above it", remedy, span)
         if len(text) > 2 and text[0] in "“„‘" and text[-1] in "”“’":
             message = "curly quotes do not quote in YAML: they would become part of the text"
-            return Problem(message, f'use straight ones, "{brief(text[1:-1], 40)}"; to keep them, {QUOTE_IT}', node.span)
+            return Problem(
+                message, f'use straight ones, "{brief(text[1:-1], 40)}"; to keep them, {QUOTE_IT}', node.span
+            )
     elif event.style == '"':
         if "\b" in text:
             message = 'in double quotes, "\\b" is a backspace'

@@ -1,10 +1,10 @@
 """Joining the JSON reports of a CI matrix into one run."""
 
 import os
-from glob import glob
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from glob import glob
 from pathlib import Path
 
 from forjinn_spec.diagnostics import Span, refuse
@@ -31,7 +31,9 @@ def _shards(paths: Sequence[Path]) -> list[Run]:
         others = [words for key, words in _MUST_AGREE.items() if getattr(run.info, key) != getattr(first, key)]
         others += ["another number of shards"] * (read_shard(run.info.shard)[1] != read_shard(first.shard)[1])
         if others:
-            raise refuse(f"this shard was run with {others[0]} than {shown(paths[0])}", "merge the shards of one run", span)
+            raise refuse(
+                f"this shard was run with {others[0]} than {shown(paths[0])}", "merge the shards of one run", span
+            )
     total, found = read_shard(runs[0].info.shard)[1], Counter(run.info.shard for run in runs)
     if doubled := [shard for shard, times in found.items() if times > 1]:
         raise refuse(f"shard {listing(doubled)} is given twice", "name each shard's report once")
@@ -44,7 +46,9 @@ def merge(shards: Sequence[str], request: Request, listener: Listener) -> Outcom
     """A shard may be named by a pattern, which not every shell expands."""
     paths = [Path(name) for each in shards for name in ([] if os.path.exists(each) else sorted(glob(each))) or [each]]
     if {path.resolve() for path in paths} & {path.resolve() for path in request.reports.values()}:
-        raise refuse("the merged report would replace a shard's", "give it a path that the shards' pattern does not match")
+        raise refuse(
+            "the merged report would replace a shard's", "give it a path that the shards' pattern does not match"
+        )
     clear_reports(request.reports, spare=request.baseline)
     runs, project = _shards(paths), Project(request)
     results = sorted((result for run in runs for result in run.results), key=lambda result: result.case.position)

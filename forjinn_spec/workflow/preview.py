@@ -33,7 +33,7 @@ def preview(prepared: Prepared) -> Iterator[str]:
     verb = "replay" if prepared.project.replaying else "make"
     yield f"\n{count(len(cases), 'case')} would {verb} up to {count(calls, 'call')} to the agent, not counting retries."
     if judged or any(turn.simulation for case in running for turn in case.turns):
-        yield f"The judge would decide {count(judged, 'check')}, with one call or more each, and write each simulated turn."
+        yield f"The judge would decide {count(judged, 'check')}, in one call or more each, and play any user."
     if budget is not None and budget < calls + judged:
         yield f"--max-calls {budget} would cut the run short."
     if prepared.selection.left_out:

@@ -37,7 +37,9 @@ class Project:
     @cached_property
     def settings(self) -> Settings:
         request = self.request
-        return load_settings(Path(request.config) if request.config else find_file(request.paths), request.env, request.host)
+        return load_settings(
+            Path(request.config) if request.config else find_file(request.paths), request.env, request.host
+        )
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -63,7 +65,9 @@ class Project:
         asked = self.request
         judge_all = asked.judge_all or bool(switched_on("FORJINN_LLM_JUDGE"))
         variables = _variables(asked.variables)
-        choices = Choices(asked.chatflow, variables, asked.streaming, asked.timeout, asked.repeat, judge_all, needs_chatflow)
+        choices = Choices(
+            asked.chatflow, variables, asked.streaming, asked.timeout, asked.repeat, judge_all, needs_chatflow
+        )
         return Compiler(self.settings, self.catalog, choices, _read_trace)
 
     def plan(self, needs_chatflow: bool = True) -> Plan:

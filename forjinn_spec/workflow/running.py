@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,7 +13,7 @@ from forjinn_spec.engine.runner import Runner
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.writing import clear_reports
-from forjinn_spec.results import Run, RunInfo
+from forjinn_spec.results import CaseResult, Run, RunInfo
 from forjinn_spec.spec.plan import Plan
 from forjinn_spec.workflow.project import Project
 from forjinn_spec.workflow.request import Request
@@ -35,7 +35,7 @@ class Prepared:
 
 
 def prepare(request: Request, listener: Listener, only: Collection[str] | None = None, dry: bool = False) -> Prepared:
-    earlier = None
+    earlier: Run | None = None
     if not dry:
         clear_reports(request.reports, spare=request.baseline)
     if request.resume or request.failed:
@@ -43,7 +43,7 @@ def prepare(request: Request, listener: Listener, only: Collection[str] | None =
 
         earlier, request = again.last_run(request)
         if request.failed:
-            earlier, only = None, again.unpassed(earlier)
+            only, earlier = again.unpassed(earlier), None
         elif earlier.request.get("failed"):
             only = {result.case.id for result in earlier.results}
     project = Project(request)
@@ -93,7 +93,8 @@ def execute(prepared: Prepared, listener: Listener, stored: bool = True, with_gr
     project, cases, info = prepared.project, prepared.selection.cases, _info(prepared)
     request, infos = project.request, [case.info for case in cases]
     with services_for(project) as services:
-        stage, kept = services.stage(cases), iter(())
+        stage = services.stage(cases)
+        kept: Iterable[CaseResult] = ()
         if prepared.earlier:
             from forjinn_spec.workflow.again import still_good
 

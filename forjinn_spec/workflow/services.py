@@ -103,7 +103,11 @@ class Services:
             return replace(helpers, entailer=LocalJudge(judge.model, project.replaying))
         if project.replaying and (judge or (project.recordings_folder / "judge").is_dir()):
             return replace(helpers, judge=Desk(None, self._recordings, project.secrets.scrub))
-        return replace(helpers, judge=judge and Desk(self._backend(judge), self._recordings, project.secrets.scrub))
+        return (
+            replace(helpers, judge=Desk(self._backend(judge), self._recordings, project.secrets.scrub))
+            if judge
+            else helpers
+        )
 
     def _open(self, case: Case, target: Target, attempt: int) -> Chat:
         if self._recordings and self.project.replaying:
@@ -117,7 +121,9 @@ class Services:
         if flows and not project.replaying and self.client and project.settings.host != DEMO:
             for name in sorted({flow.key_variable for flow in flows} - {DEFAULT_KEY_VARIABLE}):
                 if not os.environ.get(name, "").strip():
-                    raise refuse(f"{name} is not set, and forjinn.yaml names it as a chatflow's key", "set it to that key")
+                    raise refuse(
+                        f"{name} is not set, and forjinn.yaml names it as a chatflow's key", "set it to that key"
+                    )
         plain = self.helpers
         lent = {flow: replace(plain, graph=lambda flow=flow: self.graph(flow)) for flow in flows}  # type: ignore[misc]
         return Stage(

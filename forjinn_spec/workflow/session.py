@@ -47,7 +47,9 @@ def gates_for(project: Project, cases: Collection[CaseInfo], mode: str) -> Gates
         from forjinn_spec.workflow.stored import find_baseline
 
         baseline = summarise(find_baseline(request.baseline, project.settings.root, mode).results)
-    return Gates(request.min_pass_rate, request.max_error_rate, floors, baseline, request.baseline or "", request.tolerance)
+    return Gates(
+        request.min_pass_rate, request.max_error_rate, floors, baseline, request.baseline or "", request.tolerance
+    )
 
 
 def new_info(project: Project, mode: str) -> RunInfo:

@@ -78,6 +78,8 @@ def recent_runs(folder: Path | None, root: Path, name: str | None, window: int) 
         entries = sorted(reports, key=lambda entry: entry.info.started, reverse=True)
     whole = [e for e in entries if e.info.exit_code in (PASSED, FAILED, NO_VERDICT) and name in (None, e.info.name)]
     if not whole:
-        raise refuse("there is no finished run to look at", "make some with forjinn-spec run, or name a folder of reports")
+        raise refuse(
+            "there is no finished run to look at", "make some with forjinn-spec run, or name a folder of reports"
+        )
     mode = "live" if any(entry.info.mode == "live" for entry in whole[:window]) else whole[0].info.mode
     return [entry for entry in whole if entry.info.mode == mode][:window][::-1]

@@ -13,14 +13,16 @@ from forjinn_spec.agents.traces.evalforge import read_evalforge
 from forjinn_spec.agents.traces.messages import read_messages
 from forjinn_spec.agents.traces.plain import given_of, read_plain
 from forjinn_spec.agents.traces.spans import read_spans
+from forjinn_spec.agents.traces.steps import read_steps
 from forjinn_spec.diagnostics import Span, refuse
 from forjinn_spec.files import read_text, shown
 from forjinn_spec.model import Exchange, NoVerdict
 from forjinn_spec.spec.plan import Given
 
 _KNOWN = (
-    "the known formats are a Forjinn or Flowise reply or stream, OpenAI or Anthropic messages, LangChain and LangGraph\n"
-    "results, OpenTelemetry GenAI and OpenInference spans, EvalForge traces, and our own (forjinn-spec schema trace)"
+    "known are a Forjinn or Flowise reply or stream, OpenAI or Anthropic messages, LangChain and LangGraph\n"
+    "results, OpenTelemetry GenAI and OpenInference spans, EvalForge traces, Mastra and Vercel AI SDK results,\n"
+    "and our own: see forjinn-spec schema trace"
 )
 _FLOWISE = {"chatId", "chatMessageId", "agentFlowExecutedData", "sessionId", "usedTools", "question"}
 # What PowerShell's ConvertTo-Json writes in place of anything deeper than its -Depth.
@@ -57,7 +59,7 @@ def given_in(data: Any, name: str) -> Given:
         return given_of(read_evalforge(data))
     if (keys & _FLOWISE and keys & {"text", "json"}) or {"statusCode", "message"} <= keys:
         return _of_reply(data)
-    if trace := read_spans(data) or read_messages(data):
+    if trace := read_spans(data) or read_steps(data) or read_messages(data):
         return given_of(trace)
     raise refuse("this trace's format is not known", _KNOWN, Span(name))
 

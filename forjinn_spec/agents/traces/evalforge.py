@@ -9,7 +9,9 @@ from forjinn_spec.agents.traces.plain import FORMAT, Trace, TraceCall, TraceUsag
 def read_evalforge(data: dict[str, Any]) -> Trace:
     about, asked, hints = (loose.mapping(data.get(key)) for key in ("metadata", "input", "eval_hints"))
     steps = [step for step in loose.mappings(data.get("steps")) if step.get("type") == "tool_call"]
-    calls = [TraceCall(loose.text(s.get("tool")), s.get("input"), s.get("output"), loose.text(s.get("error"))) for s in steps]
+    calls = [
+        TraceCall(loose.text(s.get("tool")), s.get("input"), s.get("output"), loose.text(s.get("error"))) for s in steps
+    ]
     documents, expected = hints.get("context_documents"), hints.get("expected_tools")
     milliseconds = loose.amount(about.get("duration_ms"))
     return Trace(

@@ -55,7 +55,9 @@ class Transcript:
         entry = entry | loose.mapping(entry.get("function") or entry.get("custom"))
         # LangChain lists an Anthropic call twice: as a block, and under tool_calls.
         if not identity or all(identity != other for other, _ in self._open):
-            name = loose.text(loose.first(entry, "name", "toolName")) or loose.text(entry.get("type")).removesuffix("_call")
+            name = loose.text(loose.first(entry, "name", "toolName")) or loose.text(entry.get("type")).removesuffix(
+                "_call"
+            )
             self._open.append((identity, len(self.calls)))
             self.calls.append(TraceCall(name, loose.parsed(loose.first(entry, "args", "arguments", "input", "action"))))
 
@@ -113,7 +115,9 @@ class Transcript:
         if (text := without_thinking(text)).strip():
             self.turns[-1:] = [replace(self.turns[-1] if self.turns else TraceTurn(), answer=text)]
         about = loose.mapping(message.get("response_metadata"))
-        usage = loose.first(message, "usage_metadata", "usage") or loose.first(about, "token_usage", "usage", "tokenUsage")
+        usage = loose.first(message, "usage_metadata", "usage") or loose.first(
+            about, "token_usage", "usage", "tokenUsage"
+        )
         model = loose.text(message.get("model") or loose.first(about, "model_name", "model"))
         self.usage.append(usage_of(call_of(usage, model), len(self.calls) > before))
 
@@ -162,5 +166,7 @@ def read_messages(data: Any) -> Trace | None:
     trace = transcript.trace()
     if reply.get("object") == "response":
         trace = replace(trace, usage=(usage_of(call_of(reply.get("usage"), loose.text(reply.get("model")))),))
-    offered = [loose.text((loose.mapping(t.get("function")) or t).get("name")) for t in loose.mappings(body.get("tools"))]
+    offered = [
+        loose.text((loose.mapping(t.get("function")) or t).get("name")) for t in loose.mappings(body.get("tools"))
+    ]
     return replace(trace, offered_tools=tuple(filter(None, offered)) or None)

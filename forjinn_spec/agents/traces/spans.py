@@ -211,6 +211,8 @@ def _conversation(speakers: list[_Span], roots: list[_Span]) -> Trace:
     for span in [*roots, *reversed(speakers)]:
         answer = answer or text_of(_unquoted(loose.first(span.values, "output.value", "final_result")))
     prompt = heard.turns[-1].prompt if heard.turns else ""
-    prompt = prompt or next((loose.text(_unquoted(s.values["input.value"])) for s in roots if "input.value" in s.values), "")
+    prompt = prompt or next(
+        (loose.text(_unquoted(s.values["input.value"])) for s in roots if "input.value" in s.values), ""
+    )
     system = "\n\n".join(filter(None, heard.system))
     return Trace(FORMAT, answer, prompt, tuple(said.calls), system_prompt=system, earlier=tuple(heard.turns[:-1]))

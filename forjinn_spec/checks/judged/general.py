@@ -176,7 +176,7 @@ class GoodSummary(Judged):
     what = "the summary"
     _QUESTIONS = Listing("Write up to five questions about the original's most important facts.", ("original",))
     _COVERS = Items(
-        "Each item is a question about the original. Does the agent's answer, by itself, answer it as the original does?",
+        "Each item is a question about the original. Does the answer, by itself, answer it as the original does?",
         ("original", "answer"),
         "is not answered",
     )

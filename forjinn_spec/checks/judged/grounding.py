@@ -184,7 +184,9 @@ class SourcesCoverEntities(Judged):
         ("reference",),
         may_be_empty=True,
     )
-    _ITEMS = Items("Each item is an entity. Do the sources mention it, in any spelling?", ("sources",), "is in no source")
+    _ITEMS = Items(
+        "Each item is an entity. Do the sources mention it, in any spelling?", ("sources",), "is in no source"
+    )
 
     def measure(self, hearing: Hearing) -> Finding:
         if not (entities := self._ENTITIES.of(hearing)):

@@ -129,7 +129,9 @@ def weighted(*parts: tuple[float, Finding]) -> Finding:
 
 def f1(precision: Finding, recall: Finding) -> Finding:
     both = precision.score + recall.score
-    return replace(weighted((0, precision), (0, recall)), score=2 * precision.score * recall.score / both if both else 0)
+    return replace(
+        weighted((0, precision), (0, recall)), score=2 * precision.score * recall.score / both if both else 0
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,36 @@
+"""The JSON of a result of the Vercel AI SDK, or of Mastra, which builds on it."""
+
+from dataclasses import replace
+from typing import Any
+
+from forjinn_spec.agents import loose
+from forjinn_spec.agents.traces.messages import Transcript, role_of, text_of
+from forjinn_spec.agents.traces.plain import Trace
+
+
+def _parts(step: dict[str, Any]) -> list[dict[str, Any]]:
+    """Older versions list calls, results and text apart. Mastra wraps each in a `payload`."""
+    if parts := loose.mappings(step.get("content")):
+        return parts
+    for key, kind in (("toolCalls", "tool-call"), ("toolResults", "tool-result")):
+        parts += (
+            (loose.mapping(each.get("payload")) or each) | {"type": kind} for each in loose.mappings(step.get(key))
+        )
+    return [*parts, {"type": "text", "text": step.get("text")}]
+
+
+def read_steps(data: Any) -> Trace | None:
+    data, transcript = loose.mapping(data), Transcript()
+    steps = loose.mappings(data.get("steps"))
+    if not steps or not all("finishReason" in step for step in steps):
+        return None
+    for message in (message for message in loose.mappings(data.get("messages")) if role_of(message) == "user"):
+        content = message.get("content")
+        transcript.add({"role": "user", "content": text_of(loose.mapping(content).get("parts", content))})
+    for step in steps:
+        model = loose.mapping(step.get("response")).get("modelId")
+        transcript.add({"role": "assistant", "content": _parts(step), "usage": step.get("usage"), "model": model})
+    failed = "error" in (data.get("finishReason"), steps[-1]["finishReason"]) or data.get("error")
+    return replace(
+        transcript.trace(), error=loose.text(data.get("error") or "the model gave an error") if failed else ""
+    )

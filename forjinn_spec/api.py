@@ -1,0 +1,92 @@
+"""The public Python API. `__all__` is the one list of the names that later releases keep."""
+
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from forjinn_spec.agents.traces.detect import given_in
+from forjinn_spec.diagnostics import Span
+from forjinn_spec.engine.runner import run_case
+from forjinn_spec.model import Exchange, Message, Reply, Status
+from forjinn_spec.reports.console import Listener
+from forjinn_spec.reports.words import explanation
+from forjinn_spec.results import CaseInfo, CaseResult
+from forjinn_spec.spec.expectations import checks_from
+from forjinn_spec.spec.plan import Case, Given, Plan, Turn
+from forjinn_spec.workflow.project import Project
+from forjinn_spec.workflow.request import Request
+from forjinn_spec.workflow.running import execute, prepare
+from forjinn_spec.workflow.services import services_for
+from forjinn_spec.workflow.session import Outcome
+
+__all__ = [
+    *("load", "run", "expect", "Plan", "Request", "Refused"),
+    *("Outcome", "RunInfo", "Summary", "CaseResult", "CaseInfo", "Attempt", "TurnResult", "Verdict", "Status"),
+    *("Client", "Conversation", "Message", "Reply", "ToolCall", "NodeRun", "NoVerdict"),
+    *("Check", "Subject", "Example", "Invalid", "Missing", "option", "scored", "verdict"),
+]
+_Path = str | os.PathLike[str]
+_Answer = str | Reply | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+
+
+def _request(paths: Sequence[_Path], options: Mapping[str, Any]) -> Request:
+    def plain(name: str, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return tuple(f"{key}={item}" for key, item in value.items())
+        if isinstance(getattr(Request, name, None), tuple):
+            return (value,) if isinstance(value, str) else tuple(value)
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    return Request(
+        tuple(os.fspath(path) for path in paths), **{name: plain(name, value) for name, value in options.items()}
+    )
+
+
+def load(*paths: _Path, **options: Any) -> Plan:
+    """Compile specs, sending nothing. The options are the fields of Request. Raises Refused with every mistake."""
+    return Project(_request(paths, options)).plan()
+
+
+def run(*paths: _Path, **options: Any) -> Outcome:
+    """As `forjinn-spec run`, but silent. The options are the fields of Request. Raises Refused before any call."""
+    return execute(prepare(_request(paths, options), Listener()), Listener())
+
+
+def _given(answer: _Answer) -> Given:
+    if isinstance(answer, str):
+        return Given(Exchange("", Reply(answer, hidden="a plain text has no record of tools or tokens")))
+    return Given(Exchange("", answer)) if isinstance(answer, Reply) else given_in(answer, "the answer")
+
+
+def expect(
+    answer: _Answer | Callable[[str], _Answer],
+    checks: str | Sequence[Any] | Mapping[str, Any],
+    *,
+    prompt: str = "",
+    reference: str | None = None,
+    sources: Sequence[str] | None = None,
+    **options: Any,
+) -> CaseResult:
+    """Raise AssertionError unless the checks pass: an error, or a check that could not run, is no pass.
+
+    `answer` is a text, a Reply, a trace as data, or a function that is given `prompt` and returns one of these.
+    `checks` is what would stand under `expect:`, as YAML or as data.
+    """
+    __tracebackhide__ = True
+    project = Project(_request((), options))
+    bound = checks_from(checks, project.catalog, project.settings, "checks")
+    began = time.monotonic()
+    given = _given(answer(prompt) if callable(answer) else answer)
+    if exchange := given.exchange:
+        reply, listed = exchange.reply, [sources] if isinstance(sources, str) else sources
+        seconds = time.monotonic() - began if callable(answer) and reply.seconds is None else reply.seconds
+        reply = replace(reply, seconds=seconds, sources=reply.sources if listed is None else tuple(listed))
+        given = replace(given, exchange=replace(exchange, reply=reply))
+    case = Case(CaseInfo("", "expect"), (Turn(Message(prompt), Span("checks"), (), bound, reference),), given=given)
+    with services_for(project) as services:
+        result = run_case(case, services.stage([case]))
+    if result.status is not Status.PASS:
+        raise AssertionError(f"{result.status.value}: {result.message}\n{explanation(result)}")
+    return result

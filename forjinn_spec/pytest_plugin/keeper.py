@@ -1,0 +1,71 @@
+"""A pytest session as one stored run with one gate. Under xdist this part runs on the controller alone."""
+
+import signal
+from typing import Any
+
+import pytest
+
+from forjinn_spec import codec
+from forjinn_spec.analysis.summary import Summary, summarise
+from forjinn_spec.diagnostics import Problem
+from forjinn_spec.model import Cause
+from forjinn_spec.reports import words
+from forjinn_spec.reports.console import Listener
+from forjinn_spec.results import CaseInfo, CaseResult, RunInfo, not_run
+from forjinn_spec.workflow.running import Prepared
+from forjinn_spec.workflow.session import Session, new_info
+
+
+class Keeper(Listener):
+    prepared: Prepared
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config, self._lines = config, list[str]()
+        self._session: Session | None = None
+        self._cases: list[CaseInfo] = []
+        self._calls, self._others_failed = 0, False
+
+    def warned(self, problem: Problem) -> None:
+        self._lines.append(str(problem))
+
+    def ended(self, info: RunInfo, summary: Summary) -> None:
+        self._lines += [f"Run {info.id}", *words.closing(info, summary)]
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._others_failed |= report.failed
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._others_failed |= report.failed and not getattr(report, "forjinn_case", False)
+        if not (sent := vars(report).pop("forjinn", None)):
+            return
+        prepared, result = self.prepared, codec.decode(CaseResult, codec.loads(sent["result"]))
+        if self._session is None:
+            self._cases = [prepared.plan.cases[position].info for position in sorted(set(sent["selected"]))]
+            info = new_info(prepared.project, prepared.mode)
+            self._session = Session(prepared.project, info, self._cases, prepared.gates, self)
+        self._calls += sent["calls"]
+        if result.case not in self._session:  # Another plugin may run an item twice.
+            self._session.add([result])
+
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        if self._session is None:
+            gated = any(self.prepared.gates.held_against(summarise(())))
+            if gated and exitstatus == pytest.ExitCode.OK and not self._config.option.collectonly:
+                self._lines.append("No verdict: a gate is set, but no case ran.")
+                session.exitstatus = pytest.ExitCode.TESTS_FAILED
+            return
+        early = bool(session.shouldfail or session.shouldstop)
+        cause = Cause.FAIL_FAST if early else Cause.NOT_RUN
+        self._session.add(
+            [not_run(c, "pytest stopped early", cause=cause) for c in self._cases if c not in self._session]
+        )
+        interrupted = exitstatus == pytest.ExitCode.INTERRUPTED and not early
+        outcome = self._session.finish(signal.SIGINT * interrupted, calls=self._calls)
+        if exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
+            passed = outcome.passed and not self._others_failed
+            session.exitstatus = pytest.ExitCode.OK if passed else pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._lines:
+            terminalreporter.section("forjinn-spec")
+            terminalreporter.write_line("\n".join(self._lines))

@@ -1,0 +1,1 @@
+"""A local page for writing, running and reading cases."""
