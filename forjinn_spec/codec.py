@@ -18,11 +18,7 @@ def field_names(kind: type) -> tuple[str, ...]:
     return tuple(field.name for field in dataclasses.fields(kind))
 
 
-def _as_mapping(value: object) -> dict[str, Any]:
-    return {name: getattr(value, name) for name in field_names(cast(Any, type(value)))}
-
-
-dumps: Callable[[object], str] = json.JSONEncoder(default=_as_mapping, separators=(",", ":")).encode
+dumps: Callable[[object], str] = json.JSONEncoder(default=vars, check_circular=False, separators=(",", ":")).encode
 
 
 def encode(value: object, sparse: bool = False) -> Any:

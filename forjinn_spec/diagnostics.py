@@ -2,14 +2,15 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from forjinn_spec.frozen import frozen
 from forjinn_spec.text import printable
 
 _EXCERPT_WIDTH = 110
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Span:
     """A place in a file. Lines and columns count from 1; in a table the line is the row."""
 
@@ -26,7 +27,7 @@ class Span:
         return ":".join(str(part) for part in (self.file, self.line, self.column) if part)
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     """A mistake, and what to do about it."""
 

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Cause, Graph, NodeRun, Status, ToolCall, Verdict
 
 FORMAT = 1
 
 
-@dataclass(frozen=True)
+@frozen
 class TurnResult:
     """One turn, with the evidence. `answer` is null when no reply came; so are unknown tokens and cost."""
 
@@ -29,7 +30,7 @@ class TurnResult:
     simulated: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Attempt:
     """One go at a case. `verdicts` are about the whole conversation; `error` says why it broke off."""
 
@@ -47,7 +48,7 @@ class Attempt:
         yield from self.verdicts
 
 
-@dataclass(frozen=True)
+@frozen
 class CaseInfo:
     """Which case. File and name are its identity; `digest` changes with whatever decides what it sends and checks.
     `named_by_content` means that the name quotes a prompt, an answer or a row."""
@@ -71,7 +72,7 @@ class CaseInfo:
         return f"{self.file}::{self.name}"
 
 
-@dataclass(frozen=True)
+@frozen
 class CaseResult:
     """One case's result. `incomplete` means that a check which had to run could not."""
 
@@ -124,7 +125,7 @@ def not_run(case: CaseInfo, why: str, remedy: str = "", cause: Cause = Cause.NOT
     return CaseResult(case, Status.ERROR, attempt.error, (attempt,) * case.repeat)
 
 
-@dataclass(frozen=True)
+@frozen
 class Gate:
     """A condition for shipping, and the figure that was held against it (null when there was none)."""
 
@@ -135,7 +136,7 @@ class Gate:
     note: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class RunInfo:
     """The run as a whole. `mode` is live, demo or replay; `exit_code` is null while it is unfinished."""
 
@@ -177,7 +178,7 @@ class Lazy(Sequence[CaseResult]):
         return map(self._fetch, range(self._length))
 
 
-@dataclass(frozen=True)
+@frozen
 class Run:
     """A run and its results in file order. The results may be read from disk one at a time."""
 

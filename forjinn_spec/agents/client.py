@@ -9,7 +9,6 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,6 +23,7 @@ from forjinn_spec.agents.stream import Stream
 from forjinn_spec.agents.transport import Network, Response, Server
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.files import read_bytes
+from forjinn_spec.frozen import changed
 from forjinn_spec.model import Attachment, Cause, Graph, Message, NoVerdict, Reply
 from forjinn_spec.spec.plan import Chatflow, Target
 from forjinn_spec.text import brief, quote
@@ -163,7 +163,7 @@ class Conversation:
             self._memory.paused_at *= bool(message.decision)
             reply = read_reply(data, self._memory, any(file.content is None for _, file in uploads))
         files = tuple(file for _, file in uploads)
-        return replace(reply, attachments=files, seconds=round(seconds, 4), first_token_seconds=first_token)
+        return changed(reply, attachments=files, seconds=round(seconds, 4), first_token_seconds=first_token)
 
     @contextmanager
     def _opened(self, message: Message, uploads: list[dict[str, str]]) -> Iterator[Response]:

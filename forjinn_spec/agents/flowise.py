@@ -8,6 +8,7 @@ from typing import Any
 from forjinn_spec.agents import loose
 from forjinn_spec.agents.faults import SEE_EXECUTIONS, server_said
 from forjinn_spec.agents.usage import call_of, node_calls
+from forjinn_spec.frozen import changed
 from forjinn_spec.model import ModelCall, NodeRun, NoVerdict, Reply, ToolCall
 from forjinn_spec.text import brief, quote
 
@@ -68,7 +69,7 @@ class _Node:
     def model_calls(self, counted: set[str]) -> Iterator[ModelCall]:
         if self.type in _MODEL_NODES or self.config or "usageMetadata" in self.output:
             paused = self.status == "STOPPED" and self.type == "agentAgentflow"
-            yield from (replace(call, node=self.id) for call in node_calls(self.data, paused, self.model, counted))
+            yield from (changed(call, node=self.id) for call in node_calls(self.data, paused, self.model, counted))
 
     def refuse_failure(self, paused: bool) -> None:
         if self.status != "FINISHED" and not (self.status == "STOPPED" and paused):

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from forjinn_spec import codec, limits
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.files import read_text, shown, write_whole
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Exchange, Graph, Message, NoVerdict, Reply
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec.plan import Case, Target
@@ -26,13 +27,13 @@ RECORD_AGAIN = "record it again with --record"
 _TIMES = re.compile(r'"(?:first_token_)?seconds": [\d.e-]+')
 
 
-@dataclass(frozen=True)
+@frozen
 class RecordedTurn:
     request: dict[str, Any]
     reply: Reply
 
 
-@dataclass(frozen=True)
+@frozen
 class Recording:
     """`setup` is what every turn was sent with. `source` is live or demo."""
 
@@ -43,7 +44,7 @@ class Recording:
     attempts: tuple[tuple[RecordedTurn, ...], ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class RecordedJudgement:
     """What a judge or an embedding server answered. The file's name is a digest of what was asked."""
 
@@ -54,7 +55,7 @@ class RecordedJudgement:
     tokens: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class _RecordedGraph:
     format: int
     graph: Graph

@@ -10,6 +10,7 @@ from typing import Any
 from requests.adapters import HTTPAdapter
 
 _thread = threading.local()
+_SLACK = 0.25  # Setting a timeout is a system call, and each of those hands the interpreter to another thread.
 
 
 def set_deadline(seconds: float) -> None:
@@ -21,7 +22,8 @@ def _arm(sock: Any) -> None:
     left = _thread.deadline - time.monotonic()
     if left <= 0:
         raise TimeoutError
-    sock.settimeout(left)
+    if abs((sock.gettimeout() or 0) - left) > _SLACK:
+        sock.settimeout(left)
 
 
 class _Reader(io.RawIOBase):
@@ -49,7 +51,7 @@ class _Response(http.client.HTTPResponse):
 @cache
 def _timed(connection: Any) -> type:
     def send(self: Any, data: Any) -> None:
-        if self.sock is not None:  # Otherwise a large upload would have only the time allowed for connecting.
+        if self.sock is not None and len(data) > 65_536:  # Else it would have only the time allowed for connecting.
             _arm(self.sock)
         connection.send(self, data)
 

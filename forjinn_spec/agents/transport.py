@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime, timezone
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -16,6 +16,7 @@ import urllib3
 
 from forjinn_spec import limits
 from forjinn_spec.agents.sockets import DeadlineAdapter, set_deadline
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Cause, NoVerdict
 from forjinn_spec.text import brief, count
 from forjinn_spec.version import __version__
@@ -42,7 +43,7 @@ class Calls:
             self.made += 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Network:
     """What all the servers of a run share. `verify` is true, false, or the path of the certificates to trust.
     `direct` ignores any proxy."""

@@ -1,10 +1,10 @@
 """The true tokens of a node: each model call once. The server's own total counts tool rounds twice."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from forjinn_spec.agents import loose
+from forjinn_spec.frozen import changed
 from forjinn_spec.model import ModelCall
 
 
@@ -28,7 +28,7 @@ def node_calls(data: dict[str, Any], paused: bool, model: str, counted: set[str]
     prices = loose.amount(own.get("base_input_cost")), loose.amount(own.get("base_output_cost"))
 
     def priced(call: ModelCall, asked: bool) -> ModelCall:
-        return replace(call, asked_for_tool=asked, input_price=prices[0], output_price=prices[1])
+        return changed(call, asked_for_tool=asked, input_price=prices[0], output_price=prices[1])
 
     if not rounds and (paused or output.get("usedTools")):
         yield priced(ModelCall(loose.tokens(own.get("total_tokens")), model=model), False)

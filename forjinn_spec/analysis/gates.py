@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 
 from forjinn_spec.analysis.summary import Rollup, Summary, judge_note
 from forjinn_spec.diagnostics import refuse
+from forjinn_spec.frozen import frozen
 from forjinn_spec.results import CaseInfo, Gate
 from forjinn_spec.text import count, did_you_mean, listing, percent
 
@@ -14,7 +14,7 @@ _SLACK = 1e-9
 ERROR_GATE = "error rate"
 
 
-@dataclass(frozen=True)
+@frozen
 class Floor:
     name: str
     metric: str
@@ -41,7 +41,7 @@ def read_floor(text: str, cases: Collection[CaseInfo]) -> Floor:
     return Floor(found[1], found[2] or "pass_rate", read_share(found[3], "--fail-under"))
 
 
-@dataclass(frozen=True)
+@frozen
 class Gates:
     min_pass_rate: float | None = None
     max_error_rate: float = 0

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from forjinn_spec.frozen import frozen
 
 _Z = 1.959964
 
@@ -33,7 +34,7 @@ def percentile(ordered: Sequence[float], at: float) -> float:
     return ordered[max(math.ceil(at * len(ordered) - 1e-9) - 1, 0)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Spread:
     """Over the cases whose figure is known. The sum is null unless all of them are."""
 

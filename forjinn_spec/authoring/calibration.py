@@ -4,11 +4,11 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 from forjinn_spec.analysis.stats import percentile, wilson
 from forjinn_spec.authoring.labels import Label
 from forjinn_spec.checks.subject import Subject
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Status, Verdict
 from forjinn_spec.text import count, figure, percent, quote
 from forjinn_spec.workflow.project import Project
@@ -51,7 +51,7 @@ def _best_threshold(scored: Sequence[tuple[bool, float]], now: float) -> float:
     return max(candidates, key=lambda t: (balanced_accuracy(_at(t, scored)) or 0, -abs(t - now), t))
 
 
-@dataclass(frozen=True)
+@frozen
 class Threshold:
     """`held_out` is the balanced accuracy when each row is decided by a threshold fitted on the other rows."""
 

@@ -1,7 +1,7 @@
 """Looking over a project's connections, and saying what to do about each fault."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from forjinn_spec.authoring.drafting import target_for
@@ -14,6 +14,7 @@ from forjinn_spec.checks.judged.shapes import Judged
 from forjinn_spec.checks.subject import Subject
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.engine.runner import run_case
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Cause, Exchange, Message, NoVerdict, Reply, Status
 from forjinn_spec.spec.plan import Case, Chatflow, Target
 from forjinn_spec.spec.settings import DEMO
@@ -25,7 +26,7 @@ OK, WARNING, PROBLEM = "ok", "warning", "problem"
 _ALLOW = "enable it in the flow, under Configuration > Security > Override Configuration"
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     level: str
     message: str

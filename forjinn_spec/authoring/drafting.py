@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from forjinn_spec.diagnostics import refuse
 from forjinn_spec.engine.runner import run_case
 from forjinn_spec.engine.secrets import MARK
 from forjinn_spec.engine.stage import Stage
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Exchange, Message, NoVerdict, Reply
 from forjinn_spec.results import CaseResult
 from forjinn_spec.spec.plan import Case, Chatflow, Target
@@ -25,7 +26,7 @@ from forjinn_spec.workflow.project import Project
 from forjinn_spec.workflow.services import services_for
 
 
-@dataclass(frozen=True)
+@frozen
 class Said:
     """A turn, with the checks that were chosen for it as lines of YAML."""
 

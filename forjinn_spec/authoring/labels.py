@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from forjinn_spec.agents import loose
 from forjinn_spec.checks.base import Bound
 from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.files import read_text, shown, write_whole
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Exchange, Reply, Status, ToolCall, Verdict
 from forjinn_spec.results import Attempt, TurnResult
 from forjinn_spec.spec.expectations import checks_from
@@ -32,7 +33,7 @@ _VERDICTS = dict.fromkeys(("pass", "passed", "yes", "true", "1", "y", "good"), T
 _VERDICTS |= dict.fromkeys(("fail", "failed", "no", "false", "0", "n", "bad"), False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Label:
     """`judged` is how many of the last turns the check is about. `score` is the person's, when they gave one."""
 

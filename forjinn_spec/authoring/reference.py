@@ -60,15 +60,15 @@ def explain(kind: type[Check]) -> Iterator[str]:
 
 def reference_page(catalog: Catalog) -> str:
     parts = [_INTRO, "| Family | Checks |\n|---|---|"]
-    for family, kinds in catalog.families.items():
-        links = ", ".join(f"[`{kind.check_name}`](#{kind.check_name})" for kind in kinds)
+    for family, kinds in catalog.families():
+        links = ", ".join(f"[`{kind.check_name}`](#{kind.check_name})" for kind in kinds.values())
         parts.append(f"| {family} | {links} |")
     parts.append("\n| Set | Checks, each of which may be skipped |\n|---|---|")
     sets = {**{f"use: {name}": names for name, names in BUILT_IN_SETS.items()}, "--judge-all": (*JUDGE_ALL, "rubric")}
     parts += (f"| `{name}` | {', '.join(f'`{check}`' for check in names)} |" for name, names in sets.items())
-    for family, kinds in catalog.families.items():
+    for family, kinds in catalog.families():
         parts.append(f"\n## {family}")
-        for kind in kinds:
+        for kind in kinds.values():
             parts.append(f"\n### {kind.check_name}\n\n{describe(kind)}")
             parts += [f"\n```yaml\n- {kind.example.yaml}\n```"] if kind.example else []
             parts += [""] * bool(_options(kind)) + [f"- `{key}`: {about}" for key, about in _options(kind)]

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from forjinn_spec.agents.recordings import Recordings, setup_of
 from forjinn_spec.authoring.drafting import run_on
 from forjinn_spec.authoring.suggestions import suggest
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Exchange, NoVerdict, Reply, Status
 from forjinn_spec.spec.plan import Case
 from forjinn_spec.workflow.project import Project
@@ -14,7 +15,7 @@ from forjinn_spec.workflow.project import Project
 _APOLOGY = "I'm sorry, I can't help with that right now."
 
 
-@dataclass(frozen=True)
+@frozen
 class Weakness:
     """`missed` maps each spoiling that went unnoticed to a check that would notice it. `untried` says why the case
     could not be tried, and `undecided` names its checks that could not run here."""

@@ -3,11 +3,12 @@
 import dataclasses
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from forjinn_spec.checks.subject import Blank, Missing, Subject
 from forjinn_spec.diagnostics import Span
+from forjinn_spec.frozen import changed, frozen
 from forjinn_spec.model import Exchange, NoVerdict, Reply, Status, Verdict
 from forjinn_spec.text import count, figure
 
@@ -26,7 +27,7 @@ class Invalid(ValueError):
         self.message, self.remedy = message, remedy
 
 
-@dataclass(frozen=True)
+@frozen
 class Example:
     """A line of YAML, with a reply that passes it and one that fails it. A text stands for an answer."""
 
@@ -106,7 +107,7 @@ class Counting(Check):
         return verdict(holds, f"{what} {wanted}", f"there {'was' if number == 1 else 'were'} {number:,}{detail}")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Bound:
     """A check at its place in a spec."""
 
@@ -122,7 +123,7 @@ class Bound:
 
     def run(self, seen: Subject) -> Verdict:
         found = _guarded(self.check, seen)
-        return replace(found, check=self.check.check_name, span=self.span, optional=self.optional, warning=self.warning)
+        return changed(found, check=self.check.check_name, span=self.span, optional=self.optional, warning=self.warning)
 
 
 def _guarded(check: Check, seen: Subject) -> Verdict:

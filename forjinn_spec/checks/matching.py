@@ -5,13 +5,15 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
+from forjinn_spec import codec
 from forjinn_spec.text import quote, show
 
 _QUOTES = re.compile("[‘’‚‛“”„‟\u00ad\u200b\u2060\ufeff]")
 _STRAIGHT = dict.fromkeys("‘’‚‛", "'") | dict.fromkeys("“”„‟", '"')
 _DIGIT_RUN = re.compile(r"\d+(?:[.,]\d+)*")
 _ONE_NUMBER = re.compile(r"[\d.]+(?:,\d+)?|\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d+)?")
-_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_FENCE = re.compile(r"```[ \t]*(?:json\w*)?\s(.*?)```", re.S | re.I)
+_UNSPACED_SCRIPT = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"  # Slow to compile, so that waits until it is used.
 
 
 def normal(text: str, case_sensitive: bool = False) -> str:
@@ -40,7 +42,7 @@ def splits_number(text: str, at: int) -> bool:
 def _splits_word(text: str, at: int) -> bool:
     pair = text[at - 1 : at + 1] if 0 < at < len(text) else ""
     inside = bool(pair) and all(c.isalnum() or c == "_" or unicodedata.category(c)[0] == "M" for c in pair)
-    return inside and not _UNSPACED_SCRIPT.search(pair)
+    return inside and not re.search(_UNSPACED_SCRIPT, pair)
 
 
 def find(needle: str, text: str, whole_word: bool = False) -> int:
@@ -71,7 +73,7 @@ def nearest_passage(needle: str, text: str) -> str:
 
 def words_of(text: str) -> list[str]:
     """Words; in scripts without spaces, each character."""
-    return [word for word in _UNSPACED_SCRIPT.sub(r" \g<0> ", text).split() if any(c.isalnum() for c in word)]
+    return [word for word in re.sub(_UNSPACED_SCRIPT, r" \g<0> ", text).split() if any(c.isalnum() for c in word)]
 
 
 def difference(wanted: Any, got: Any, path: str = "", loose: bool = False) -> str:
@@ -95,3 +97,16 @@ def difference(wanted: Any, got: Any, path: str = "", loose: bool = False) -> st
         if isinstance(other, int | float) and text == show(other):
             return ""
     return f"{place} is {show(got)}, not {show(wanted)}"
+
+
+def json_in(answer: str) -> Any:
+    """The answer as JSON, or its first code fence that is. Raises ValueError with plain words."""
+    try:
+        return codec.loads(answer.strip())
+    except ValueError as error:
+        for fenced in _FENCE.findall(answer):
+            try:
+                return codec.loads(fenced)
+            except ValueError:
+                continue
+        raise ValueError(f"the answer is not JSON ({error})") from None

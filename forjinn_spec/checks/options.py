@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 from forjinn_spec.checks.base import Bound, Invalid
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.codec import optional_of
+from forjinn_spec.frozen import frozen
 
 Schema = dict[str, Any]
 
@@ -35,7 +36,7 @@ Checks = Annotated[tuple[Bound, ...], Shaped(CHECKS)]
 _SIMPLE = {str: TEXT, Pattern: TEXT, int: INTEGER, float: NUMBER, bool: FLAG, dict: DATA}
 
 
-@dataclasses.dataclass(frozen=True)
+@frozen
 class Option:
     field: str
     key: str

@@ -29,7 +29,7 @@ class Pattern:
 
     def search(self, text: str) -> "regex.Match[str] | None":
         try:
-            return self._compiled.search(text, timeout=limits.PATTERN_SECONDS, concurrent=True)
+            return self._compiled.search(text, timeout=limits.PATTERN_SECONDS, concurrent=len(text) > 10_000)
         except (TimeoutError, MemoryError):
             message = f"the pattern {quote(self.source)} took more than {limits.PATTERN_SECONDS} seconds"
             raise NoVerdict(

@@ -10,29 +10,13 @@ import jsonschema
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from forjinn_spec import codec
 from forjinn_spec.checks.base import Check, Example, Invalid, option, verdict
-from forjinn_spec.checks.matching import difference, normal
+from forjinn_spec.checks.matching import difference, json_in, normal
 from forjinn_spec.checks.options import DATA, TEXT, Data, Shaped
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.checks.subject import Subject
 from forjinn_spec.model import NoVerdict, Verdict
 from forjinn_spec.text import brief, listing, nearest, quote, show
-
-_FENCE = re.compile(r"```[ \t]*(?:json\w*)?\s(.*?)```", re.S | re.I)
-
-
-def json_in(answer: str) -> Any:
-    """The answer as JSON, or its first code fence that is. Raises ValueError with plain words."""
-    try:
-        return codec.loads(answer.strip())
-    except ValueError as error:
-        for fenced in _FENCE.findall(answer):
-            try:
-                return codec.loads(fenced)
-            except ValueError:
-                continue
-        raise ValueError(f"the answer is not JSON ({error})") from None
 
 
 class _OnJson(Check):

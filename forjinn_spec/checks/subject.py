@@ -1,9 +1,10 @@
 """What a check may look at, and the helpers that it may be lent."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Protocol
 
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Exchange, Graph, JudgeCall, NodeRun, Price, Reply, ToolCall
 
 
@@ -23,7 +24,7 @@ class Unusable(ValueError):
     """A judge's reply is not what was asked for."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Question:
     """A prompt for a judge. `read` turns the raw reply into a value, or raises Unusable."""
 
@@ -39,7 +40,7 @@ class Judge(Protocol):
         """The value read from the reply. Every call, usable or not, is appended to `log`."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Entailment:
     """How far a passage supports a claim, and how far it contradicts it."""
 
@@ -60,7 +61,7 @@ class Embedder(Protocol):
         """The cosine of the two texts' embeddings. Raises Missing when no model is installed."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Helpers:
     judge: Judge | None = None
     entailer: Entailer | None = None
@@ -69,7 +70,7 @@ class Helpers:
     graph: Callable[[], Graph | None] = lambda: None
 
 
-@dataclass(frozen=True)
+@frozen
 class Subject:
     """The turns under test: one, or a whole conversation. `earlier` is what was said before them."""
 

@@ -16,11 +16,16 @@ from forjinn_spec.workflow.request import Request
 
 
 def _once(request: Request) -> int:
-    from forjinn_spec.reports.console import Console
-    from forjinn_spec.workflow.running import execute, prepare
+    gc.disable()  # Importing and compiling make many objects and no garbage, so none is looked for.
+    try:
+        from forjinn_spec.reports.console import Console
+        from forjinn_spec.workflow.running import execute, prepare
 
-    console = Console(request.public)
-    code = execute(prepare(request, console), console).exit_code
+        prepared = prepare(request, console := Console(request.public))
+        gc.freeze()
+    finally:
+        gc.enable()
+    code = execute(prepared, console).exit_code
     if code > 128:  # Workers may still be waiting for replies, or be deep inside a model.
         sys.stdout.flush()
         os._exit(code)
@@ -41,7 +46,7 @@ def _watch(request: Request) -> None:
             _once(request)
         except Refused as refusal:
             say(refusal, error=True)
-        gc.collect()
+        gc.unfreeze()
         say("\nWatching for changes. Press Ctrl-C to stop.\n", "dim")
         wait_for_change(before, places, ignored)
 

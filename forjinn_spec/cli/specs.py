@@ -44,7 +44,7 @@ def list_cases(**options: Any) -> None:
 def _check_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
     from forjinn_spec.checks.catalog import Catalog
 
-    return [name for name in Catalog().checks if name.startswith(typed)]
+    return [name for name in Catalog() if name.startswith(typed)]
 
 
 @click.command()
@@ -60,9 +60,9 @@ def checks(name: str | None, markdown: bool, **options: Any) -> None:
     if markdown:
         write(reference.reference_page(catalog).rstrip())
     elif name is None:
-        for family, kinds in catalog.families.items():
+        for family, kinds in catalog.families():
             say(f"\n{family}", "bold")
-            rows = ((kind.check_name, reference.first_sentence(kind)) for kind in kinds)
+            rows = ((kind.check_name, reference.first_sentence(kind)) for kind in kinds.values())
             say("  " + table([" " * 23, ""], rows).lstrip().replace("\n", "\n  "))
         say("\nFor one check's options and an example: forjinn-spec checks NAME", "dim")
     elif kind := catalog.lookup(name):

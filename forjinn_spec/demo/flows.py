@@ -1,11 +1,13 @@
 """The demo's flows. But for the planner, they have the ids, labels and tools of the test lab's."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from forjinn_spec.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Step:
     """`text` is a model's system prompt, a fixed reply, or the word that a condition looks for. `then` lists the
     labels that its outputs lead to; without it, the next step follows."""
@@ -23,7 +25,7 @@ class Step:
         return f"{self.kind}Agentflow_{self.number}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Flow:
     number: int
     name: str

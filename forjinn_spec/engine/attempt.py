@@ -6,14 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from forjinn_spec.checks.base import Bound, verdict
-from forjinn_spec.checks.nodes import WaitsForApproval
 from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.engine.evidence import turn_result
 from forjinn_spec.engine.outcome import status_of, went_wrong
 from forjinn_spec.engine.saving import saved_value
-from forjinn_spec.engine.simulation import next_message
 from forjinn_spec.engine.stage import Chat, Stage
+from forjinn_spec.frozen import changed
 from forjinn_spec.model import Exchange, JudgeCall, Message, NoVerdict, Reply, Status, Verdict
 from forjinn_spec.results import Attempt, TurnResult
 from forjinn_spec.spec.cases import exchanges_of
@@ -22,7 +21,7 @@ from forjinn_spec.text import count, quote
 
 
 def _expects_pause(checks: Iterable[Bound]) -> bool:
-    return any(isinstance(check, WaitsForApproval) for bound in checks if not bound.warning for check in bound.walk())
+    return any(c.check_name == "waits_for_approval" for bound in checks if not bound.warning for c in bound.walk())
 
 
 class Play:
@@ -43,11 +42,10 @@ class Play:
             finished = self._grade(self.case.given) if self.case.given else self._converse()
             verdicts = self._check(self.case.checks, len(self._exchanges)) if finished else ()
             status = status_of([*(v for turn in self._turns for v in turn.verdicts), *verdicts], self.stage.allow_skips)
-            attempt = Attempt(status, tuple(self._turns), verdicts, seconds=round(time.monotonic() - began, 4))
+            return Attempt(status, tuple(self._turns), verdicts, seconds=round(time.monotonic() - began, 4))
         except NoVerdict as error:
             seconds = round(time.monotonic() - began, 4)
-            attempt = Attempt(Status.ERROR, tuple(self._turns), (), error.message, error.remedy, error.cause, seconds)
-        return self.stage.secrets.scrub(attempt)
+            return Attempt(Status.ERROR, tuple(self._turns), (), error.message, error.remedy, error.cause, seconds)
 
     def _seen(self, last: int) -> Subject:
         first = len(self._exchanges) - last
@@ -59,7 +57,8 @@ class Play:
         return tuple([bound.run(seen) for bound in checks]) if seen else ()
 
     def _keep(self, exchange: Exchange, verdicts: tuple[Verdict, ...], simulated: bool = False) -> bool:
-        clean, verdicts = self.stage.secrets.scrub((exchange, verdicts))
+        shown = changed(exchange, reply=changed(exchange.reply, system_prompt=""))  # Long, and in no report.
+        clean, verdicts = self.stage.secrets.scrub((shown, verdicts))
         self._turns.append(turn_result(clean, verdicts, self._helpers.prices, simulated))
         return not any(map(went_wrong, verdicts))
 
@@ -140,6 +139,8 @@ class Play:
         return ()
 
     def _simulate(self, chat: Chat, turn: Turn, wish: Simulation, answered: bool) -> bool:
+        from forjinn_spec.engine.simulation import next_message
+
         log, sent = list[JudgeCall](), 0
         try:
             message, reason = next_message(wish, self._seen(0), log)

@@ -1,13 +1,12 @@
 """Running cases side by side."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from queue import Empty, SimpleQueue
 
 from forjinn_spec.agents.recordings import FORMAT, RecordedTurn, Recording, request_of, setup_of
-from forjinn_spec.checks.budgets import MaxFirstTokenSeconds, MaxSeconds
-from forjinn_spec.checks.judged.conduct import FollowsInstructions
 from forjinn_spec.engine.attempt import Play
 from forjinn_spec.engine.outcome import result_of
 from forjinn_spec.engine.stage import Stage
@@ -31,13 +30,13 @@ def _play(case: Case, number: int, stage: Stage) -> _Played:
         play = Play(case, number, stage)
         return play.run(), play.said if stage.record_into else []
     except Exception as error:  # A fault of ours must cost one case, not the run.
-        message = stage.secrets.scrub(f"forjinn-spec itself failed here: {type(error).__name__}: {error}")
+        message = f"forjinn-spec itself failed here: {type(error).__name__}: {error}"
         return Attempt(Status.ERROR, error=message, remedy="please report this, with the case", cause=Cause.REPLY), []
 
 
 def _finish(case: Case, played: Sequence[_Played], stage: Stage) -> CaseResult:
     if case.skip:
-        return CaseResult(case.info, Status.SKIP, case.skip)
+        return stage.secrets.scrub(CaseResult(case.info, Status.SKIP, case.skip))
     attempts = [attempt for attempt, _ in played]
     try:
         if not any(attempt.error for attempt in attempts):
@@ -51,7 +50,9 @@ def _record(case: Case, played: Sequence[_Played], stage: Stage) -> None:
     if not stage.record_into or not case.target:
         return
     checks = [check for bound in case.bound_checks() for check in bound.walk()]
-    reads_prompt = any(isinstance(check, FollowsInstructions) and not check.instructions for check in checks)
+    reads_prompt = any(
+        check.check_name == "follows_instructions" and not vars(check)["instructions"] for check in checks
+    )
     attempts = tuple(
         tuple(
             RecordedTurn(request_of(m), reply if reads_prompt else replace(reply, system_prompt=""))
@@ -60,30 +61,48 @@ def _record(case: Case, played: Sequence[_Played], stage: Stage) -> None:
         for _, said in played
     )
     recording = stage.secrets.scrub(Recording(FORMAT, case.info.id, stage.mode, setup_of(case.target), attempts))
-    stage.record_into.save(case.info, recording, any(isinstance(c, MaxSeconds | MaxFirstTokenSeconds) for c in checks))
+    stage.record_into.save(case.info, recording, any(check.check_name.endswith("_seconds") for check in checks))
 
 
 class Runner:
-    """Iterate over it for the results as they finish, a few at a time. Every case gets exactly one.
+    """Hands every case's one result to `take`, which is never called twice at once.
 
-    A worker goes on only when its last result has been taken and dealt with, so at most `jobs` are ever unsaved.
+    A worker goes on only when its result has been taken, so at most `jobs` finished ones are ever unsaved.
     """
 
-    def __init__(self, cases: Sequence[Case], stage: Stage, jobs: int, fail_fast: bool = False) -> None:
-        self._cases, self._stage, self._fail_fast = cases, stage, fail_fast
-        self._jobs = min(jobs, sum(case.info.repeat for case in cases))
+    def __init__(
+        self, cases: Sequence[Case], stage: Stage, take: Callable[[list[CaseResult]], None], fail_fast: bool = False
+    ) -> None:
+        self._cases, self._stage, self._take, self._fail_fast = cases, stage, take, fail_fast
         self._units = ((i, n) for i, case in enumerate(cases) for n in range(1 if case.skip else case.info.repeat))
-        self._lock, self._failed = threading.Lock(), False
+        self._choosing, self._taking = threading.Lock(), threading.Lock()
+        self._failed = self._closed = False
         self._begun: dict[int, dict[int, _Played]] = {}
-        self._finished: SimpleQueue[tuple[int, CaseResult, threading.Lock] | None] = SimpleQueue()
+        self._done: set[int] = set()
+        self._ended: SimpleQueue[BaseException | None] = SimpleQueue()
 
     def stop(self) -> None:
         """Safe in a signal handler, and from any thread."""
         self._stage.calls.stopped.set()
-        self._finished.put(None)
+        self._ended.put(None)
+
+    def run(self, jobs: int) -> None:
+        working = min(jobs, sum(case.info.repeat for case in self._cases))
+        for _ in range(working):
+            # Daemons, so that a stopped run need not wait for replies that it no longer wants.
+            threading.Thread(target=self._work, daemon=True).start()
+        while working and not self._stage.calls.stopped.is_set():
+            with suppress(Empty):
+                if error := self._ended.get(timeout=0.2):  # On Windows only a timed wait lets Ctrl-C in.
+                    self.stop()
+                    raise error
+                working -= 1
+        with self._taking:
+            self._closed = True
+            self._take([self._unfinished(index) for index in range(len(self._cases)) if index not in self._done])
 
     def _next(self) -> tuple[int, int] | None:
-        with self._lock:
+        with self._choosing:
             unit = None if self._stage.calls.stopped.is_set() else next(self._units, None)
             if unit is None or (self._failed and unit[0] not in self._begun):
                 return None
@@ -91,55 +110,37 @@ class Runner:
             return unit
 
     def _work(self) -> None:
-        taken = threading.Lock()
-        taken.acquire()
         try:
             while unit := self._next():
-                index, number = unit
-                case, played = self._cases[index], self._begun[index]
-                outcome = (_STOPPED, []) if case.skip else _play(case, number, self._stage)
-                with self._lock:
-                    played[number] = outcome
-                    complete = case.skip or len(played) == case.info.repeat
-                if complete:
-                    result = _finish(case, [played[n] for n in sorted(played)], self._stage)
-                    self._failed |= self._fail_fast and result.status in (Status.FAIL, Status.ERROR)
-                    self._finished.put((index, result, taken))
-                    taken.acquire()
-        finally:
-            self._finished.put(None)
+                self._do(*unit)
+        except BaseException as error:
+            self._ended.put(error)
+        else:
+            self._ended.put(None)
 
-    def __iter__(self) -> Iterator[list[CaseResult]]:
-        # Daemons, so that a stopped run need not wait for replies that it no longer wants.
-        for _ in range(self._jobs):
-            threading.Thread(target=self._work, daemon=True).start()
-        working, done = self._jobs, set[int]()
-        try:
-            while working and not (self._stage.calls.stopped.is_set() and self._finished.empty()):
-                try:
-                    items = [self._finished.get(timeout=0.2)]  # On Windows only a timed wait lets Ctrl-C in.
-                except Empty:
-                    continue
-                items += [self._finished.get() for _ in range(self._finished.qsize())]
-                batch = [item for item in items if item]
-                working -= len(items) - len(batch)
-                if batch:
-                    yield [result for _, result, _ in batch]
-                for index, _, taken in batch:
-                    done.add(index)
-                    del self._begun[index]
-                    taken.release()
-        except BaseException:
-            self.stop()
-            raise
-        if rest := [self._unfinished(index) for index in range(len(self._cases)) if index not in done]:
-            yield rest
+    def _do(self, index: int, number: int) -> None:
+        case, played = self._cases[index], self._begun[index]
+        if not case.skip:
+            outcome = _play(case, number, self._stage)
+            with self._choosing:
+                played[number] = outcome
+                if len(played) < case.info.repeat:
+                    return
+        result = _finish(case, [played[n] for n in sorted(played)], self._stage)
+        self._failed |= self._fail_fast and result.status in (Status.FAIL, Status.ERROR)
+        with self._taking:
+            if not self._closed:
+                self._take([result])
+                self._done.add(index)
+                del self._begun[index]
 
     def _unfinished(self, index: int) -> CaseResult:
         case, played = self._cases[index], dict(self._begun.get(index, {}))
         if case.skip:
-            return CaseResult(case.info, Status.SKIP, case.skip)
-        if self._failed and not self._stage.calls.stopped.is_set():
-            return not_run(case.info, "an earlier case did not pass (--fail-fast)", cause=Cause.FAIL_FAST)
-        attempts = [played[n][0] if n in played else _STOPPED for n in range(case.info.repeat)]
-        return result_of(case, attempts, self._stage.allow_skips)
+            result = CaseResult(case.info, Status.SKIP, case.skip)
+        elif self._failed and not self._stage.calls.stopped.is_set():
+            result = not_run(case.info, "an earlier case did not pass (--fail-fast)", cause=Cause.FAIL_FAST)
+        else:
+            attempts = [played[n][0] if n in played else _STOPPED for n in range(case.info.repeat)]
+            result = result_of(case, attempts, self._stage.allow_skips)
+        return self._stage.secrets.scrub(result)

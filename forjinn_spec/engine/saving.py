@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from forjinn_spec.checks.structured import json_in
+from forjinn_spec.checks.matching import json_in
 from forjinn_spec.spec.plan import Save
 from forjinn_spec.text import quote
 

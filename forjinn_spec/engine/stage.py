@@ -1,13 +1,13 @@
 """What the engine is lent for a run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Protocol
 
 from forjinn_spec.agents.recordings import Recordings
 from forjinn_spec.agents.transport import Calls
 from forjinn_spec.checks.subject import Helpers
 from forjinn_spec.engine.secrets import Secrets
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Message, Reply
 from forjinn_spec.spec.plan import Case, Target
 
@@ -16,7 +16,7 @@ class Chat(Protocol):
     def send(self, message: Message) -> Reply: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class Stage:
     """`open` starts the conversation for one attempt at a case. `mode` is live, demo or replay."""
 

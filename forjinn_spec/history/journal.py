@@ -54,9 +54,13 @@ class Journal:
         rows = ((written, self._run, position) for position, written in results)
         connection.executemany("update cases set result = ? where run = ? and position = ?", rows)
 
-    def add(self, results: Iterable[tuple[int, str]]) -> None:
+    def add(self, results: Sequence[tuple[int, str]]) -> None:
         """Each result as JSON, with its case's position."""
-        self._write(lambda connection: self._store(connection, results))
+        if len(results) > 1:
+            self._write(lambda connection: self._store(connection, results))
+        elif self._connection:
+            with self._trying():  # One statement is a transaction by itself.
+                self._store(self._connection, results)
 
     def finish(self, info: RunInfo, summary: Summary) -> None:
         row = codec.dumps(info), codec.dumps(summary), self._run

@@ -2,17 +2,18 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timezone
 from typing import Any, Protocol
 
 from forjinn_spec.agents.recordings import FORMAT, RECORD_AGAIN, RecordedJudgement, Recordings, digest
 from forjinn_spec.checks.subject import Question, Unusable
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import JudgeCall, NoVerdict
 from forjinn_spec.text import quote
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer:
     """`fault` is set when the server itself says that the text is not a whole answer."""
 

@@ -6,14 +6,16 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from forjinn_spec.agents import loose
 from forjinn_spec.agents.recordings import FORMAT, RECORD_AGAIN, RecordedJudgement, Recordings
 from forjinn_spec.checks.subject import Missing
-from forjinn_spec.judges.openai import OpenAIServer
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.text import brief
+
+if TYPE_CHECKING:
+    from forjinn_spec.judges.openai import OpenAIServer
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _WINDOW = 256  # The length that the default model was trained for.
@@ -81,7 +83,9 @@ class LocalEmbedder:
 class RemoteEmbedder:
     """Without a server it replays from the recordings; with both, it records into them."""
 
-    def __init__(self, server: OpenAIServer | None, recordings: Recordings | None, scrub: Callable[[str], str]) -> None:
+    def __init__(
+        self, server: "OpenAIServer | None", recordings: Recordings | None, scrub: Callable[[str], str]
+    ) -> None:
         self._server, self._recordings, self._scrub = server, recordings, scrub
 
     def similarity(self, first: str, second: str) -> float:

@@ -1,14 +1,13 @@
 """Laying a flow out for drawing."""
 
-from dataclasses import dataclass
-
 from forjinn_spec.analysis.coverage import Coverage
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Graph, GraphNode
 
 WIDTH, HEIGHT, _MARGIN = 150, 46, 12
 
 
-@dataclass(frozen=True)
+@frozen
 class Drawing:
     """Each box and arrow comes with whether a case reached it."""
 

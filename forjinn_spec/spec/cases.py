@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.combining import JUDGE_ALL
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.diagnostics import Problems, Refused
+from forjinn_spec.frozen import changed, frozen
 from forjinn_spec.model import Exchange, Message, Reply
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec.expectations import Expectations
@@ -27,7 +28,7 @@ _NEEDS_AGENT = ("turns", "form", "approve", "reject", "simulate", "attach", "sav
 _GIVEN_HIDES = "a given answer has no record of tools or tokens"
 
 
-@dataclass(frozen=True)
+@frozen
 class Choices:
     """What the command line decides for every case, over what the specs say."""
 
@@ -51,7 +52,7 @@ def reporting(problems: Problems, node: Node) -> Iterator[None]:
         problems.extend(refusal.problems)
 
 
-@dataclass(frozen=True)
+@frozen
 class CaseCompiler:
     """Holds what the cases of one file share."""
 
@@ -91,7 +92,7 @@ class CaseCompiler:
         repeat, must_pass = self._repeats(node, problems)
         first = next((turn.simulation.goal if turn.simulation else str(turn.message) for turn in turns), "")
         first = first or (given.exchange.reply.answer if given and given.exchange else "")
-        info = replace(
+        info = changed(
             self.file,
             name=" ".join(scope.text(node.values.get("name")).split()) or brief(first) or "unnamed",
             line=node.line,

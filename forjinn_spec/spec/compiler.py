@@ -12,6 +12,7 @@ from forjinn_spec import limits
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.diagnostics import Problems, Span, refuse
 from forjinn_spec.files import read_text, shown
+from forjinn_spec.frozen import changed
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec.cases import CaseCompiler, Choices, refuse_swallowed, reporting
 from forjinn_spec.spec.conform import Reader
@@ -45,7 +46,7 @@ class Compiler:
         if spec is None:
             return []
         keys = len(spec.values)
-        Reader(problems, check_names=self.catalog.checks).conform(spec, SPEC, "a spec")
+        Reader(problems, check_names=self.catalog).conform(spec, SPEC, "a spec")
         refuse_swallowed(spec, problems)
         own_sets = {name: (node, folder) for name, node in spec.mapping("check_sets").items()}
         expectations = Expectations(self.catalog, folder, {**self.settings.check_sets, **own_sets})
@@ -101,11 +102,11 @@ class Compiler:
                 case = compiler.compile(node, inner, trace)
                 digest = content.copy()
                 digest.update(repr((row, path)).encode("utf-8", "replace"))
-                info = replace(case.info, digest=digest.hexdigest()[:12] + compiler.file.digest)
+                info = changed(case.info, digest=digest.hexdigest()[:12] + compiler.file.digest)
                 if path and ("name" not in node.values or path != inner.text(node.values["trace"])):
                     info = replace(info, name=f"{info.name} ({path})" if "name" in node.values else path)
                     info = replace(info, named_by_content=info.named_by_content and "name" in node.values)
-                yield replace(case, info=info)
+                yield changed(case, info=info)
             if scope.problems.errors - errors > 200:
                 return
 

@@ -4,12 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import jsonschema
-
 from forjinn_spec.checks.options import Schema, types_of
 from forjinn_spec.diagnostics import Problem, Problems
 from forjinn_spec.spec.schema import KNOWN_KEYS
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data
+from forjinn_spec.spec.validation import errors_in
 from forjinn_spec.spec.yaml_slips import QUOTE_IT
 from forjinn_spec.text import figure, listing, nearest, quote
 
@@ -19,9 +18,6 @@ _BOUNDS = {"minimum": "at least", "maximum": "at most", "exclusiveMinimum": "mor
 _OTHER_NAMES = {"answer": "reference", "expected": "reference", "question": "prompt", "input": "prompt"}
 _OTHER_NAMES |= {"assert": "expect", "checks": "expect", "tests": "cases", "flow": "chatflow", "assistant": "agent"}
 _OTHER_NAMES |= {"threshold": "at_least", "args": "with", "arguments": "with", "value": "text"}
-
-# The only reference is to a list of checks. Those are validated one by one, once their variables are filled in.
-_Validator = jsonschema.validators.extend(jsonschema.Draft202012Validator, {"$ref": lambda *_: ()})  # type: ignore[no-untyped-call]
 
 
 class Reader:
@@ -35,7 +31,7 @@ class Reader:
     def conform(self, node: Node, schema: Schema, name: str) -> Any:
         """The node's value. What is wrong is reported and taken out of the tree, so that the rest can be compiled."""
         value = self.read(node, schema)
-        faults = [(error, _trail(node, error.absolute_path)) for error in _Validator(schema).iter_errors(value)]
+        faults = [(error, _trail(node, error.absolute_path)) for error in errors_in(value, schema)]
         seen: set[int] = set()
         for error, trail in faults:
             key = next((part for part in reversed(error.absolute_path) if isinstance(part, str)), name)

@@ -40,7 +40,7 @@ class Expectations:
         return () if node is None else tuple(self._list(node, scope, self.folder, ()))
 
     def optional(self, name: str, span: Span, **options: Any) -> Bound:
-        return Bound(self.catalog.checks[name](**options), span, optional=True)
+        return Bound(self.catalog[name](**options), span, optional=True)
 
     def _list(self, node: Node, scope: Scope, folder: Folder, using: tuple[str, ...]) -> Iterator[Bound]:
         items = node.items if isinstance(node, Seq) else [node]
@@ -70,7 +70,7 @@ class Expectations:
                 "use fewer sets inside sets",
                 key.span,
             )
-        kind = self.catalog.checks.get(key.text)
+        kind = self.catalog.get(key.text)
         if kind is None:
             scope.problems.add(f'there is no check called "{key.text}"', self._hint(key.text, siblings), key.span)
             return
@@ -105,9 +105,7 @@ class Expectations:
             problems.add(f'"{key.text}" is empty', f"give it a value{example}", key.span)
         else:
             inner = replace(scope, problems=problems)
-            reader = Reader(
-                problems, lambda node: tuple(self._list(node, inner, folder, (*using, ""))), self.catalog.checks
-            )
+            reader = Reader(problems, lambda node: tuple(self._list(node, inner, folder, (*using, ""))), self.catalog)
             options = reader.conform(filled, schema, key.text)
         check = None
         try:
@@ -141,7 +139,7 @@ class Expectations:
 
     def _hint(self, name: str, siblings: Map | None) -> str:
         for other in siblings.values if siblings else ():
-            kind = self.catalog.checks.get(other)
+            kind = self.catalog.get(other)
             if kind and name in (keys := [option.key for option in options_of(kind)]):
                 return f'it is an option of "{other}": write {other}: {{{keys[0]}: …, {name}: …}}'
         if name in KNOWN_KEYS["in a case"]:
@@ -149,7 +147,7 @@ class Expectations:
         if name in self.sets or name in BUILT_IN_SETS:
             return f"it is a set: write use: {name}"
         first, _, rest = name.replace(":", " ", 1).partition(" ")
-        if first in self.catalog.checks and rest and not self.catalog.lookup(name):
+        if first in self.catalog and rest and not self.catalog.lookup(name):
             return f"write {first}: {rest.strip()}, with a colon and a space"
         if close := self.catalog.suggest(name):
             return f'did you mean "{close}"?'

@@ -1,26 +1,27 @@
 """What the compiler makes of the specs: everything that a run needs, with nothing left to look up."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
 from forjinn_spec.checks.base import Bound
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.diagnostics import Problem, Span
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Exchange, Message, NoVerdict
 from forjinn_spec.results import CaseInfo
 
 DEFAULT_KEY_VARIABLE = "FORJINN_API_KEY"
 
 
-@dataclass(frozen=True)
+@frozen
 class Chatflow:
     id: str
     key_variable: str = DEFAULT_KEY_VARIABLE
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     """Which agent to talk to, and how. `history` holds pairs of "user" or "agent" and a text."""
 
@@ -31,7 +32,7 @@ class Target:
     history: tuple[tuple[str, str], ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Save:
     name: str
     span: Span
@@ -39,14 +40,14 @@ class Save:
     path: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Simulation:
     goal: str
     persona: str = "helpful"
     max_turns: int = 5
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Turn:
     """`always` applies to every reply. `checks` applies to this turn: for a simulation, to all of its exchanges."""
 
@@ -59,7 +60,7 @@ class Turn:
     simulation: Simulation | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Given:
     """An exchange that happened elsewhere, or the error that it ended in."""
 
@@ -68,7 +69,7 @@ class Given:
     error: NoVerdict | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Case:
     """`with_saved` compiles the case again with the values saved so far; only a case that saves has it."""
 
@@ -88,7 +89,7 @@ class Case:
         yield from self.checks
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     """`files` gives the path of each file that the cases name as theirs."""
 

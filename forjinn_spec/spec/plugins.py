@@ -16,7 +16,7 @@ ENTRY_POINT_GROUP = "forjinn_spec.checks"
 
 
 def load_catalog(settings: Settings) -> Catalog:
-    taken, found = set(Catalog().checks), list[type[Check]]()
+    found: list[type[Check]] = []
     sources: list[tuple[str, Span | None, object]] = [(path.name, span, path) for path, span in settings.plugins]
     sources += [(entry.value, None, entry) for entry in entry_points(group=ENTRY_POINT_GROUP)]
     for name, span, source in sources:
@@ -24,8 +24,8 @@ def load_catalog(settings: Settings) -> Catalog:
             loaded = _import(source) if isinstance(source, Path) else source.load()  # type: ignore[attr-defined]
             kinds = checks_in(loaded) if isinstance(loaded, ModuleType) else [loaded]
             for kind in kinds:
-                _verify(kind, taken)
-                taken.add(kind.check_name)
+                _verify(kind, Catalog(found))
+                found.append(kind)
         except (Exception, SystemExit) as error:
             raise refuse(
                 f"the plugin {name} cannot be loaded: {type(error).__name__}: {error}", "correct it, or remove it", span
@@ -34,7 +34,6 @@ def load_catalog(settings: Settings) -> Catalog:
             raise refuse(
                 f"the plugin {name} holds no check", "define a dataclass that extends forjinn_spec.Check", span
             )
-        found += kinds
     return Catalog(found)
 
 
@@ -47,7 +46,7 @@ def _import(path: Path) -> ModuleType:
     return module
 
 
-def _verify(kind: type[Check], taken: set[str]) -> None:
+def _verify(kind: type[Check], taken: Catalog) -> None:
     if kind.check_name in taken:
         raise ValueError(f'there is already a check called "{kind.check_name}"')
     if kind.evaluate is Check.evaluate:

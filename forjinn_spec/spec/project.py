@@ -2,15 +2,16 @@
 
 import glob
 import os
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from forjinn_spec.diagnostics import Span, refuse
 from forjinn_spec.files import shown
+from forjinn_spec.frozen import frozen
 from forjinn_spec.text import did_you_mean, quote
 
 
-@dataclass(frozen=True)
+@frozen
 class Folder:
     """Where a spec lies, and the project folder that it may not leave. `used` collects the files that it names."""
 

@@ -171,9 +171,9 @@ KNOWN_KEYS = {"at the top of the file": SPEC["properties"], "in a case": _CASE, 
 
 def published(document: Schema, title: str, catalog: Catalog) -> Schema:
     """A whole schema, for editors and other tools. The compiler applies the same parts one at a time."""
-    by_name = {name: _described(value_schema(kind), describe(kind)) for name, kind in catalog.checks.items()}
+    by_name = {name: _described(value_schema(kind), describe(kind)) for name, kind in catalog.items()}
     check = _mapping(by_name, type=["string", "object"], minProperties=1)
-    check |= {"if": {"type": "string"}, "then": {"enum": [n for n, kind in catalog.checks.items() if is_bare(kind)]}}
+    check |= {"if": {"type": "string"}, "then": {"enum": [n for n, kind in catalog.items() if is_bare(kind)]}}
     one = {"$ref": "#/$defs/check"}
     checks = {"if": {"type": "array"}, "then": {"items": one, "minItems": 1}, "else": one}
     return {"$schema": DIALECT, "title": title, **document, "$defs": {"checks": checks, "check": check}}

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,6 +12,7 @@ from forjinn_spec import limits
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.diagnostics import Problems, Span, refuse
 from forjinn_spec.files import read_text, shown
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Price
 from forjinn_spec.spec.conform import Reader
 from forjinn_spec.spec.plan import DEFAULT_KEY_VARIABLE, Chatflow
@@ -29,7 +30,7 @@ _PAGE = re.compile(r"/(?:api/v1|v2/agentcanvas|agentcanvas|canvas|chatbot|chatfl
 _JUDGES = ("chatflow", "openai", "anthropic", "local")
 
 
-@dataclass(frozen=True)
+@frozen
 class Service:
     """A judge or an embedding model. `kind` is chatflow, openai, anthropic or local; a chatflow's id is its `model`."""
 
@@ -40,7 +41,7 @@ class Service:
     streaming: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings:
     root: Path
     file: Path | None = None

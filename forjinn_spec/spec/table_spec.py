@@ -1,13 +1,13 @@
 """A CSV or XLSX file as a spec by itself: it becomes the same tree as a YAML spec."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.checks.options import is_bare, options_of
 from forjinn_spec.diagnostics import Problems, Span
 from forjinn_spec.files import shown
+from forjinn_spec.frozen import frozen
 from forjinn_spec.spec.tables import Table, read_tables
 from forjinn_spec.spec.templates import variable_name
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, from_value, scalars
@@ -22,7 +22,7 @@ _COLUMNS = (*_TURN_KEYS, *_CASE_KEYS, "conversation")
 _IGNORED = ("id", "note", "notes", "comment", "comments")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Cell:
     table: Table
     row: int
@@ -54,7 +54,7 @@ def looks_like_spec(path: Path) -> bool:
 
 def spec_of_table(path: Path, catalog: Catalog, problems: Problems) -> Map | None:
     place, cases = (_WholeFile(shown(path)), 1, 1, 1), list[Node]()
-    for table in read_tables(path, (*_PROMPTS, *_COLUMNS, *catalog.checks), problems):
+    for table in read_tables(path, (*_PROMPTS, *_COLUMNS, *catalog), problems):
         if columns := _columns(table, catalog, problems):
             cases += _cases(table, columns, catalog, problems)
     if not cases:
@@ -72,7 +72,7 @@ def _columns(table: Table, catalog: Catalog, problems: Problems) -> list[str] | 
         name = "" if header.startswith("#") or name in _IGNORED else _SAME_AS.get(name, name) or header
         if name in _COLUMNS and name in columns:
             problems.add(f"two columns hold the {name}", "remove one", span)
-        elif name and name not in _COLUMNS and name not in catalog.checks:
+        elif name and name not in _COLUMNS and name not in catalog:
             close = "reference" if name in ("answer", "output") else catalog.suggest(name) or nearest(name, _COLUMNS)
             remedy = (
                 f'did you mean "{close}"?'
@@ -108,7 +108,7 @@ def _cases(table: Table, columns: list[str], catalog: Catalog, problems: Problem
                 turn.put(cell.key(name), cell.node(cell.text))
             elif name in _CASE_KEYS:
                 _put_in_case(case, name, cell, problems)
-        if checks := [_check(name, cell, catalog, problems) for name, cell in cells if name in catalog.checks]:
+        if checks := [_check(name, cell, catalog, problems) for name, cell in cells if name in catalog]:
             turn.put(prompt.key("expect"), Seq(checks, place))
         if not turn.values.keys() & {"prompt", "approve", "reject"}:
             problems.add("this row has no prompt", "fill it in, or delete the row", turn.span)
@@ -139,7 +139,7 @@ def _names(text: str) -> list[str]:
 
 def _check(name: str, cell: _Cell, catalog: Catalog, problems: Problems) -> Node:
     """A cell is one text. Only where a check takes no free text may it hold names or options."""
-    kind, value = catalog.checks[name], cell.node(cell.text)
+    kind, value = catalog[name], cell.node(cell.text)
     first = options_of(kind)[0].schema if options_of(kind) else {}
     free_text = first.get("x-read") == "text" and not is_bare(kind) and not first.keys() & {"x-names", "x-structured"}
     if not free_text and (cell.text[0] in "{[" or "$ref" in first):

@@ -75,7 +75,7 @@ def chat() -> str:
 
 @routes.get("/chat/fields")
 def fields() -> str:
-    kind = workspace().project().catalog.checks.get(request.args["check"])
+    kind = workspace().project().catalog.get(request.args["check"])
     return page("fields.html", kind=kind, fields=fields_of(kind), about=describe(kind)) if kind else ""
 
 
@@ -96,7 +96,7 @@ def _send(chat: _Chat | None) -> None:
 
 def _add(chat: _Chat) -> None:
     project = workspace().project()
-    if not (kind := project.catalog.checks.get(request.form.get("check", ""))):
+    if not (kind := project.catalog.get(request.form.get("check", ""))):
         raise refuse("no check is chosen", "choose one from the list")
     checks_from(line := line_of(kind, request.form), project.catalog, project.settings, "the new check")
     turn = chat.turns[request.form.get("turn", -1, int)]

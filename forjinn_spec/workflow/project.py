@@ -1,7 +1,6 @@
 """A project's settings and checks, and the plan of its specs."""
 
 import os
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.diagnostics import refuse
 from forjinn_spec.engine.secrets import Secrets
 from forjinn_spec.files import shown
+from forjinn_spec.frozen import frozen
 from forjinn_spec.spec.cases import Choices
 from forjinn_spec.spec.compiler import Compiler
 from forjinn_spec.spec.loading import load_plan
@@ -30,7 +30,7 @@ def _variables(pairs: tuple[str, ...]) -> dict[str, str]:
     return {name.strip(): value for name, _, value in (pair.partition("=") for pair in pairs)}
 
 
-@dataclass(frozen=True)
+@frozen
 class Project:
     request: Request
 

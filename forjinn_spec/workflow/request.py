@@ -1,10 +1,11 @@
 """What a run is asked to do."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from forjinn_spec.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Request:
     """Each field is the flag of that name; None leaves the choice to the specs and the settings."""
 

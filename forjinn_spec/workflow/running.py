@@ -4,12 +4,13 @@ import signal
 import threading
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from forjinn_spec.analysis.gates import Gates
 from forjinn_spec.diagnostics import refuse
 from forjinn_spec.engine.runner import Runner
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.writing import clear_reports
@@ -22,7 +23,7 @@ from forjinn_spec.workflow.services import mode_of, services_for
 from forjinn_spec.workflow.session import Outcome, Session, gates_for, new_info
 
 
-@dataclass(frozen=True)
+@frozen
 class Prepared:
     """Everything that could refuse a run has been looked at. `earlier` is the run to resume."""
 
@@ -101,10 +102,9 @@ def execute(prepared: Prepared, listener: Listener, stored: bool = True, with_gr
             kept = still_good(prepared.earlier, infos)
         session = Session(project, info, infos, prepared.gates, listener, kept, stored)
         to_run = [case for case in cases if case.info not in session]
-        runner = Runner(to_run, stage, request.jobs or project.settings.jobs, request.fail_fast)
+        runner = Runner(to_run, stage, session.add, request.fail_fast)
         with _stopping_on_signals(runner) as signals:
-            for results in runner:
-                session.add(results)
+            runner.run(request.jobs or project.settings.jobs)
             if (with_graphs or request.html or request.record) and not signals:
                 for flow in dict.fromkeys(case.target.chatflow for case in cases if case.target and not case.skip):
                     with suppress(NoVerdict):

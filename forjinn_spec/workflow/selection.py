@@ -3,16 +3,16 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 
 from forjinn_spec.diagnostics import refuse
+from forjinn_spec.frozen import frozen
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec.plan import Case
 from forjinn_spec.text import did_you_mean, listing, quoted
 from forjinn_spec.workflow.request import Request
 
 
-@dataclass(frozen=True)
+@frozen
 class Selection:
     """`whole` is what all the shards together run."""
 

@@ -85,11 +85,12 @@ class Services:
 
     def _embedder(self) -> Embedder:
         from forjinn_spec.judges.embeddings import LocalEmbedder, RemoteEmbedder
-        from forjinn_spec.judges.openai import OpenAIServer
 
         project, service = self.project, self.project.settings.embeddings
         if service.kind == "local":
             return LocalEmbedder(service.model, project.replaying)
+        from forjinn_spec.judges.openai import OpenAIServer
+
         server = None if project.replaying else OpenAIServer(service, self.network, project.settings.timeout)
         return RemoteEmbedder(server, self._recordings, project.secrets.scrub)
 

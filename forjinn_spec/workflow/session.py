@@ -3,13 +3,14 @@
 import os
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timezone
 from typing import Any
 
 from forjinn_spec import codec
 from forjinn_spec.analysis.gates import NO_VERDICT, PASSED, Gates, read_floor
 from forjinn_spec.analysis.summary import Summary, Tally, summarise
+from forjinn_spec.frozen import frozen
 from forjinn_spec.history.git import revision
 from forjinn_spec.history.journal import Journal
 from forjinn_spec.history.spool import Spool
@@ -20,7 +21,7 @@ from forjinn_spec.version import __version__
 from forjinn_spec.workflow.project import Project
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     """A finished run. `passed` is true exactly when the command line would exit with 0."""
 

@@ -1,10 +1,10 @@
 """Our own trace format, which every other is turned into."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from forjinn_spec import codec
 from forjinn_spec.agents import loose
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Exchange, ModelCall, NoVerdict, Reply, ToolCall
 from forjinn_spec.spec.plan import Given
 from forjinn_spec.text import brief, did_you_mean
@@ -12,7 +12,7 @@ from forjinn_spec.text import brief, did_you_mean
 FORMAT = 1
 
 
-@dataclass(frozen=True)
+@frozen
 class TraceCall:
     """A tool call, with its result or its error."""
 
@@ -22,7 +22,7 @@ class TraceCall:
     error: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class TraceUsage:
     """The tokens of one model call, or of several together. Null means unknown."""
 
@@ -33,7 +33,7 @@ class TraceUsage:
     asked_for_tool: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class TraceTurn:
     """An earlier prompt with its answer."""
 
@@ -41,7 +41,7 @@ class TraceTurn:
     answer: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Trace:
     """A run of any agent. `forjinn_trace` is the format's version, 1. What is left out is unknown, and a check that
     needs it is skipped: write `"tools": []` for a run that called none. With an `error`, the case is an ERROR."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -11,12 +11,13 @@ from forjinn_spec.agents import loose
 from forjinn_spec.agents.traces.messages import Transcript, role_of, text_of
 from forjinn_spec.agents.traces.plain import FORMAT, Trace, TraceCall, TraceUsage, usage_of
 from forjinn_spec.agents.usage import call_of
+from forjinn_spec.frozen import frozen
 
 _OPERATIONS = dict.fromkeys(("chat", "call_llm", "text_completion", "generate_content", "completion"), "LLM")
 _OPERATIONS |= {"execute_tool": "TOOL", "tool": "TOOL", "invoke_agent": "AGENT", "retrieval": "RETRIEVER"}
 
 
-@dataclass(frozen=True)
+@frozen
 class _Span:
     id: str
     parent: str

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from forjinn_spec.checks.judged import replies
 from forjinn_spec.checks.judged.material import MATERIAL
 from forjinn_spec.checks.subject import Entailment, Missing, Question, Subject
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import JudgeCall
 
 _SET_A_JUDGE = "set `judge:` in forjinn.yaml: {chatflow: ID}, {openai: {model: …}} or {anthropic: {model: …}}"
@@ -33,7 +34,7 @@ def _digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode("utf-8", "replace")).hexdigest()[:8]
 
 
-@dataclass(frozen=True)
+@frozen
 class Form:
     """The reply that is asked for: in words, as a schema, and how to read it."""
 
@@ -42,7 +43,7 @@ class Form:
     read: Callable[[dict[str, Any]], Any]
 
 
-@dataclass(frozen=True)
+@frozen
 class Hearing:
     """`given` is material that the check's options or an earlier call supply; it beats the subject's own."""
 

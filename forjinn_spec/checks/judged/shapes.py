@@ -11,6 +11,7 @@ from forjinn_spec.checks.judged.hearing import TEXT, Form, Hearing, object_of
 from forjinn_spec.checks.judged.material import numbered
 from forjinn_spec.checks.subject import Missing, Subject, Unusable
 from forjinn_spec.codec import encode
+from forjinn_spec.frozen import frozen
 from forjinn_spec.model import NoVerdict, Status, Verdict
 from forjinn_spec.text import listing, quote
 
@@ -20,13 +21,13 @@ FIVE_LABELS: Mapping[str, float] = {"very poor": 0, "poor": 0.25, "fair": 0.5, "
 _BATCH = 12  # More verdicts in one reply would risk the judge's output limit.
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     score: float
     detail: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Mark:
     """One item's verdict: 1 when it is as it should be."""
 
@@ -39,7 +40,7 @@ def _choice(labels: Mapping[str, float]) -> tuple[str, dict[str, Any]]:
     return listing((f'"{label}"' for label in labels), "or"), {"type": "string", "enum": list(labels)}
 
 
-@dataclass(frozen=True)
+@frozen
 class Listing:
     """A preparing call, which lists things. Finding none is unusable, unless `may_be_empty`."""
 
@@ -57,7 +58,7 @@ class Listing:
         return list(hearing.ask(self.task, self.shows, form))
 
 
-@dataclass(frozen=True)
+@frozen
 class Rating:
     """One verdict: one of `labels`, or without them a score from 0 to 10."""
 
@@ -84,7 +85,7 @@ class Rating:
         return Finding(score, f"the judge says {quote(reason, 600)}" if reason else "the judge gave no reason")
 
 
-@dataclass(frozen=True)
+@frozen
 class Items:
     """One verdict for each item. `fault` is what to say of an item that fails."""
 
