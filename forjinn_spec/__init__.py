@@ -1,6 +1,7 @@
-"""A test runner for AI agents. Every public name is listed here, and imported when it is first used."""
+"""A test runner for AI agents. The public names are listed in `api`, and imported when first used."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from forjinn_spec.version import __version__ as __version__
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
 
 def __getattr__(name: str) -> Any:
     # The pytest plugin is imported by every pytest run, and must cost nothing there.
-    if name == "__all__" or name[0].isupper() or name in ("load", "run", "expect", "option", "scored", "verdict"):
+    if name == "__all__" or not (name.startswith(("_", "pytest")) or find_spec(f"{__name__}.{name}")):
         api = import_module("forjinn_spec.api")
         if name == "__all__" or name in api.__all__:
             return getattr(api, name)

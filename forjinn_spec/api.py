@@ -6,13 +6,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from forjinn_spec.agents.client import Client, Conversation
 from forjinn_spec.agents.traces.detect import given_in
-from forjinn_spec.diagnostics import Span
+from forjinn_spec.analysis.summary import Summary
+from forjinn_spec.checks.base import Check, Example, Invalid, option, scored, verdict
+from forjinn_spec.checks.subject import Missing, Subject
+from forjinn_spec.diagnostics import Refused, Span
 from forjinn_spec.engine.runner import run_case
-from forjinn_spec.model import Exchange, Message, Reply, Status
+from forjinn_spec.model import Exchange, Message, NodeRun, NoVerdict, Reply, Status, ToolCall, Verdict
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.words import explanation
-from forjinn_spec.results import CaseInfo, CaseResult
+from forjinn_spec.results import Attempt, CaseInfo, CaseResult, RunInfo, TurnResult
 from forjinn_spec.spec.expectations import checks_from
 from forjinn_spec.spec.plan import Case, Given, Plan, Turn
 from forjinn_spec.workflow.project import Project
@@ -22,11 +26,11 @@ from forjinn_spec.workflow.services import services_for
 from forjinn_spec.workflow.session import Outcome
 
 __all__ = [
-    *("load", "run", "expect", "Plan", "Request", "Refused"),
-    *("Outcome", "RunInfo", "Summary", "CaseResult", "CaseInfo", "Attempt", "TurnResult", "Verdict", "Status"),
-    *("Client", "Conversation", "Message", "Reply", "ToolCall", "NodeRun", "NoVerdict"),
-    *("Check", "Subject", "Example", "Invalid", "Missing", "option", "scored", "verdict"),
-]
+    "load", "run", "expect", "Plan", "Request", "Refused",
+    "Outcome", "RunInfo", "Summary", "CaseResult", "CaseInfo", "Attempt", "TurnResult", "Verdict", "Status",
+    "Client", "Conversation", "Message", "Reply", "ToolCall", "NodeRun", "NoVerdict",
+    "Check", "Subject", "Example", "Invalid", "Missing", "option", "scored", "verdict",
+]  # fmt: skip
 _Path = str | os.PathLike[str]
 _Answer = str | Reply | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 

@@ -93,10 +93,10 @@ class Stream:
             raise NoVerdict(f"the stream ended while the flow was {self._state}", SEE_EXECUTIONS)
         trace = loose.parsed(_event(self._trace).get("data"))
         last = loose.mapping((loose.mappings(trace) or [{}])[-1].get("data"))
-        answer = loose.mapping(last.get("output")).get("content")
-        if last.get("name") == "loopAgentflow":
-            answer = self._last_token or answer
-        return {**self._data, "text": loose.text(answer), "agentFlowExecutedData": trace}
+        output = loose.mapping(last.get("output"))
+        if last.get("name") == "loopAgentflow" and self._last_token:  # A loop's last word comes after the trace.
+            output["content"] = self._last_token
+        return {**self._data, "text": loose.text(output.get("content")), "agentFlowExecutedData": trace}
 
 
 def _event(frame: bytes) -> dict[str, Any]:

@@ -51,6 +51,9 @@ class Check:
         if "check_name" not in vars(cls):
             cls.check_name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
 
+    def __post_init__(self) -> None:
+        """Raise Invalid here when the options make no sense together."""
+
     def evaluate(self, seen: Subject) -> Verdict:
         raise NotImplementedError
 

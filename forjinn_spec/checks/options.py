@@ -119,6 +119,9 @@ def value_schema(kind: type) -> Schema:
         "additionalProperties": False,
     }
     short = options[0].schema if options and not any(option.required for option in options[1:]) else {}
+    if "enum" in short:  # It would bind the other forms too.
+        short = {key: rule for key, rule in short.items() if key != "enum"}
+        short |= {"if": {"type": "string"}, "then": {"enum": options[0].schema["enum"]}}
     kinds = [*types_of(short), "object", *(["null", "boolean"] if is_bare(kind) else [])]
     return {**short, **long, "type": list(dict.fromkeys(kinds))} | ({"x-bare": True} if is_bare(kind) else {})
 

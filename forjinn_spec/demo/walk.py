@@ -87,7 +87,8 @@ class Walk:
 
     def _humaninput(self, step: Step) -> _Node:
         if self._decision:
-            return {}, {"content": self._decision, "conditions": self._decided(self._decision == "proceed")}
+            said = self._request["humanInput"].get("feedback") or self._decision
+            return {}, {"content": said, "conditions": self._decided(self._decision == "proceed")}
         return {}, {"content": f"{self._said[-1]}\n\n{step.text}", "humanInputAction": _action(step)}
 
     def _tool(self, step: Step) -> _Node:

@@ -62,18 +62,22 @@ class Archive:
 
     def run(self, run_id: str) -> Run:
         """A case that a killed run never came to is there as not run."""
-        ((number, info, request),) = self._rows("select number, info, request from runs where id = ?", run_id)
-        positions = self._rows("select position from cases where run = ? order by position", number)
+        query = "select number, info, request, cases from runs join plans on run = number where id = ?"
+        gone = refuse(f"the run {run_id} was pruned or resumed while it was being read", "try again")
+        if not (found := self._rows(query, run_id)):
+            raise gone
+        number, info, request, planned = found[0]
+        cases = self._decoded(tuple[CaseInfo, ...], planned)
+        places = dict(self._rows("select position, rowid from results where run = ?", number))
 
         def fetch(index: int) -> CaseResult:
-            query = "select info, result from cases where run = ? and position = ?"
-            if not (rows := self._rows(query, number, positions[index][0])):
-                raise refuse(f"the run {run_id} was pruned or resumed while it was being read", "try again")
-            if rows[0][1] is None:
-                return not_run(self._decoded(CaseInfo, rows[0][0]), "the run did not finish", "finish it with --resume")
-            return self._decoded(CaseResult, rows[0][1])  # type: ignore[no-any-return]
+            if (place := places.get(cases[index].position)) is None:
+                return not_run(cases[index], "the run did not finish", "finish it with --resume")
+            if not (rows := self._rows("select result from results where rowid = ? and run = ?", place, number)):
+                raise gone
+            return self._decoded(CaseResult, rows[0][0])  # type: ignore[no-any-return]
 
-        return Run(self._decoded(RunInfo, info), Lazy(len(positions), fetch), self._decoded(dict[str, Any], request))
+        return Run(self._decoded(RunInfo, info), Lazy(len(cases), fetch), self._decoded(dict[str, Any], request))
 
     def remove(self, run_ids: list[str]) -> None:
         for run_id in run_ids:

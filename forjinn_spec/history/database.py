@@ -15,9 +15,11 @@ MIGRATIONS = (
         """create table runs (
             number integer primary key autoincrement, id text not null unique,
             info text not null, request text not null, summary text)""",
-        """create table cases (
-            run integer not null references runs on delete cascade, position integer not null,
-            info text not null, result text, unique (run, position))""",
+        "create table plans (run integer primary key references runs on delete cascade, cases text not null)",
+        # Results are only ever appended, which is the cheapest write that SQLite has.
+        """create table results (
+            run integer not null references runs on delete cascade, position integer not null, result text not null)""",
+        "create index results_by_run on results (run)",
     ),
 )
 _BUSY_SECONDS = 10
@@ -59,6 +61,7 @@ def connect(root: Path) -> sqlite3.Connection:
                 raise
             time.sleep(0.02)
     connection.execute("pragma synchronous = normal")
+    connection.execute("pragma wal_autocheckpoint = 10000")
     connection.execute("pragma foreign_keys = on")
     if _version(connection) != len(MIGRATIONS):
         _migrate(connection, path)

@@ -44,15 +44,14 @@ class Journal:
             connection.execute("delete from runs where id = ?", (info.id,))
             row = info.id, codec.dumps(info), codec.dumps(request)
             self._run = connection.execute("insert into runs (id, info, request) values (?, ?, ?)", row).lastrowid or 0
-            rows = ((self._run, case.position, codec.dumps(case)) for case in cases)
-            connection.executemany("insert into cases (run, position, info) values (?, ?, ?)", rows)
+            connection.execute("insert into plans values (?, ?)", (self._run, codec.dumps(list(cases))))
             self._store(connection, kept)
 
         self._write(work)
 
     def _store(self, connection: sqlite3.Connection, results: Iterable[tuple[int, str]]) -> None:
-        rows = ((written, self._run, position) for position, written in results)
-        connection.executemany("update cases set result = ? where run = ? and position = ?", rows)
+        rows = ((self._run, position, written) for position, written in results)
+        connection.executemany("insert into results values (?, ?, ?)", rows)
 
     def add(self, results: Sequence[tuple[int, str]]) -> None:
         """Each result as JSON, with its case's position."""

@@ -95,10 +95,14 @@ def _tools_of(turn: TurnResult) -> str:
     return "; ".join(calls + [f"unknown: {turn.tools_hidden}"] * bool(turn.tools_hidden)) or "none"
 
 
+def remedy_for(verdict: Verdict) -> str:
+    return verdict.remedy or "fix the flow, or change this check if the agent is right" * (verdict.status is Status.FAIL)
+
+
 def verdict_text(verdict: Verdict) -> str:
     lead = {Status.SKIP: f"{verdict.check} could not run: ", Status.ERROR: f"{verdict.check} has no verdict: "}
     message = "warning: " * verdict.warning + lead.get(verdict.status, "") + verdict.message
-    return render(verdict.span, message, verdict.remedy)
+    return render(verdict.span, message, remedy_for(verdict))
 
 
 def unpassed(verdicts: Iterator[Verdict] | tuple[Verdict, ...]) -> list[str]:

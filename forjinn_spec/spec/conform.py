@@ -145,7 +145,8 @@ def _wanted(schema: Schema) -> str:
     kinds = types_of(schema)
     words = [_KINDS[schema["x-read"]]] if schema.get("x-read") in _KINDS else []
     words += ["a list"] * ("array" in kinds)
-    if "object" in kinds and schema.get("properties") != {}:
+    # A long form is worth naming only where it offers more than the short one.
+    if "object" in kinds and ("properties" not in schema or len(schema["properties"]) > bool(words)):
         words.append(
             f"{{{', '.join(list(schema['properties'])[:4])}}}" if "properties" in schema else "keys with values"
         )

@@ -1,0 +1,2 @@
+host: demo
+plugins: [our_checks.py]
