@@ -24,13 +24,14 @@ def _initialiser(kind: Any) -> Callable[..., None]:
     fields = dataclasses.fields(kind)
     factories: dict[str, Any] = {f.name: f.default_factory for f in fields if f.default is dataclasses.MISSING}
     defaults = {field.name: _UNSET if field.name in factories else field.default for field in fields}
+    names = tuple(defaults)
 
     def __init__(self: Any, *values: Any, **named: Any) -> None:
         state = vars(self)
         state.update(defaults)
         state.update(zip(defaults, values, strict=False), **named)
-        if len(state) > len(defaults) or len(values) + len(named) > len(defaults):
-            raise TypeError(f"{kind.__name__} takes only {', '.join(defaults)}; got {', '.join(named) or 'more'}")
+        if len(values) > len(names) or (named and not named.keys() <= set(names[len(values) :])):
+            raise TypeError(f"{kind.__name__} takes {', '.join(names)}, once each; got {', '.join(named) or 'more'}")
         for name, factory in factories.items():
             if state[name] is _UNSET:
                 if factory is dataclasses.MISSING:

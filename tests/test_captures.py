@@ -44,9 +44,7 @@ def converse(host, exchanges):
     body, chatflow = first["body"], Chatflow(first["path"].rpartition("/")[2])
     chat = Client(host).conversation(Target(chatflow, body["streaming"], 5, body.get("overrideConfig"), history))
     sent = (exchange["request"]["body"] for exchange in exchanges)
-    return [
-        chat.send(message_of(body)) for body in sent
-    ]
+    return [chat.send(message_of(body)) for body in sent]
 
 
 def played_back(exchanges):

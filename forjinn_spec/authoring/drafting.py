@@ -1,5 +1,6 @@
 """From a conversation that really happened to a case in a file."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,7 +10,7 @@ from typing import Any
 from forjinn_spec.agents.transport import Calls
 from forjinn_spec.authoring.editing import SpecFile, compile_text
 from forjinn_spec.authoring.suggestions import Suggestion, suggest
-from forjinn_spec.authoring.yaml_text import item_lines
+from forjinn_spec.authoring.yaml_text import item_lines, untemplated
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.subject import Helpers
 from forjinn_spec.diagnostics import refuse
@@ -77,7 +78,8 @@ def save_case(
     tree, flow, its_flow = file.tree(), target_for(project, chatflow).chatflow, Chatflow("")
     taken = {node.text("name") for node in (tree.each("cases") if tree else ()) if isinstance(node, Map)}
     name = " ".join(name.split()) or brief(str(turns[0].message), 60)
-    name = next(each for n in range(1, len(taken) + 2) if (each := f"{name} ({n})" if n > 1 else name) not in taken)
+    numbered = (f"{name} ({number})" for number in itertools.count(2))
+    name = next(each for each in itertools.chain([name], numbered) if untemplated(each) not in taken)
     case = {"name": name} | (_turn(turns[0]) if len(turns) == 1 else {"turns": list(map(_turn, turns))})
     with suppress(Invalid):
         its_flow = project.settings.chatflow(tree.text("chatflow") if tree else "")

@@ -11,11 +11,16 @@ _WORDS = ("true", "false", "null", "yes", "no", "on", "off")
 _UNPRINTABLE = re.compile("[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]")
 
 
+def untemplated(text: str) -> str:
+    """Braces that would start a template, as a template that gives those braces."""
+    return re.sub(r"\{[{%]+", lambda found: f"{{{{ '{found[0]}' }}}}", text)
+
+
 def _text(text: str, plain: re.Pattern[str], key: bool = False) -> str:
     if plain.fullmatch(text) and text.lower() not in _WORDS:
         return text
     text = text.encode("utf-8", "replace").decode()
-    literal = text if key else re.sub(r"\{[{%]+", lambda found: f"{{{{ '{found[0]}' }}}}", text)
+    literal = text if key else untemplated(text)
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(literal, ensure_ascii=False))
 
 

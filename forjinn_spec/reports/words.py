@@ -96,7 +96,9 @@ def _tools_of(turn: TurnResult) -> str:
 
 
 def remedy_for(verdict: Verdict) -> str:
-    return verdict.remedy or "fix the flow, or change this check if the agent is right" * (verdict.status is Status.FAIL)
+    return verdict.remedy or "fix the flow, or change this check if the agent is right" * (
+        verdict.status is Status.FAIL
+    )
 
 
 def verdict_text(verdict: Verdict) -> str:

@@ -5,11 +5,13 @@ from typing import Any
 
 import yaml
 
+from forjinn_spec import limits
 from forjinn_spec.diagnostics import Problem
 from forjinn_spec.spec.tree import Node, Origin, Scalar
 from forjinn_spec.text import brief
 
 QUOTE_IT = "put this in quotes"
+TOO_DEEP = f"this is nested more than {limits.NESTING} levels deep"
 _ENTRY = re.compile(r"( *(?:- +)*[\w-]+: +| *(?:- +)+(?![\w-]+:(?: |$)))(\S.*?)\s*$")
 _INDENT = re.compile(r"[ \t\u00a0]*(?:-[\t\u00a0]+)?")
 
@@ -36,6 +38,8 @@ def explain_syntax(error: yaml.MarkedYAMLError, lines: list[str], origin: Origin
     marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
     said = f"{error.context} {error.problem}"
     suspects = [min(mark.line, len(lines) - 1) for mark in marks] or [0]
+    if "nesting depth" in said:  # The parser reads ahead, so its own limit may come before ours.
+        return Problem(TOO_DEEP, "flatten it", Node(origin, suspects[0] + 1, 1).span), False
     for number in suspects:
         line = lines[number]
         indent = _INDENT.match(line)[0]  # type: ignore[index]

@@ -8,7 +8,7 @@ import yaml
 from forjinn_spec import limits
 from forjinn_spec.diagnostics import Problem, Problems, Refused, Span, refuse
 from forjinn_spec.spec.tree import Map, Node, Origin, Scalar, Seq
-from forjinn_spec.spec.yaml_slips import QUOTE_IT, explain_syntax, in_quotes, lost_text
+from forjinn_spec.spec.yaml_slips import QUOTE_IT, TOO_DEEP, explain_syntax, in_quotes, lost_text
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
@@ -85,7 +85,7 @@ class _Builder:
         if kind is yaml.AliasEvent:
             return self.alias(event, depth, place)
         if depth > limits.NESTING:
-            raise refuse(f"this is nested more than {limits.NESTING} levels deep", "flatten it", Node(*place).span)
+            raise refuse(TOO_DEEP, "flatten it", Node(*place).span)
         if event.anchor:
             before, self.deepest = (self.values, self.characters, self.deepest), depth
         self.values += 1

@@ -1,0 +1,48 @@
+"""With the real embedding and entailment models."""
+
+import pytest
+from support import PUBLIC_DATA, needs_public_data, write
+
+from forjinn_spec import Status, expect
+from forjinn_spec.checks.catalog import Catalog
+
+pytestmark = pytest.mark.models
+POLICY = "Refunds are available within 30 days of purchase."
+
+
+@pytest.mark.parametrize(
+    "name", ["similar_to", "faithful", "no_contradiction", "citations_hold", "facts_match", "sources_complete"]
+)
+def test_examples_plain_and_negated(name):
+    write("forjinn.yaml", "judge: local")
+    example = Catalog()[name].example
+    for given, line in ((example.passes, example.yaml), (example.fails, f"not:\n  - {example.yaml}")):
+        assert (
+            expect(getattr(given, "reply", given), line, reference=getattr(given, "reference", None)).status
+            is Status.PASS
+        )
+
+
+def test_a_long_source_is_read_to_its_end_and_a_changed_number_is_caught():
+    write("forjinn.yaml", "judge: local")
+    sources = ["Our shop was painted in spring. The van is green. " * 300 + POLICY, "Gift cards never expire."]
+    assert expect("Refunds are available within 30 days.", "[faithful, no_contradiction]", sources=sources).passes == 1
+    with pytest.raises(AssertionError, match="^FAIL"):
+        expect("Refunds are available within 90 days.", "faithful", sources=sources)
+
+
+@pytest.mark.parametrize("check", ["relevant", "correct", "ignores_noise", "good_summary"])
+def test_other_checks_are_skipped_under_the_local_judge(check):
+    write("forjinn.yaml", "judge: local")
+    with pytest.raises(AssertionError, match="local judge cannot"):
+        expect(POLICY, check, prompt="Refunds?", reference=POLICY, sources=[POLICY])
+
+
+def test_the_tour_passes(cli, repository):
+    assert cli("run examples/tour/without-a-judge.yaml").code == 0
+
+
+@needs_public_data
+def test_faithful_agrees_with_people(cli):
+    write("forjinn.yaml", "judge: local")
+    assert cli("calibrate", [PUBLIC_DATA / "faithfulness/dev.jsonl"], "--check faithful --min-agreement 0.8").code == 0
