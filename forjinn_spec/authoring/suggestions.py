@@ -53,10 +53,10 @@ def _of_answer(exchange: Exchange) -> Iterator[tuple[str, Any, str, str]]:
             if simple := {
                 k: v for k, v in list(data.items())[:5] if len(str(v)) < 40 and not isinstance(v, dict | list)
             }:
-                yield "json", simple, "The answer is JSON with these values", "numbers"
+                yield "json", simple, "JSON values", "numbers"
                 return
     for fact in _facts(exchange):
-        yield "contains", fact, "A key fact of the answer", "numbers" if re.search(r"\d", fact) else "text"
+        yield "contains", fact, "A key fact", "numbers" if re.search(r"\d", fact) else "text"
 
 
 def _of_work(reply: Reply) -> Iterator[tuple[str, Any, str, str]]:
@@ -68,20 +68,20 @@ def _of_work(reply: Reply) -> Iterator[tuple[str, Any, str, str]]:
         }
         yield "calls_tool", {"name": call.name, "with": steady} if steady else call.name, "It used this tool", "tools"
     if len(order := list(dict.fromkeys(call.name for call in reply.tools))) > 1:
-        yield "tool_order", order, "It used its tools in this order", "tools"
+        yield "tool_order", order, "In this order", "tools"
     if not reply.tools and reply.offered_tools:
         yield "no_tools", None, "It needed no tool", "tools"
     if reply.paused_at:
-        yield "waits_for_approval", None, "It paused for approval", "path"
+        yield "waits_for_approval", None, "It paused", "path"
     if reply.nodes:
-        yield "path", [node.label for node in reply.nodes], "The way it took through the canvas", "path"
+        yield "path", [node.label for node in reply.nodes], "Its path", "path"
     if reply.tokens:
         yield "max_tokens", math.ceil(reply.tokens * 2 / 100) * 100, f"It used {reply.tokens:,} tokens", "budget"
     if reply.seconds is not None:
         yield (
             "max_seconds",
             max(15, math.ceil(reply.seconds * 3 / 5) * 5),
-            f"It took {reply.seconds:.2f} seconds",
+            f"It took {reply.seconds:.2f} s",
             "budget",
         )
 

@@ -38,7 +38,8 @@ class Searching(Check):
         if not absent:
             return verdict(True, expected, "it is there")
         whole = "\n".join(passages)
-        found = f"{quoted(absent)} {'is' if len(absent) == 1 else 'are'} not there{nearest_passage(absent[0], whole)}"
+        lacking = f"{quoted(absent)} {'is' if len(absent) == 1 else 'are'}" if self.text[1:] else "it is"
+        found = f"{lacking} not there{nearest_passage(absent[0], whole)}"
         inside = normal(absent[0], self.case_sensitive) in normal(whole, self.case_sensitive)
         remedy = "it occurs only inside a longer number or word; for amounts, use `number`" if inside else ""
         return verdict(False, expected, found, remedy)

@@ -58,9 +58,8 @@ def _rollups(title: str, rollups: dict[str, Rollup]) -> str:
         "Cost",
         "Seconds",
     ]
-    worst_first = sorted(rollups.items(), key=lambda item: item[1].pass_rate or 0)
     rest = f"\n\n{len(rollups) - _MOST_ROWS} more are in the JSON and HTML reports." * (len(rollups) > _MOST_ROWS)
-    body = _table(header, (row(*item) for item in worst_first[:_MOST_ROWS]))
+    body = _table(header, (row(*item) for item in words.worst_first(rollups)[:_MOST_ROWS]))
     legend = "Tokens, cost and seconds: sum / mean / p50 / p95 / max."
     return f"<details><summary>By {title}</summary>\n\n{body}\n\n{legend}{rest}\n\n</details>"
 

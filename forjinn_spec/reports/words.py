@@ -74,6 +74,10 @@ def closing(info: RunInfo, summary: Summary) -> list[str]:
     return list(filter(None, [*lines, mode_note(info), info.conclusion]))
 
 
+def worst_first(rollups: dict[str, Rollup]) -> list[tuple[str, Rollup]]:
+    return sorted(rollups.items(), key=lambda item: item[1].pass_rate or 0)
+
+
 def place(result: CaseResult) -> str:
     return f"{result.case.file}:{result.case.line}"
 
