@@ -78,11 +78,13 @@ def _decoder(hint: Any) -> _Decoder:
         return hint
     if hint in _JSON_TYPES:
         allowed = (int, float) if hint is float else hint
-        return lambda data: data if isinstance(data, allowed) else _wrong(data, hint)
+        return lambda data: data if isinstance(data, allowed) else _converted(data, hint)
     return lambda data: data
 
 
-def _wrong(data: object, hint: type) -> None:
+def _converted(data: object, hint: type) -> int:
+    if hint is int and isinstance(data, float) and data.is_integer():  # To JSON, 12.0 is a whole number.
+        return int(data)
     raise ValueError(f"{data!r:.40} is not of type {_JSON_TYPES[hint]}")
 
 

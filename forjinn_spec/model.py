@@ -263,6 +263,7 @@ class Verdict:
     unverified: tuple[str, ...] = ()
     judge_calls: tuple[JudgeCall, ...] = ()
     options: dict[str, Any] | None = None
+    cause: Cause | None = None
 
     @property
     def message(self) -> str:

@@ -114,7 +114,7 @@ def test_doctor_names_each_problem_with_its_remedy(cli, agent, serve):
 
 
 def test_coverage(cli, demo):
-    spec("prompt: Where is my invoice?, expect: [{visits: Billing}]".replace("?", ""), chatflow=5)
+    spec("prompt: My invoice, expect: [{visits: Billing}]", chatflow=5)
     done = cli("coverage specs --min 0.7")
     assert done.code == 1 and "nodes not reached: General" in done.out and "Route → General" in done.out
     assert cli("coverage --min 0.66").code == 0

@@ -110,10 +110,19 @@ def doubling():
     )
 
 
+def big_attachment():
+    write("big.txt", bytes(limits.ATTACHMENT_BYTES + 1))
+    return one_case("{prompt: a, attach: big.txt, expect: [not_empty]}")
+
+
 BEYOND = {
     "spec size": ("a.yaml", lambda: "#" * (limits.SPEC_BYTES + 1), "larger than"),
     "nesting": ("a.yaml", lambda: "a: " + "[" * 100_000 + "]" * 100_000, "nested more than"),
-    "aliases": ("a.yaml", lambda: "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "expand"),
+    "aliases": (
+        "a.yaml",
+        lambda: "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
+        "expand",
+    ),
     "sets": ("a.yaml", sets, "expands to more"),
     "rows": ("a.csv", lambda: "prompt,contains\n" + "a,b\n" * (limits.TABLE_ROWS + 5), "more than"),
     "XLSX": ("a.xlsx", zip_bomb, "unpacks"),
@@ -122,8 +131,8 @@ BEYOND = {
     "powers": ("a.yaml", lambda: prompt("{{ 9 ** 9 ** 9 }}"), "too large"),
     "variables": ("a.yaml", doubling, "more than"),
     "pattern size": ("a.yaml", lambda: one_case("{prompt: a, expect: [{matches: '(a{9999}){9999}'}]}"), "repeats more"),
-    "attachment": ("a.yaml", lambda: one_case(f"{{prompt: a, attach: {write('big.txt', bytes(limits.ATTACHMENT_BYTES + 1))}, expect: [not_empty]}}"), "larger than"),
-}  # fmt: skip
+    "attachment": ("a.yaml", big_attachment, "larger than"),
+}
 
 
 def capped():

@@ -163,6 +163,7 @@ def test_the_agents_text_cannot_close_its_fence():
         ),
         *(("judge: x", json.dumps(one(label))) for label in ("maybe", "yes and no", 1, None)),
         ("judge: x", '{"verdict": "no", "verdict": "yes"}'),
+        ("judge: x", '{"reason": "<why>", "verdict": "yes"}'),
         *(("completes_task", f'{{"score": {score}}}') for score in ("NaN", "Infinity", 11, -1, '"high"', "true")),
         ("efficient", json.dumps(one("not good"))),
         ("relevant", json.dumps(marks("y"))),

@@ -93,7 +93,7 @@ def test_one_garbled_reply_costs_one_case(cli, judge, jobs):
 def test_identical_calls_are_made_once_counted_recorded_and_replayed(cli, judge, agent):
     assert cli("run --repeat 8 -j8 --record --json out.json").code == 0
     assert (len(judge.posts), report()["run"]["calls"]) == (1, 9)
-    assert cli("run --max-calls 1").code == 3
+    assert (cli("run --max-calls 1").code, cli("run --resume").code) == (3, 0)
     sent = len(judge.heard + agent.heard)
     assert cli("run --replay").code == 0
     spec("prompt: Sorry, expect: [{judge: Something else}]")

@@ -30,6 +30,7 @@ def test_the_specs_pass_unchanged_with_the_demos_figures(cli, repository, form):
 def test_nothing_that_went_wrong_passes(cli, form, monkeypatch):
     monkeypatch.setenv("FORJINN_API_KEY", "wrong-key")
     write("specs/note.txt", "a")
+    checks = "[{not_contains: z}, {never_calls: issue_refund}]"
     asked = [
         (1, "'[crash]'"),
         (2, "Where is X-0"),
@@ -41,10 +42,7 @@ def test_nothing_that_went_wrong_passes(cli, form, monkeypatch):
         (19, "refund A-1"),
     ]
     spec(
-        *(
-            f"name: n{i}, chatflow: {flow(n)}, prompt: {prompt}, expect: [{{not_contains: z}}, {{never_calls: issue_refund}}]"
-            for i, (n, prompt) in enumerate(asked)
-        )
+        *(f"name: n{i}, chatflow: {flow(n)}, prompt: {prompt}, expect: {checks}" for i, (n, prompt) in enumerate(asked))
     )
     done = cli("run --timeout 30 --json out.json", form)
     assert statuses() == ["ERROR"] * 6 + ["FAIL", "SKIP"] and "File Upload" in done.out
@@ -57,7 +55,7 @@ def test_keys_rate_limits_images_and_rejected_tools(cli, form):
         f"chatflow: {flow(12)}, prompt: a, expect: [not_empty]",
         f"chatflow: {flow(13)}, prompt: b, repeat: 4, expect: [{{max_seconds: 4}}]",
         "prompt: c, attach: a.png, expect: [{contains: one image}]",
-        f"chatflow: {flow(15)}, turns: [{{prompt: refund A-1}}, {{reject: true}}], expect: [{{calls_tool: lookup_order}}]",
+        f"chatflow: {flow(15)}, turns: [{{prompt: refund A-1}}, {{reject: true}}], expect: [{{tool_count: 1}}]",
     )
     assert cli("run --retries 4", form).code == 0
 

@@ -36,8 +36,18 @@ def test_one_failure_holds_everything_on_the_console_and_in_junit(cli, demo):
     spec(f"turns: [{{prompt: Hello}}, {{prompt: Please refund A-17, expect: {checks}}}]", chatflow=2)
     done = cli("run --junit out.xml")
     (failure,) = junit_cases()[0]
-    for words in ("turn 2", "Please refund A-17", "Refunded 42.5", '"zebra"', "not to call issue_refund", "at most 10 tokens",
-                  'lookup_order {"order_id"', "Start → Order Agent", "specs/a.yaml:4:", "fix the flow"):  # fmt: skip
+    for words in (
+        "turn 2",
+        "Please refund A-17",
+        "Refunded 42.5",
+        '"zebra"',
+        "not to call issue_refund",
+        "at most 10 tokens",
+        'lookup_order {"order_id"',
+        "Start → Order Agent",
+        "specs/a.yaml:4:",
+        "fix the flow",
+    ):
         assert words in failure.text and words in done.out
 
 
@@ -157,8 +167,11 @@ def test_a_terminal_gets_a_progress_bar(spawn, agent, monkeypatch, no_color):
 
 def test_the_html_report_in_a_browser(cli, demo, page):
     hostile = json.dumps(f"[say]{SCRIPT}[/say]")
-    spec("name: fine, tags: t, prompt: Where is my invoice?, expect: [not_empty]".replace("Where is my invoice?", "invoice"),
-         f"name: {hostile}, prompt: {hostile[:-1]} invoice\", expect: [{{contains: zebra}}]", chatflow=5)  # fmt: skip
+    spec(
+        "name: fine, tags: t, prompt: invoice, expect: [not_empty]",
+        f'name: {hostile}, prompt: {hostile[:-1]} invoice", expect: [{{contains: zebra}}]',
+        chatflow=5,
+    )
     cli("run --html out.html")
     page.goto(Path("out.html").resolve().as_uri())
     assert page.locator(".case").first.get_attribute("data-status") == "FAIL"

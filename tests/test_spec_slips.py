@@ -28,6 +28,7 @@ def case(body):
         ("expect:\n  - contains: *bold*", 5, "put this in quotes"),
         ("expect:\n  - contains: {{question}}", 5, "put this in quotes"),
         ("expect:\n\t- contains: x", 5, "use spaces"),
+        ("name:\u00a0x\nexpect: [not_empty]", 4, "no-break space"),
         ("expect:\n  - max_seconds: five", 5, "a number"),
         ("expect:\n  - contians: x", 5, 'did you mean "contains"?'),
         ("expect:\n  - OutputContains: x", 5, 'did you mean "contains"?'),
@@ -173,16 +174,30 @@ def test_there_is_no_built_in_host_and_given_needs_none(cli):
     assert (cli("run").code, "no host is set" in cli("run").out) == (2, True)
     write(
         "specs/a.yaml",
-        "cases:\n- {given: {answer: 30 days, sources: [x]}, expect: [{contains: 30}, {source_count: 1}]}",
+        "cases: [{given: {answer: 30, sources: x}, expect: [{contains: 30}, {source_count: 1}]}]",
     )
     assert cli("run --json out.json").code == 0 and report()["run"]["calls"] == 0
 
 
 @pytest.mark.parametrize(
     "arguments",
-    ["-k nothing", "--tag nothing", "--var x", "--timeout nan", "--min-pass-rate 90", "--shard 4/3", "--jobs 0", "gone/",
-     "--config gone.yaml", "--record --replay", "--junit specs", "--junit specs/a.yaml", "--baseline gone", "--resume"],
-)  # fmt: skip
+    [
+        "-k nothing",
+        "--tag nothing",
+        "--var x",
+        "--timeout nan",
+        "--min-pass-rate 90",
+        "--shard 4/3",
+        "--jobs 0",
+        "gone/",
+        "--config gone.yaml",
+        "--record --replay",
+        "--junit specs",
+        "--junit specs/a.yaml",
+        "--baseline gone",
+        "--resume",
+    ],
+)
 def test_a_wrong_flag_sends_nothing(cli, agent, arguments):
     path = spec("prompt: a, expect: [not_empty]")
     assert (cli("run", arguments).code, agent.heard, path.exists()) == (2, [], True)

@@ -29,7 +29,7 @@ def cases(path):
         f"prompt;contains\r\n{QUESTION};café\r\n".encode("cp1252"),
         f"sep=;\nprompt;contains\n{QUESTION};café".encode(),
         f"Our questions,\n,\nQuestion , CONTAINS\n\n{QUESTION}, café\n,\n".encode(),
-        f'"Input","Contains","Notes"\r"{QUESTION}","café","any"\r'.encode(),
+        f'"Input","Contains","Remarks"\r"{QUESTION}","café","any"\r'.encode(),
     ],
 )
 def test_however_it_was_saved_it_is_the_same_case(saved):

@@ -67,8 +67,17 @@ FORMATS = {
     ],
     "Anthropic": [
         {"role": "user", "content": "Rain?"},
-        {"role": "assistant", "content": [{"type": "text", "text": "Hm."}, {"type": "tool_use", "id": "1", "name": "weather", "input": ARGUMENTS}]},
-        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": [{"type": "text", "text": "wet"}]}]},
+        {
+            "role": "assistant",
+            "content": [
+                {"type": "text", "text": "Hm."},
+                {"type": "tool_use", "id": "1", "name": "weather", "input": ARGUMENTS},
+            ],
+        },
+        {
+            "role": "user",
+            "content": [{"type": "tool_result", "tool_use_id": "1", "content": [{"type": "text", "text": "wet"}]}],
+        },
         {"role": "assistant", "content": [{"type": "thinking", "thinking": "No"}, {"type": "text", "text": "Yes."}]},
     ],
     "serialised LangChain": [
@@ -77,20 +86,69 @@ FORMATS = {
         {"lc": 1, "id": ["langchain_core", "ToolMessage"], "kwargs": {"content": "wet", "tool_call_id": "1"}},
         {"lc": 1, "id": ["langchain_core", "AIMessageChunk"], "kwargs": {"content": "Yes."}},
     ],
-    "OpenTelemetry GenAI": {"resourceSpans": [{"scopeSpans": [{"spans": [
-        ANSWERED,
-        span(2, gen_ai__operation__name="execute_tool", gen_ai__tool__name="weather", gen_ai__tool__call__arguments=FUNCTION["arguments"], gen_ai__tool__call__result="wet"),
-        span(1, gen_ai__operation__name="chat", gen_ai__input__messages=ASKED, gen_ai__output__messages=CALLING),
-    ]}]}]},
+    "OpenTelemetry GenAI": {
+        "resourceSpans": [
+            {
+                "scopeSpans": [
+                    {
+                        "spans": [
+                            ANSWERED,
+                            span(
+                                2,
+                                gen_ai__operation__name="execute_tool",
+                                gen_ai__tool__name="weather",
+                                gen_ai__tool__call__arguments=FUNCTION["arguments"],
+                                gen_ai__tool__call__result="wet",
+                            ),
+                            span(
+                                1,
+                                gen_ai__operation__name="chat",
+                                gen_ai__input__messages=ASKED,
+                                gen_ai__output__messages=CALLING,
+                            ),
+                        ]
+                    }
+                ]
+            }
+        ]
+    },
     "GenAI without tool spans": [
         span(1, gen_ai__operation__name="chat", gen_ai__input__messages=ASKED, gen_ai__output__messages=CALLING),
-        ANSWERED | {"attributes": [*ANSWERED["attributes"], *span(0, gen_ai__input__messages=said("tool", {"type": "tool_call_response", "id": "1", "response": "wet"}))["attributes"]]},
+        ANSWERED
+        | {
+            "attributes": [
+                *ANSWERED["attributes"],
+                *span(
+                    0,
+                    gen_ai__input__messages=said("tool", {"type": "tool_call_response", "id": "1", "response": "wet"}),
+                )["attributes"],
+            ]
+        },
     ],
     "Phoenix's nested OpenInference": [
-        {"name": "a", "context": {"span_id": "1"}, "start_time": "2031-04-05T10:00:00Z", "attributes": {"openinference": {"span": {"kind": "AGENT"}}, "input": {"value": "Rain?"}, "output": {"value": "Yes."}}},
-        {"name": "weather", "context": {"span_id": "2"}, "parent_id": "1", "start_time": "2031-04-05T10:00:01Z", "attributes": {"openinference.span.kind": "TOOL", "input.value": FUNCTION["arguments"], "output.value": "wet"}},
+        {
+            "name": "a",
+            "context": {"span_id": "1"},
+            "start_time": "2031-04-05T10:00:00Z",
+            "attributes": {
+                "openinference": {"span": {"kind": "AGENT"}},
+                "input": {"value": "Rain?"},
+                "output": {"value": "Yes."},
+            },
+        },
+        {
+            "name": "weather",
+            "context": {"span_id": "2"},
+            "parent_id": "1",
+            "start_time": "2031-04-05T10:00:01Z",
+            "attributes": {
+                "openinference.span.kind": "TOOL",
+                "input.value": FUNCTION["arguments"],
+                "output.value": "wet",
+            },
+        },
     ],
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -58,10 +58,9 @@ def test_later_turns_are_not_sent_after_a_failure(cli, agent):
 
 
 def test_saving_from_json_and_history(cli, agent):
+    second = "{prompt: 'is {{ id }}', expect: [{number: '{{ id }}'}]}"
     first = """{prompt: '{"o": {"items": [{"id": 7}]}}', save: {id: {json: 'o.items[0].id'}}}"""
-    spec(
-        f"history: [{{user: u}}, {{agent: g}}], turns: [{first}, {{prompt: 'is {{{{ id }}}}', expect: [{{number: '{{{{ id }}}}'}}]}}]"
-    )
+    spec(f"history: [{{user: u}}, {{agent: g}}], turns: [{first}, {second}]")
     assert cli("run").code == 0
     earlier = [{"role": "userMessage", "content": "u"}, {"role": "apiMessage", "content": "g"}]
     assert [(heard.question[:4], heard.body["history"]) for heard in agent.posts] == [

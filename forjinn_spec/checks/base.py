@@ -143,7 +143,7 @@ def _guarded(check: Check, seen: Subject) -> Verdict:
     except Missing as missing:
         return Verdict(Status.SKIP, found=missing.reason, remedy=missing.remedy)
     except NoVerdict as error:
-        return Verdict(Status.ERROR, found=error.message, remedy=error.remedy)
+        return Verdict(Status.ERROR, found=error.message, remedy=error.remedy, cause=error.cause)
     except (Exception, SystemExit) as error:
         found_text = f"the check itself broke: {type(error).__name__}: {error}"
         return Verdict(Status.ERROR, found=found_text, remedy="report this to whoever wrote the check")

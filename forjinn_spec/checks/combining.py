@@ -16,6 +16,7 @@ def _joined(status: Status, telling: Sequence[Verdict], every: Sequence[Verdict]
         f", {word} ".join(filter(None, (v.expected for v in telling))),
         "; ".join(dict.fromkeys(v.found for v in telling)),
         next(filter(None, (v.remedy for v in telling)), ""),
+        cause=next(filter(None, (v.cause for v in telling)), None),
         blank=any(v.blank for v in telling),
         doubt=next(filter(None, (v.doubt for v in telling)), ""),
         unverified=tuple(name for v in every for name in v.unverified),

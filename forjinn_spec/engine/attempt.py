@@ -41,8 +41,12 @@ class Play:
         try:
             finished = self._grade(self.case.given) if self.case.given else self._converse()
             verdicts = self._check(self.case.checks, len(self._exchanges)) if finished else ()
-            status = status_of([*(v for turn in self._turns for v in turn.verdicts), *verdicts], self.stage.allow_skips)
-            return Attempt(status, tuple(self._turns), verdicts, seconds=round(time.monotonic() - began, 4))
+            every = [*(v for turn in self._turns for v in turn.verdicts), *verdicts]
+            status, cause = (
+                status_of(every, self.stage.allow_skips),
+                next((v.cause for v in every if v.cause and not v.warning), None),
+            )
+            return Attempt(status, tuple(self._turns), verdicts, "", "", cause, round(time.monotonic() - began, 4))
         except NoVerdict as error:
             seconds = round(time.monotonic() - began, 4)
             return Attempt(Status.ERROR, tuple(self._turns), (), error.message, error.remedy, error.cause, seconds)

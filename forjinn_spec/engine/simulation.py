@@ -21,7 +21,7 @@ _TASK = (
     "Say only what a user would say, and do not do the agent's work for it."
 )
 _WORDS = (
-    '{"reason": "…", "verdict": "no", "message": "…"}\n'
+    '{"reason": "<why>", "verdict": "no", "message": "<words>"}\n'
     'The verdict is "yes" when the goal is met, else "no". With "yes", the message is empty.'
 )
 _SCHEMA = object_of(reason=TEXT, verdict={"type": "string", "enum": ["yes", "no"]}, message=TEXT)

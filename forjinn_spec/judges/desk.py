@@ -68,7 +68,7 @@ class Desk:
             try:
                 answer = backend.complete(asked.prompt, question.schema)
             except NoVerdict as error:
-                raise NoVerdict(f"the judge gave no verdict: {error.message}", error.remedy, error.cause) from None
+                raise NoVerdict(f"asking the judge failed: {error.message}", error.remedy, error.cause) from None
             found = RecordedJudgement(FORMAT, backend.method, backend.model, self._scrub(answer.text), answer.tokens)
             log.append(_entry(asked, found))
             try:

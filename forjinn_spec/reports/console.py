@@ -65,8 +65,8 @@ class Console(Listener):
 
     def _lines(self, result: CaseResult) -> list[str]:
         if result.cause in _SHARED_CAUSES and result.telling:
-            self._shared[result.telling.error] += 1
-            if self._shared[result.telling.error] > 1:
+            self._shared[error := result.telling.error or result.message] += 1
+            if self._shared[error] > 1:
                 return []
         status, times = result.status.value, words.tally(result)
         title = inert(f" {result.case.name}" + f" [{times}]" * bool(times))

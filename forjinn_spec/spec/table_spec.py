@@ -12,14 +12,28 @@ from forjinn_spec.spec.tables import Table, read_tables
 from forjinn_spec.spec.templates import variable_name
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, from_value, scalars
 from forjinn_spec.spec.yaml_tree import parse_yaml
-from forjinn_spec.text import listing, nearest
+from forjinn_spec.text import nearest
 
 _SAME_AS = {"question": "prompt", "input": "prompt", "expected": "reference", "expected_output": "reference"}
 _PROMPTS = ("prompt", "question", "input")
 _TURN_KEYS = ("prompt", "reference", "attach", "approve", "reject")
 _CASE_KEYS = ("name", "description", "tags", "chatflow", "skip", "known_issue", "repeat", "must_pass")
 _COLUMNS = (*_TURN_KEYS, *_CASE_KEYS, "conversation")
-_IGNORED = ("id", "note", "notes", "comment", "comments")
+# Only names that nobody would mean as a check: any other unknown column might be one, and is refused.
+_IGNORED: tuple[str, ...] = (
+    "id",
+    "no",
+    "nr",
+    "note",
+    "notes",
+    "comment",
+    "comments",
+    "remark",
+    "remarks",
+    "owner",
+    "author",
+)
+_IGNORED += ("reviewer", "ticket", "date", "created", "updated", "priority", "category", "topic")
 
 
 @frozen
@@ -77,7 +91,7 @@ def _columns(table: Table, catalog: Catalog, problems: Problems) -> list[str] | 
             remedy = (
                 f'did you mean "{close}"?'
                 if close
-                else f"use {listing(_COLUMNS[:2])}, or a check's name; start a notes column with #"
+                else "if it only holds notes, start its name with #; else name a check, such as contains"
             )
             problems.add(f'there is no column or check called "{header}"', remedy, span)
         columns.append(name)

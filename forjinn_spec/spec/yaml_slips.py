@@ -48,6 +48,14 @@ def explain_syntax(error: yaml.MarkedYAMLError, lines: list[str], origin: Origin
             span = Node(origin, number + 1, odd.start() + 1).span
             problem = Problem(f"this line is indented with {kind}", "use spaces, two for each level", span)
             return problem, False
+    for number in range(max(suspects[0] - 1, 0), suspects[0] + 1):
+        if odd := re.match(r"\s*(?:- +)?\w+:(\u00a0)|(```)", lines[number]):
+            span = Node(origin, number + 1, odd.start(odd.lastindex or 0) + 1).span
+            if odd[2]:
+                return Problem(
+                    "this line is a Markdown fence, not YAML", "delete it, and the one at the end", span
+                ), False
+            return Problem("the space after this colon is a no-break space", "delete it, and type a space", span), False
     unclosed = "quoted scalar" in said or "flow" in said
     for number in reversed(suspects) if unclosed else suspects[:1]:
         entry = _ENTRY.match(lines[number])

@@ -77,4 +77,8 @@ def _json(text: str, name: str) -> Any:
             if lines := [codec.loads(line) for line in text.split("\n") if line.strip()]:
                 return lines
         span = Span(name, getattr(error, "lineno", 0), getattr(error, "colno", 0))
-        raise refuse(f"this trace is not valid JSON: {getattr(error, 'msg', error)}", _KNOWN, span) from None
+        raise refuse(
+            f"this trace is not valid JSON: {getattr(error, 'msg', error)}",
+            f"check its commas and quotes;\n{_KNOWN}",
+            span,
+        ) from None

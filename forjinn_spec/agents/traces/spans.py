@@ -1,5 +1,6 @@
 """OpenTelemetry spans, by the GenAI or the OpenInference conventions."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -79,7 +80,9 @@ def _seconds(value: Any) -> float:
             return float(value[0]) + float(value[1]) / 1e9
         return float(value) / next((unit for unit in (1e9, 1e6, 1e3) if float(value) > unit * 1e8), 1)
     with suppress(ValueError, OverflowError, OSError):
-        return datetime.fromisoformat(loose.text(value).replace("Z", "+00:00")).timestamp()
+        # Python 3.10 reads neither "Z" nor nanoseconds.
+        written = re.sub(r"\.\d+", lambda digits: digits[0].ljust(7, "0")[:7], loose.text(value))
+        return datetime.fromisoformat(written.replace("Z", "+00:00")).timestamp()
     return 0.0
 
 

@@ -9,6 +9,7 @@ from forjinn_spec.checks.subject import Unusable
 from forjinn_spec.text import count, listing, show, squash
 
 _THOUGHT = re.compile(r"<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.S | re.I)
+_PLACEHOLDER = re.compile(r'"<(?:why|first|next|words)>"')
 _MOST_OBJECTS = 50
 
 
@@ -47,6 +48,8 @@ def final_object(raw: str, shown: str) -> dict[str, Any]:
     if not found:
         raise Unusable("it holds no JSON object")
     last, start, end = found[-1]
+    if _PLACEHOLDER.search(text, start, end):  # Small models copy the form, and with it the example's verdict.
+        raise Unusable("it only repeats the form")
     if text[end:].strip(" \t\r\n`"):
         raise Unusable("it goes on after its JSON")
     if re.fullmatch(r"(?i)(```\s*(json)?)?\s*", text[:start]):

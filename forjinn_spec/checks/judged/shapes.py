@@ -54,7 +54,7 @@ class Listing:
                 raise Unusable('its list of "items" is empty')
             return items
 
-        form = Form('{"items": ["…", "…"]}', object_of(items={"type": "array", "items": TEXT}), read)
+        form = Form('{"items": ["<first>", "<next>"]}', object_of(items={"type": "array", "items": TEXT}), read)
         return list(hearing.ask(self.task, self.shows, form))
 
 
@@ -70,14 +70,14 @@ class Rating:
         if labels := self.labels:
             words, schema = _choice(labels)
             form = Form(
-                f'{{"reason": "…", "verdict": "{next(iter(labels))}"}}\n'
+                f'{{"reason": "<why>", "verdict": "{next(iter(labels))}"}}\n'
                 f"Give your reason first, in a sentence or two. The verdict is {words}.",
                 object_of(reason=TEXT, verdict=schema),
                 lambda value: (labels[replies.label_in(value, labels)], replies.reason_in(value)),
             )
         else:
             form = Form(
-                '{"reason": "…", "score": 5}\nGive your reason first. The score is a whole number from 0 to 10.',
+                '{"reason": "<why>", "score": 5}\nGive your reason first. The score is a whole number from 0 to 10.',
                 object_of(reason=TEXT, score={"type": "integer", "enum": list(range(11))}),
                 lambda value: (replies.score_in(value, 10), replies.reason_in(value)),
             )
@@ -102,7 +102,7 @@ class Items:
         words, schema = _choice(self.labels)
         one = object_of(item={"type": "integer"}, reason=TEXT, verdict=schema)
         form = Form(
-            '{"verdicts": [{"item": 1, "reason": "…", "verdict": "yes"}]}\n'
+            '{"verdicts": [{"item": 1, "reason": "<why>", "verdict": "yes"}]}\n'
             f"Give one entry for each numbered item, in order, with a short reason. Each verdict is {words}.",
             object_of(verdicts={"type": "array", "items": one}),
             lambda value: replies.verdicts_in(value, len(items), self.labels),
@@ -157,7 +157,7 @@ class Judged(Check):
         except Missing as missing:
             found = Verdict(Status.SKIP, found=missing.reason, remedy=missing.remedy)
         except NoVerdict as error:
-            found = Verdict(Status.ERROR, found=error.message, remedy=error.remedy)
+            found = Verdict(Status.ERROR, found=error.message, remedy=error.remedy, cause=error.cause)
         return replace(found, judge_calls=tuple(hearing.log), options=encode(self, sparse=True))
 
     def _once(self, hearing: Hearing) -> Finding:
