@@ -5,7 +5,7 @@ from rapidfuzz.distance import Levenshtein
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu import sentence_bleu, sentence_chrf
 
-from forjinn_spec import Reply, Status, Subject, ToolCall
+from forjinn_spec import NodeRun, Reply, Status, Subject, ToolCall
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.checks.combining import all_hold
 from forjinn_spec.checks.judged.shapes import Judged
@@ -154,3 +154,28 @@ def test_a_failure_names_the_nearest_miss():
 )
 def test_other_tools_names_lead_to_ours(cli, other, ours):
     assert cli("checks", other).out.startswith(f"{ours}\n")
+
+
+@pytest.mark.parametrize(
+    "line, reply, status",
+    [
+        ("any_of: [{use: basics}, {contains: z}]", Reply(" ", nodes=()), Status.FAIL),
+        ("any_of: [{contains: sorry, not_contains: tulip}, {contains: z}]", "Sorry, tulip", Status.FAIL),
+        ("any_of: {contains: sorry, equals: z}", "Sorry, tulip", Status.PASS),
+        ("never_calls: refund", Reply("Hi", offered_tools=("issue_refund",)), Status.ERROR),
+        ("never_calls: issue_refund and more", Reply("Hi", offered_tools=("issue_refund",)), Status.ERROR),
+        (
+            "not: {calls_tool: {name: t, with: {orderid: 1}}}",
+            Reply("Hi", (ToolCall("t", {"order_id": 1}),)),
+            Status.ERROR,
+        ),
+        ("model: m", Reply("Hi", nodes=(NodeRun("A", model="m"),), hidden="a sub-flow"), Status.SKIP),
+        (
+            "node: {name: A, expect: [no_tools]}",
+            Reply("Hi", (ToolCall("t"),), nodes=(NodeRun("A", "a", "agentAgentflow"),)),
+            Status.SKIP,
+        ),
+    ],
+)
+def test_near_misses_and_what_cannot_be_seen_do_not_pass(line, reply, status):
+    assert verdicts(line, reply).status is status

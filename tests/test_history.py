@@ -136,7 +136,7 @@ def test_baselines(cli, agent):
             1,
             0,
         ]
-    assert cli("run --baseline base.json --json base.json").code == 1
+    assert [cli("run --baseline base.json --json base.json").code for _ in range(2)] == [1, 1]
     agent.answer = lambda _: Raw(b"{}", 500)
     cli("run --name outage")
     assert cli("run --baseline outage").code == 2
@@ -204,3 +204,31 @@ def test_a_newer_format_is_refused_and_left_alone(cli, format_1):
         database.execute("pragma user_version = 99")
     write("report.json", Path("report.json").read_text().replace('"format":1', '"format":99'))
     assert "newer" in cli("history").out and "newer" in cli("report report.json").out
+
+
+def test_going_back_never_turns_a_red_run_green(cli, agent):
+    hundred(2), passing(agent, 2)
+    cli("run")
+    passing(agent, 1)
+    assert [cli(f"run {flags}").code for flags in ("--baseline last", "--resume", "--resume -k n0")] == [1, 1, 2]
+    spec("prompt: 0, expect: [{contains: z}]", "prompt: 1, expect: [{contains: z}]")
+    cli("run --record"), cli("run --replay")
+    sent = len(agent.posts)
+    assert (cli("run --failed").code, len(agent.posts)) == (1, sent)
+    cli("run")
+    spec("prompt: 0, expect: [not_empty]", "prompt: 2, expect: [{contains: z}]")
+    assert cli("run --failed").code == 1
+
+
+def test_resume_sees_a_changed_input_file_and_a_new_allow_skips(cli):
+    write("specs/a.yaml", "cases: [{trace: t.json, expect: [{contains: a}]}]")
+    write("specs/t.json", '{"forjinn_trace": 1, "answer": "a"}')
+    cli("run")
+    write("specs/t.json", '{"forjinn_trace": 1, "answer": "z"}')
+    assert cli("run --resume").code == 1
+    write("specs/a.yaml", "cases: [{trace: t.json, expect: [not_empty, no_tools]}]")
+    assert (cli("run").code, cli("compare --exit-on-regression").code, cli("run --resume --allow-skips").code) == (
+        3,
+        3,
+        0,
+    )

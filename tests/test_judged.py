@@ -140,6 +140,11 @@ def test_missing_input_or_nothing_to_check_is_no_perfect_score():
     assert judged("citations_hold", Scripted(), (Exchange("Hi", Reply("Yes [9].", sources=("a",))),)).score == 0
 
 
+def test_each_turn_does_not_leave_out_a_hidden_turn():
+    turns = (TURN, Exchange("Hi", Reply("Done.", hidden="a sub-flow")))
+    assert judged("good_arguments: {each_turn: true}", Scripted(marks("yy")), turns).status is Status.SKIP
+
+
 def test_each_turn_sees_only_what_came_before():
     turns = (Exchange("FIRST", Reply("a")), Exchange("SECOND", Reply("b")))
     found = judged("judge: {statement: x, each_turn: true}", backend := Scripted(one("yes"), one("no")), turns, ())

@@ -160,7 +160,9 @@ def test_a_system_prompt_is_in_no_report_even_through_the_judge(cli, judge):
     spec("prompt: Hi, expect: [follows_instructions]")
     done = cli("run --host demo --json a.json --html a.html --junit a.xml --markdown a.md")
     assert done.code == 1 and "Be brief." in asked(judge.posts[0])
-    assert not any("Be brief" in text for text in (done.out, *(path.read_text("utf-8") for path in Path().glob("a.*"))))
+    judge.answer = lambda heard: Raw(json.dumps({"error": asked(heard).split("\n\n")[3]}).encode(), 400)
+    outputs = [done.out, cli("run --host demo").out, *(path.read_text("utf-8") for path in Path().glob("a.*"))]
+    assert not any("Be brief" in text for text in outputs)
 
 
 def test_judge_all_adds_its_checks_and_a_rubric(cli, agent, monkeypatch):

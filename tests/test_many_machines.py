@@ -130,3 +130,19 @@ def test_results_are_frozen_values():
     ):
         with pytest.raises(TypeError):
             wrong()
+
+
+def test_pytest_drops_no_spec_hides_what_is_private_and_keeps_other_plugins_verdicts(agent):
+    spec("prompt: a, expect: [not_empty]")
+    spec("prompt: PRIVATE, expect: [{contains: z}]", name="specs/build/b.yaml")
+    code, out = run_pytest("--forjinn-specs specs --forjinn-public --junitxml out.xml")
+    assert code == 1 and "PRIVATE" not in out + Path("out.xml").read_text("utf-8")
+    write("conftest.py", "def pytest_collection_finish(session):\n    session.testsfailed += 1")
+    assert run_pytest("--forjinn-specs specs --forjinn-min-pass-rate 0.5 --continue-on-collection-errors")[0] == 1
+    assert run_pytest("--forjinn-specs specs --forjinn-min-pass-rate=")[0] == 4
+
+
+def test_a_shard_of_skipped_cases_passes_and_is_no_baseline(cli, agent):
+    spec("prompt: a, expect: [not_empty]", "prompt: b, skip: later, expect: [not_empty]")
+    assert {cli(f"run --shard {n}/5 --json {n}.json").code for n in range(1, 6)} == {0}
+    assert cli("run --baseline 1.json").code == 2

@@ -199,3 +199,13 @@ def test_the_html_report_with_five_thousand_cases(cli, page):
     assert page.locator("#shown").inner_text() == "Showing 200 of 5000"
     page.get_by_label("Search").fill("is 4999.")
     assert page.locator(".case:not([hidden])").count() == 1
+
+
+def test_the_middle_of_a_key_goes_and_a_word_in_a_key_stays(cli, agent, monkeypatch):
+    key = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMN1234OPQRSTUVWXYZzyxwvutsrqponmlkjihgfedcba"
+    monkeypatch.setenv("FORJINN_API_KEY", key)
+    monkeypatch.setenv("OPENAI_API_KEY", "no-secret-required")
+    agent.answer = lambda _: f"It is required: {key}"
+    spec(r"turns: [{prompt: a}], expect: [{not_matches: '\d{4}'}]")
+    out = cli("run").out
+    assert "LMN1234" not in out and "It is required: [secret]" in out

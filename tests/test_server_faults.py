@@ -168,3 +168,10 @@ def test_an_ignored_override_gets_a_hint_and_a_warning_from_doctor(cli, demo):
     assert re.search("hint: .*override", cli("run").out)
     assert re.search('warning .*would ignore the override of "startState"', cli("doctor").out)
     assert "would ignore" not in cli("doctor --chatflow", flow(16)).out
+
+
+def test_a_403_about_one_prompt_costs_one_case(cli, agent):
+    agent.answer = lambda heard: Raw(b'{"message": "blocked by policy"}', 403) if heard.question == "1" else "ok"
+    spec(*(f"prompt: {n}, expect: [not_empty]" for n in range(3)))
+    cli("run -j1 --json out.json")
+    assert statuses() == ["PASS", "ERROR", "PASS"]

@@ -29,6 +29,8 @@ def case(body):
         ("expect:\n  - contains: {{question}}", 5, "put this in quotes"),
         ("expect:\n\t- contains: x", 5, "use spaces"),
         ("name:\u00a0x\nexpect: [not_empty]", 4, "no-break space"),
+        ("expect:\n  - not_contains:\n      -one\n      -two", 6, "[first, second]"),
+        ("expect:\n  - not_matches: /sorry/i", 5, "(?i)sorry"),
         ("expect:\n  - max_seconds: five", 5, "a number"),
         ("expect:\n  - contians: x", 5, 'did you mean "contains"?'),
         ("expect:\n  - OutputContains: x", 5, 'did you mean "contains"?'),

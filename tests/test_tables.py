@@ -124,3 +124,25 @@ def test_csv_spectrum():
         expected = json.loads(next((PUBLIC_DATA / "csv-spectrum").rglob(f"{path.stem}.json")).read_text("utf-8"))
         (table,) = read_tables(path, (), Problems())
         assert [dict(zip(table.headers, cells, strict=True)) for _, cells in table.rows] == expected, path.name
+
+
+@pytest.mark.parametrize(
+    "name, text, words",
+    [
+        ("b.csv", "promt,contains\na,b\n", 'did you mean "prompt"?'),
+        ("b.csv", "Customer question,never_calls\na,b\n", "no column or check"),
+        ("b.csv", "prompt,not_contains\na,#N/A\n", "Excel's error"),
+        ("b.csv", f"chatflow,prompt,contains\n{flow(1)},a,b\n,c,d\n", 'row 3, column "chatflow"'),
+        ("b.ods", "", "save it as .xlsx"),
+    ],
+)
+def test_a_faulty_sheet_in_a_folder_is_refused_and_not_passed_over(cli, agent, name, text, words):
+    spec("prompt: a, expect: [not_empty]"), write(f"specs/{name}", text)
+    done = cli("run")
+    assert done.code == 2 and words in done.out
+
+
+@pytest.mark.parametrize("column, cell", [("skip", "N"), ("skip", "-"), ("known_issue", "n/a"), ("notes", "")])
+def test_a_no_is_no_reason_and_lines_are_separate_forbidden_texts(cli, agent, column, cell):
+    write("a.csv", f'prompt,not_contains,{column}\nRefunded,"sorry\nRefunded",{cell}\n')
+    assert cli("run a.csv --chatflow", flow(1)).code == 1

@@ -223,3 +223,18 @@ def test_an_agent_executor_without_its_steps_has_unknown_tools():
     steps = [(SimpleNamespace(tool="weather", tool_input=ARGUMENTS), "wet")]
     assert adapters.from_langchain({"output": "Yes.", "intermediate_steps": steps})["tools"][0]["output"] == "wet"
     assert "tools" not in adapters.from_langchain({"input": "Rain?", "output": "Yes."})
+
+
+@pytest.mark.parametrize(
+    "last, status",
+    [
+        ({"content": "Done", "toolInvocations": [{"toolName": "refund"}]}, "SKIP"),
+        ({"content": [{"toolUse": {"name": "refund"}}, {"text": "Done"}]}, "SKIP"),
+        ({"parts": [{"type": "tool-refund"}, {"type": "text", "text": "Done"}]}, "SKIP"),
+        ({"content": "The", "stop_reason": "max_tokens"}, "ERROR"),
+        ({"content": "The", "response_metadata": {"finish_reason": "length"}}, "ERROR"),
+    ],
+)
+def test_calls_in_an_unknown_form_and_cut_answers_never_pass(last, status):
+    with pytest.raises(AssertionError, match=f"^{status}"):
+        expect([{"role": "user", "content": "Hi"}, {"role": "assistant", **last}], "never_calls: refund")

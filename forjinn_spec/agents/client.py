@@ -49,6 +49,7 @@ class Client:
         self.host, self._keys, self._server = host, keys, Server(host, network or Network())
         self._blocked: dict[Chatflow | None, NoVerdict] = {}
         self._patience = 1
+        self.admitted: set[Chatflow] = set()
         self._known: dict[tuple[str, object], Any] = {}
         self._locks: dict[tuple[str, object], threading.Lock] = {}
 
@@ -162,6 +163,7 @@ class Conversation:
                 raise NoVerdict(f"the server answered in another conversation ({brief(str(chat))})", remedy)
             self._memory.paused_at *= bool(message.decision)
             reply = read_reply(data, self._memory, any(file.content is None for _, file in uploads))
+        self._client.admitted.add(self._target.chatflow)
         files = tuple(file for _, file in uploads)
         return changed(reply, attachments=files, seconds=round(seconds, 4), first_token_seconds=first_token)
 
@@ -232,7 +234,9 @@ class Conversation:
     def _json(self, response: Response) -> Any:
         body = response.body()
         if response.status != 200 or faults.is_page(body):
-            raise faults.http_fault(response.status, body, self._client.host)
+            raise faults.http_fault(
+                response.status, body, self._client.host, self._target.chatflow in self._client.admitted
+            )
         try:
             return codec.loads(body)
         except ValueError:

@@ -42,9 +42,10 @@ def is_page(body: bytes) -> bool:
     return body[:500].lstrip().startswith(b"<")
 
 
-def http_fault(status: int, body: bytes, host: str) -> NoVerdict:
+def http_fault(status: int, body: bytes, host: str, admitted: bool = False) -> NoVerdict:
+    """Once the key has been `admitted`, a 403 is about this one prompt."""
     said = words_of(body)
-    if status in (401, 403) and not is_page(body):
+    if (status == 401 or (status == 403 and not admitted)) and not is_page(body):
         return wrong_key(f"HTTP {status}: {brief(said, 300)}")
     if is_page(body) and status in (200, 404, 405):
         remedy = "set `host` to the builder's own address, with no page after it; a login page may also be in the way"

@@ -9,9 +9,8 @@ from forjinn_spec.frozen import frozen
 from forjinn_spec.results import CaseInfo, Gate
 from forjinn_spec.text import count, did_you_mean, listing, percent
 
-PASSED, FAILED, REFUSED, NO_VERDICT = 0, 1, 2, 3
+PASSED, FAILED, NO_VERDICT = 0, 1, 3
 _SLACK = 1e-9
-ERROR_GATE = "error rate"
 
 
 @frozen
@@ -49,6 +48,7 @@ class Gates:
     baseline: Summary | None = None
     baseline_name: str = ""
     tolerance: float = 0
+    baseline_id: str = ""
 
     def held_against(self, summary: Summary) -> Iterator[Gate]:
         """A gate without a figure is missed."""
@@ -72,7 +72,14 @@ class Gates:
         missed, deciding = [gate.name for gate in gates if not gate.met], bool(gates)
         if self.max_error_rate:
             wanted = f"at most {percent(self.max_error_rate)}"
-            gates += (Gate(ERROR_GATE, errors / tried if tried else None, wanted, not too_many),)
+            gates += (
+                Gate(
+                    "error rate of the cases that ran" if summary.cut_short else "error rate",
+                    errors / tried if tried else None,
+                    wanted,
+                    not too_many,
+                ),
+            )
         if too_many:
             return gates, NO_VERDICT, f"No verdict: {count(errors, 'case')} ended in an error."
         if summary.incomplete:
@@ -82,8 +89,10 @@ class Gates:
             return gates, NO_VERDICT, "No verdict: no case was judged."
         if missed:
             return gates, FAILED, f"Failed: {count(len(missed), 'gate')} missed ({listing(missed)})."
-        if (cases.failed and not deciding) or summary.cut_short:
-            return gates, FAILED, f"Failed: {count(cases.failed or errors, 'case')} did not pass."
+        if summary.cut_short:
+            return gates, FAILED, "Failed: a case did not pass, and the run stopped there."
+        if cases.failed and not deciding:
+            return gates, FAILED, f"Failed: {count(cases.failed, 'case')} did not pass."
         return gates, PASSED, "Passed: every gate is met." if gates else "Passed."
 
 

@@ -56,8 +56,12 @@ def _attempt(attempt: Attempt) -> Attempt:
 
 def public_result(result: CaseResult) -> CaseResult:
     clean = replace(result, case=public_case(result.case), attempts=tuple(map(_attempt, result.attempts)))
-    if not clean.telling or clean.known_issue or clean.status is Status.PASS:
-        return clean  # Its message is the author's own reason, or a count.
+    if clean.known_issue and clean.status is Status.FAIL:
+        return replace(clean, message="fixed: remove the mark known_issue")
+    if not clean.telling or clean.known_issue:  # A reason may hold a row's values.
+        return replace(clean, message="known issue" if clean.known_issue else "skipped on purpose")
+    if clean.status is Status.PASS:
+        return clean
     words = [f"{clean.passes} of {len(clean.attempts)} passed"] * (len(clean.attempts) > 1)
     telling = (v.found for v in clean.telling.all_verdicts() if v.status is clean.telling.status and not v.warning)
     return replace(clean, message=": ".join([*words, clean.telling.error or next(telling, "see the private report")]))

@@ -41,7 +41,7 @@ def examine(project: Project, probe: bool) -> Iterator[Finding]:
     except Refused as refusal:
         absent = not project.request.paths and not any(problem.span for problem in refusal.problems)
         yield Finding(WARNING if absent else PROBLEM, f"specs: {refusal}")
-    flows = [case.target.chatflow for case in cases if case.target] + list(project.settings.chatflows.values())
+    flows = [case.target.chatflow for case in cases if case.target] or list(project.settings.chatflows.values())
     flows = [target_for(project, project.request.chatflow).chatflow] if project.request.chatflow else flows
     with services_for(project) as services:
         yield from (host := list(_host(services)))

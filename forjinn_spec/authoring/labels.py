@@ -79,6 +79,9 @@ def _opinion(row: Mapping[str, Any], check: Bound) -> tuple[bool, float | None]:
 
 
 def read_labels(path: Path, project: Project, check: str | None, problems: Problems) -> list[Label]:
+    if not path.exists():
+        remedy = "name a file of labels, or press Agree or Disagree under a judge's verdict in forjinn-spec ui"
+        raise refuse(f"there are no labels in {shown(path)}", remedy)
     labels, built = [], dict[str, tuple[Bound, ...]]()
     for where, row in read_rows(
         path, ("answer", "check", *(n for names in _COLUMNS.values() for n in names)), problems
@@ -96,7 +99,7 @@ def read_labels(path: Path, project: Project, check: str | None, problems: Probl
             labels.append(Label(place, turns, judged, built[key][0], *_opinion(row, built[key][0]), row))
         except Refused as refusal:
             for problem in refusal.problems if problems.errors < 20 else ():
-                problems.add(f"{place}: {problem.message}", problem.remedy, Span(shown(path)))
+                problems.add(f"{place}: {problem.message}", problem.remedy)
     return labels
 
 

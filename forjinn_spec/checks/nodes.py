@@ -8,6 +8,7 @@ from forjinn_spec.checks.combining import all_hold
 from forjinn_spec.checks.matching import difference
 from forjinn_spec.checks.options import NAMES, Checks, Data
 from forjinn_spec.checks.subject import Missing, Subject
+from forjinn_spec.checks.tools import unless_hidden
 from forjinn_spec.model import Exchange, NodeRun, NoVerdict, Reply, Status, Verdict
 from forjinn_spec.text import did_you_mean, listing, quote, quoted, show
 
@@ -18,6 +19,9 @@ def _through(*labels: str) -> Reply:
 
 _BILLING, _GENERAL = _through("Start", "Route", "Billing"), _through("Start", "Route", "General")
 _PAUSED = Reply("Refund this order?", nodes=(NodeRun("Approve", status="STOPPED"),), paused_at="Approve")
+
+
+_MAY_CALL = ("executeFlowAgentflow", "agentAgentflow", "toolAgentflow")
 
 
 def _way(seen: Subject) -> str:
@@ -122,6 +126,7 @@ class Node(Check):
 
     def _visits(self, turn: Exchange) -> Iterable[Exchange]:
         reply, counted = turn.reply, set()
+        unplaced = "the reply does not say which node made its calls" * any(not call.node for call in reply.tools)
         for node in reply.nodes or ():
             if node.is_named(self.name):
                 # Calls are known by node and not by visit, so the first visit carries them all.
@@ -133,9 +138,7 @@ class Node(Check):
                     answer=node.output,
                     tools=tuple(call for call in reply.tools if call.node == mine),
                     model_calls=calls,
-                    hidden=reply.hidden
-                    if node.type in ("executeFlowAgentflow", "agentAgentflow", "toolAgentflow")
-                    else "",
+                    hidden=(reply.hidden or unplaced) * (node.type in _MAY_CALL),
                     nodes=(node,),
                     paused_at=reply.paused_at if node.status == "STOPPED" else "",
                     seconds=node.seconds,
@@ -179,7 +182,8 @@ class Model(Check):
         if not models:
             raise Missing("the reply names no model", "only Agent and LLM nodes do")
         holds = all(model.casefold() == self.name.casefold() for model in models)
-        return verdict(holds, f"the model to be {quote(self.name)}", f"the run used {quoted(models)}")
+        found = verdict(holds, f"the model to be {quote(self.name)}", f"the run used {quoted(models)}")
+        return unless_hidden(seen, found, certain=not holds)
 
 
 class AllNodesFinished(Check):

@@ -1,6 +1,7 @@
 """Text: what the answer says."""
 
 import os
+import re
 from dataclasses import dataclass
 
 from forjinn_spec.checks.base import Check, Counting, Example, Invalid, option, verdict
@@ -159,6 +160,11 @@ class NotMatches(_Matching):
     """A pattern (a regular expression) is found in no answer. Case matters."""
 
     example = Example(r"not_matches: 'Error \d+'", "All is well.", "Error 500 occurred.")
+
+    def __post_init__(self) -> None:
+        if slashed := re.fullmatch(r"/(.+)/([gimsu]*)", self.text.source):
+            plain = "(?i)" * ("i" in slashed[2]) + slashed[1]
+            raise Invalid("a pattern has no slashes around it here", f"write '{plain}'; for a real slash, write [/]")
 
     def evaluate(self, seen: Subject) -> Verdict:
         expected = f"the answer not to match the pattern {quote(self.text.source)}"

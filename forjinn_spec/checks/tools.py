@@ -1,6 +1,7 @@
 """Tools: what the agent really did."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from forjinn_spec.checks.matching import difference, find, normal
 from forjinn_spec.checks.options import NAMES, STRUCTURED, Data
 from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.model import NoVerdict, Reply, Status, ToolCall, Verdict
-from forjinn_spec.text import count, listing, quote, show, squash
+from forjinn_spec.text import count, listing, nearest, quote, show, squash
 
 
 def _called(*names: str) -> Reply:
@@ -43,6 +44,11 @@ def _misspelt(names: Iterable[str], seen: Subject) -> str:
             distance, close = min((OSA.distance(squash(name), squash(other)), other) for other in known)
             if distance <= (2 if len(name) > 8 else 1 if len(name) > 3 else 0):
                 return f'the agent has no tool "{name}": did you mean "{close}"?'
+            # Part of a name, or a phrase with a name in it.
+            words = set(re.findall(r"[^\W_]+", name.casefold()))
+            for other in sorted(known):
+                if words and words < set(re.findall(r"[^\W_]+", other.casefold())) or other in name.split():
+                    return f'the agent has no tool "{name}": did you mean "{other}"?'
     return ""
 
 
@@ -99,7 +105,17 @@ class CallsTool(Check):
             raise NoVerdict(doubt, "correct the name, or this check could never fail")
         holds = hits > 0 if self.times is None else hits == self.times
         result = _with_doubt(verdict(holds, expected, found), [self.name], seen)
+        if not holds and (doubt := self._misspelt_argument(seen)):
+            result = replace(result, doubt=doubt, remedy=doubt)
         return unless_hidden(seen, result, certain=hits > (self.times or 0))
+
+    def _misspelt_argument(self, seen: Subject) -> str:
+        given = [call.arguments for call in seen.tools if call.is_named(self.name) and isinstance(call.arguments, dict)]
+        known = {key for arguments in given for key in arguments}
+        for key in self.arguments or ():
+            if key not in known and (close := nearest(key, known, 0.85)):
+                return f'the call has no argument "{key}": did you mean "{close}"?'
+        return ""
 
 
 @dataclass(frozen=True, kw_only=True)

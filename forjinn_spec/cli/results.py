@@ -61,7 +61,9 @@ def compare(first: str, second: str, config: str | None, exit_on_regression: boo
     found = comparing.compare(find_run(first, _root(config)), find_run(second, _root(config)))
     say("\n".join(comparison_lines(found)))
     if exit_on_regression:
-        sys.exit(3 if found.of_kind("errored") else int(bool(found.of_kind("regressed"))))
+        sys.exit(
+            3 if found.of_kind("errored") or found.summaries[1].incomplete else int(bool(found.of_kind("regressed")))
+        )
 
 
 @click.command()

@@ -19,8 +19,9 @@ def validate(**options: Any) -> None:
     plan = Project(flags.request_of(options)).plan(needs_chatflow=False)
     for warning in plan.warnings:
         say(warning, "yellow", error=True)
+    but = f", but see {count(len(plan.warnings), 'warning')} above" * bool(plan.warnings)
     files = count(len({case.info.file for case in plan.cases}), "file")
-    say(f"{count(len(plan.cases), 'case')} in {files}: no mistakes.", "green")
+    say(f"{count(len(plan.cases), 'case')} in {files}: no mistakes{but}.", "yellow" if but else "green")
 
 
 @click.command("list")

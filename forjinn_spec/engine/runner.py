@@ -50,9 +50,8 @@ def _record(case: Case, played: Sequence[_Played], stage: Stage) -> None:
     if not stage.record_into or not case.target:
         return
     checks = [check for bound in case.bound_checks() for check in bound.walk()]
-    reads_prompt = any(
-        check.check_name == "follows_instructions" and not vars(check)["instructions"] for check in checks
-    )
+    calls = (call for attempt, _ in played for verdict in attempt.all_verdicts() for call in verdict.judge_calls)
+    reads_prompt = any(call.confidential for call in calls)
     attempts = tuple(
         tuple(
             RecordedTurn(request_of(m), reply if reads_prompt else replace(reply, system_prompt=""))

@@ -14,17 +14,21 @@ from forjinn_spec import codec
 T = TypeVar("T")
 MARK = "[secret]"
 _PIECE = 8  # A message may quote only part of a key, or change its case. This much of one is still removed.
-_PLACEHOLDERS = ("empty", "none", "unused", "dummy", "test", "ollama", "not-needed", "lm-studio")
+_WORD = 12  # Fewer letters than this, with nothing else, are an ordinary word that a key happens to hold.
+_PLACEHOLDERS = ("empty", "none", "unused", "dummy", "test", "ollama", "not-needed", "lm-studio", "sk-no-key-required")
 
 
 class Secrets:
     def __init__(self, keys: Iterable[str]) -> None:
         real = {key.strip() for key in keys if len(key.strip()) >= 4 and key.strip().lower() not in _PLACEHOLDERS}
         forms = {form for key in real for form in _spellings(key)}
-        self._short = sorted(form for form in forms if len(form) < _PIECE)
+        self._short = sorted(form for form in forms if len(form) < _WORD)
         long = [form.lower() for form in forms if len(form) >= _PIECE]
         self._pieces = {form[i : i + _PIECE] for form in long for i in range(len(form) - _PIECE + 1)}
-        ends = [end for form in long for end in (form[:_PIECE], form[-_PIECE:])] + [s.lower() for s in self._short]
+        ends = [
+            form[i : i + _PIECE] for form in long for i in (*range(0, len(form) - _PIECE, _PIECE), len(form) - _PIECE)
+        ]
+        ends += (short.lower() for short in self._short)
         self._signs = {json.dumps(end)[1:-1].lower() for end in ends}
 
     def scrub(self, value: T) -> T:
@@ -50,12 +54,15 @@ class Secrets:
         for short in self._short:
             text = text.replace(short, MARK)
         lowered = re.sub(r"[A-Z]+", lambda found: found[0].lower(), text)  # Keeps every position, unlike lower().
-        parts, kept_to = [], 0
+        runs: list[list[int]] = []
         for at in (i for i in range(len(text) - _PIECE + 1) if lowered[i : i + _PIECE] in self._pieces):
-            if at >= kept_to:
-                parts += [text[kept_to:at], MARK]
-            kept_to = at + _PIECE
-        return "".join([*parts, text[kept_to:]])
+            if not runs or at > runs[-1][1]:
+                runs.append([at, at])
+            runs[-1][1] = at + _PIECE
+        for start, end in reversed(runs):
+            if end - start >= _WORD or not text[start:end].isalpha():
+                text = text[:start] + MARK + text[end:]
+        return text
 
 
 def _spellings(key: str) -> set[str]:

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from forjinn_spec.agents.recordings import FORMAT, RECORD_AGAIN, RecordedJudgement, Recordings, digest
 from forjinn_spec.checks.subject import Question, Unusable
 from forjinn_spec.frozen import frozen
-from forjinn_spec.model import JudgeCall, NoVerdict
+from forjinn_spec.model import Cause, JudgeCall, NoVerdict
 from forjinn_spec.text import quote
 
 
@@ -68,7 +68,10 @@ class Desk:
             try:
                 answer = backend.complete(asked.prompt, question.schema)
             except NoVerdict as error:
-                raise NoVerdict(f"asking the judge failed: {error.message}", error.remedy, error.cause) from None
+                # A server's error may quote what it was sent.
+                private = question.confidential and error.cause not in (Cause.NOT_RUN, Cause.TIMEOUT)
+                said = "its words are left out, as they may quote a system prompt" if private else error.message
+                raise NoVerdict(f"asking the judge failed: {said}", error.remedy, error.cause) from None
             found = RecordedJudgement(FORMAT, backend.method, backend.model, self._scrub(answer.text), answer.tokens)
             log.append(_entry(asked, found))
             try:

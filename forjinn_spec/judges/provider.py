@@ -19,6 +19,7 @@ class Provider:
         self._server = Server(address, network, busy=(429, 503, 529))
         self._key_variable, self._timeout = key_variable, timeout
         self._dead: NoVerdict | None = None
+        self._admitted = False
 
     def post(self, path: str, headers: dict[str, str], body: dict[str, Any]) -> dict[str, Any]:
         """An unreachable server or a wrong key is found out once, not once for each case."""
@@ -39,9 +40,10 @@ class Provider:
             except ValueError:
                 data = {}
             if data and not data.get("error"):
+                self._admitted = True
                 return data
         said = f"{self._server.address} answered HTTP {status}: {brief(faults.words_of(raw), 400)}"
-        if status in (401, 403):
+        if status == 401 or (status == 403 and not self._admitted):  # Later, a 403 is about one prompt.
             raise NoVerdict(said, f"put a valid key in {self._key_variable}", Cause.HOST)
         if status in (200, 404, 405):
             raise NoVerdict(said, "check `base_url` (it often ends in /v1) and `model` in forjinn.yaml")

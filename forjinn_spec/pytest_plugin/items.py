@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from forjinn_spec import codec
+from forjinn_spec.analysis.privacy import public_case, public_result
 from forjinn_spec.engine.runner import run_case
 from forjinn_spec.engine.stage import Stage
 from forjinn_spec.model import Status
@@ -30,7 +31,7 @@ def _mark(tag: str) -> str:
 class CaseItem(pytest.Item):
     def __init__(self, *, case: Case, stage: Stage, **options: Any) -> None:
         super().__init__(**options)
-        self.case, self._stage = case, stage
+        self.case, self._stage, self._public = case, stage, self.config.getoption("--forjinn-public")
         self.result: CaseResult | None = None
         for tag in case.info.tags:
             self.add_marker(_mark(tag))
@@ -47,14 +48,16 @@ class CaseItem(pytest.Item):
         if self.result.status is Status.FAIL:
             pytest.fail(self._words(self.result), pytrace=False)
         if self.result.status is Status.SKIP:
-            reason = printable(self.result.message)
+            reason = printable(self._shown(self.result).message)
             if self.result.known_issue:
                 pytest.xfail(reason)
             raise pytest.skip.Exception(reason, _use_item_location=True)
 
-    @staticmethod
-    def _words(result: CaseResult) -> str:
-        return f"{printable(result.message)}\n\n{explanation(result)}"
+    def _shown(self, result: CaseResult) -> CaseResult:
+        return public_result(result) if self._public else result
+
+    def _words(self, result: CaseResult) -> str:
+        return f"{printable(self._shown(result).message)}\n\n{explanation(self._shown(result))}"
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, max(self.case.info.line - 1, 0), self.name
@@ -67,7 +70,8 @@ class SpecFile(pytest.File):
 
     def collect(self) -> Iterator[CaseItem]:
         for case in self._cases:
-            name = printable(case.info.name).replace("::", ": :")
+            info = public_case(case.info) if self.config.getoption("--forjinn-public") else case.info
+            name = printable(info.name).replace("::", ": :")
             yield CaseItem.from_parent(self, name=name, case=case, stage=self._stage)
 
 
@@ -83,6 +87,12 @@ class Collector:
             self._files.setdefault(prepared.plan.files[case.info.file], []).append(case)
         for tag in sorted({tag for case in prepared.plan.cases for tag in case.info.tags}):
             config.addinivalue_line("markers", f"{_mark(tag)}: a tag of the specs")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:
+        """pytest passes over folders with names such as `build`, and would drop their specs without a word."""
+        usual = any(collection_path.match(pattern) for pattern in config.getini("norecursedirs"))
+        return False if usual and any(collection_path.resolve() in file.parents for file in self._files) else None
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> SpecFile | None:
         cases = self._files.get(file_path.parent.resolve() / file_path.name)

@@ -23,7 +23,7 @@ class Keeper(Listener):
         self._config, self._lines = config, list[str]()
         self._session: Session | None = None
         self._cases: list[CaseInfo] = []
-        self._calls, self._others_failed = 0, False
+        self._calls = self._failures = 0
 
     def warned(self, problem: Problem) -> None:
         self._lines.append(str(problem))
@@ -31,11 +31,8 @@ class Keeper(Listener):
     def ended(self, info: RunInfo, summary: Summary) -> None:
         self._lines += [f"Run {info.id}", *words.closing(info, summary)]
 
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        self._others_failed |= report.failed
-
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._others_failed |= report.failed and not getattr(report, "forjinn_case", False)
+        self._failures += report.failed and getattr(report, "forjinn_case", False)
         if not (sent := vars(report).pop("forjinn", None)):
             return
         prepared, result = self.prepared, codec.decode(CaseResult, codec.loads(sent["result"]))
@@ -47,6 +44,7 @@ class Keeper(Listener):
         if result.case not in self._session:  # Another plugin may run an item twice.
             self._session.add([result])
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if self._session is None:
             gated = any(self.prepared.gates.held_against(summarise(())))
@@ -61,9 +59,12 @@ class Keeper(Listener):
         )
         interrupted = exitstatus == pytest.ExitCode.INTERRUPTED and not early
         outcome = self._session.finish(signal.SIGINT * interrupted, calls=self._calls)
-        if exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
-            passed = outcome.passed and not self._others_failed
-            session.exitstatus = pytest.ExitCode.OK if passed else pytest.ExitCode.TESTS_FAILED
+        if session.exitstatus == pytest.ExitCode.OK and not outcome.passed:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        elif (
+            exitstatus == pytest.ExitCode.TESTS_FAILED and outcome.passed and session.testsfailed == self._failures > 0
+        ):
+            session.exitstatus = pytest.ExitCode.OK  # The gates are met, and no other test or plugin has objected.
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._lines:

@@ -56,7 +56,9 @@ def _request(config: pytest.Config, on_worker: bool) -> Request:
     options: dict[str, Any] = {"streaming": config.getoption("--forjinn-stream")}
     for name in (*pytest_plugin.VALUES, *pytest_plugin.SWITCHES, *pytest_plugin.SHARES):
         value = config.getoption(flag := f"--forjinn-{name}")
-        options[name.replace("-", "_")] = read_share(value, flag) if value and name in pytest_plugin.SHARES else value
+        options[name.replace("-", "_")] = (
+            read_share(value, flag) if value is not None and name in pytest_plugin.SHARES else value
+        )
     options |= {
         field: tuple(config.getoption(f"--forjinn-{name}") or ()) for name, field in pytest_plugin.LISTS.items()
     }

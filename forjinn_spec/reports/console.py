@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from forjinn_spec.analysis.privacy import public_result
@@ -46,7 +47,7 @@ class Console(Listener):
     def began(self, info: RunInfo, cases: int, kept: int) -> None:
         where = {"demo": "on the built-in demo agent", "replay": "from recordings"}.get(info.mode)
         where = where or (f"on {info.host}" if info.host else "without an agent")
-        say(f"Running {count(cases - kept, 'case')} {where}" + f"; {kept:,} are kept from before" * bool(kept), "dim")
+        say(f"Running {count(cases - kept, 'case')} {where}" + f", with {kept:,} kept from before" * bool(kept), "dim")
         if terminal.is_interactive():
             from rich import console, progress
 
@@ -104,8 +105,8 @@ def _annotation(result: CaseResult) -> str:
     span = next((v.span for v in telling if v.status is result.status and not v.warning and v.span), None)
     file, line = (span.file, span.line) if span else (result.case.file, result.case.line)
     if workspace := os.environ.get("GITHUB_WORKSPACE"):
-        from_top = os.path.relpath(file, workspace).replace(os.sep, "/")
-        file = file if from_top.startswith("..") else from_top
+        path = Path(file).absolute()
+        file = path.relative_to(workspace).as_posix() if path.is_relative_to(workspace) else file
     title = escaped(brief(result.case.name, 200), ":,")
     text = escaped(words.explanation(result, 500)[:4000])
     return f"::error file={escaped(file, ':,')},line={line},title={title}::{text}"

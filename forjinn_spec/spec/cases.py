@@ -129,7 +129,7 @@ class CaseCompiler:
         if value is None:
             return ""
         text = scope.text(value).strip()
-        return "" if text.lower() in ("false", "no") else text
+        return "" if text.lower() in ("false", "no", "n", "off", "0", "-", "none", "n/a") else text
 
     def _repeats(self, node: Map, problems: Problems) -> tuple[int, int]:
         written = int(self._number(node, "repeat") or self.choices.repeat or 1)
@@ -265,7 +265,11 @@ class CaseCompiler:
         )
 
     def _refuse_no_chatflow(self, node: Map, problems: Problems) -> None:
-        if not node.damaged and not self.file_damaged:
+        if node.span.cell and "chatflow" in node.keys:
+            problems.add(
+                "this row names no chatflow", "fill the cell in, or pass --chatflow ID", node.keys["chatflow"].span
+            )
+        elif not node.damaged and not self.file_damaged:
             where = "a column `chatflow`" if node.span.cell else "`chatflow: ID` at the top of the file"
             problems.add(
                 "no chatflow is named, so there is no agent to ask",

@@ -4,14 +4,15 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from forjinn_spec import limits
 from forjinn_spec.checks.catalog import Catalog
-from forjinn_spec.diagnostics import Problems, Span, refuse
-from forjinn_spec.files import read_text, shown
+from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
+from forjinn_spec.files import read_bytes, read_text, shown
 from forjinn_spec.frozen import changed
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec.cases import CaseCompiler, Choices, refuse_swallowed, reporting
@@ -27,6 +28,7 @@ from forjinn_spec.spec.yaml_tree import parse_yaml
 from forjinn_spec.text import brief
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+OTHER_SHEETS = (".xls", ".ods", ".numbers")
 
 
 @dataclass
@@ -37,6 +39,7 @@ class Compiler:
     read_trace: Callable[[Path], Given]
     usage: Usage = field(default_factory=Usage)
     made: int = 0
+    contents: dict[Path, str] = field(default_factory=dict)
 
     def file(
         self, path: Path, identity: str, folder: Folder, problems: Problems, text: str | None = None
@@ -68,8 +71,14 @@ class Compiler:
         sets = {name: node for name, (node, _) in self.settings.check_sets.items()}
         parts = ({key: node for key, node in spec.values.items() if key != "cases"}, sets, self.settings.variables)
         texts = [{key: as_text(node) for key, node in part.items()} for part in parts]
-        shared = repr((texts, self.choices.variables, self.choices.judge_all, self.choices.repeat))
-        return hashlib.sha256(shared.encode("utf-8", "replace")).hexdigest()[:6]
+        return _digest(repr((texts, self.choices.variables, self.choices.judge_all, self.choices.repeat)))
+
+    def _content_of(self, file: Path) -> str:
+        if file not in self.contents:
+            self.contents[file] = ""
+            with suppress(Refused):  # The case has reported it already.
+                self.contents[file] = hashlib.sha256(read_bytes(file, limits.ATTACHMENT_BYTES)).hexdigest()
+        return self.contents[file]
 
     def _tree(self, path: Path, problems: Problems, text: str | None) -> Map | None:
         errors = problems.errors
@@ -78,7 +87,7 @@ class Compiler:
             from forjinn_spec.spec.table_spec import spec_of_table
 
             tree = spec_of_table(path, self.catalog, problems)
-        elif path.suffix.lower() in (".xls", ".ods", ".numbers", ".docx"):
+        elif path.suffix.lower() in (*OTHER_SHEETS, ".docx"):
             raise refuse("this kind of file cannot be read", "save it as .xlsx or .csv", Span(shown(path)))
         else:
             text = read_text(path, limits.SPEC_BYTES, problems) if text is None else text
@@ -99,10 +108,14 @@ class Compiler:
                 self.made += 1
                 if self.made > limits.CASES:
                     raise refuse(f"there are more than {limits.CASES:,} cases", "run them in parts", node.span)
+                folder.opened.clear()
                 case = compiler.compile(node, inner, trace)
+                inputs = [repr(trace)] * bool(trace) + [self._content_of(file) for file in folder.opened]
                 digest = content.copy()
                 digest.update(repr((row, path)).encode("utf-8", "replace"))
-                info = changed(case.info, digest=digest.hexdigest()[:12] + compiler.file.digest)
+                info = changed(
+                    case.info, digest=digest.hexdigest()[:12] + compiler.file.digest + _digest(*inputs) * bool(inputs)
+                )
                 if path and ("name" not in node.values or path != inner.text(node.values["trace"])):
                     info = replace(info, name=f"{info.name} ({path})" if "name" in node.values else path)
                     info = replace(info, named_by_content=info.named_by_content and "name" in node.values)
@@ -158,6 +171,10 @@ def _named_apart(made: list[tuple[Case, Map]], problems: Problems) -> Iterator[C
             name = f"{base} #{copies[base] + 1}"
         taken.add(name)
         yield replace(case, info=replace(case.info, name=name, named_by_content=case.info.named_by_content or telling))
+
+
+def _digest(*texts: str) -> str:
+    return hashlib.sha256("".join(texts).encode("utf-8", "replace")).hexdigest()[:6]
 
 
 def _opening(case: Case) -> str:

@@ -170,7 +170,7 @@ def _remedy(node: Node, schema: Schema) -> str:
     if "array" in kinds:
         return 'start each item with "- "'
     if schema.get("properties") == {}:
-        return "this check takes no value"
+        return "write yes, or leave the cell empty" if node.span.cell else "this check takes no value"
     return f"write {_wanted(schema)}" + (', each as "key: value"' if "object" in kinds else "")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from forjinn_spec import limits
 from forjinn_spec.checks.base import Bound, Check, Invalid
 from forjinn_spec.checks.catalog import Catalog
-from forjinn_spec.checks.combining import BUILT_IN_SETS, Use, Warn
+from forjinn_spec.checks.combining import BUILT_IN_SETS, AllOf, AnyOf, Use, Warn
 from forjinn_spec.checks.options import Schema, build, is_bare, options_of, value_schema
 from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.files import read_text, shown
@@ -19,6 +19,7 @@ from forjinn_spec.spec.schema import KNOWN_KEYS
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.spec.templates import Scope
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data, from_value, scalars
+from forjinn_spec.spec.yaml_slips import list_in_one_text
 from forjinn_spec.spec.yaml_tree import YamlSource, parse_yaml
 from forjinn_spec.text import did_you_mean, listing
 
@@ -60,6 +61,18 @@ class Expectations:
                     f"a check should stand here, but it is {what}", "write one, such as `- contains: …`", item.span
                 )
 
+    def _alternatives(self, node: Node, scope: Scope, folder: Folder, using: tuple[str, ...]) -> Iterator[Bound]:
+        """An item that stands for several checks, such as a set, is one alternative: all of them must hold."""
+        items = [node]
+        if isinstance(node, Seq) and node.items:
+            items = node.items
+        elif isinstance(node, Map) and node.values and not node.damaged:
+            items = [node.only(key) for key in node.values]
+        for item in items:
+            checks = tuple(self._list(item, scope, folder, using))
+            whole = len(checks) > 1 and not any(check.warning for check in checks)
+            yield from [Bound(AllOf(checks=checks), item.span)] if whole else checks
+
     def _one(
         self, key: Scalar, value: Node, siblings: Map | None, scope: Scope, folder: Folder, using: tuple[str, ...]
     ) -> Iterator[Bound]:
@@ -74,6 +87,8 @@ class Expectations:
         if kind is None:
             scope.problems.add(f'there is no check called "{key.text}"', self._hint(key.text, siblings), key.span)
             return
+        if key.text == "not_contains" and (slip := list_in_one_text(value)):
+            scope.problems.extend([slip])
         check = self._build(kind, key, value, scope, folder, using)
         if isinstance(check, Use):
             for name in check.sets:
@@ -104,8 +119,8 @@ class Expectations:
             example = f", as in `{kind.example.yaml}`" if kind.example else ""
             problems.add(f'"{key.text}" is empty', f"give it a value{example}", key.span)
         else:
-            inner = replace(scope, problems=problems)
-            reader = Reader(problems, lambda node: tuple(self._list(node, inner, folder, (*using, ""))), self.catalog)
+            inner, read = replace(scope, problems=problems), self._alternatives if kind is AnyOf else self._list
+            reader = Reader(problems, lambda node: tuple(read(node, inner, folder, (*using, ""))), self.catalog)
             options = reader.conform(filled, schema, key.text)
         check = None
         try:
@@ -146,6 +161,8 @@ class Expectations:
             return f'"{name}" belongs beside "expect", not under it: reduce its indent'
         if name in self.sets or name in BUILT_IN_SETS:
             return f"it is a set: write use: {name}"
+        if name[:1] in "–—•" or "\u00a0" in name:
+            return "retype this line: it holds a long dash, a bullet or a no-break space, where YAML needs - or a space"
         first, _, rest = name.replace(":", " ", 1).partition(" ")
         if first in self.catalog and rest and not self.catalog.lookup(name):
             return f"write {first}: {rest.strip()}, with a colon and a space"

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from forjinn_spec.checks.base import Invalid
+from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.files import shown
 from forjinn_spec.frozen import changed
-from forjinn_spec.spec.compiler import TABLE_SUFFIXES, Compiler
+from forjinn_spec.spec.compiler import OTHER_SHEETS, TABLE_SUFFIXES, Compiler
 from forjinn_spec.spec.plan import Case, Plan
 from forjinn_spec.spec.project import Folder
 from forjinn_spec.spec.settings import FILE_NAMES
@@ -30,7 +31,7 @@ def files_in(folder: Path) -> Iterator[Path]:
         folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
         linked = [name for name in folders if os.path.islink(os.path.join(parent, name))]
         for name in sorted(names + linked):
-            spec_like = name.lower().endswith(YAML_SUFFIXES + TABLE_SUFFIXES) and name not in FILE_NAMES
+            spec_like = name.lower().endswith(YAML_SUFFIXES + TABLE_SUFFIXES + OTHER_SHEETS) and name not in FILE_NAMES
             if (spec_like or name in linked) and not name.startswith((".", "~$")):
                 yield Path(parent, name)
 
@@ -77,10 +78,10 @@ def load_plan(arguments: Sequence[str], compiler: Compiler) -> Plan:
     base = Path(os.path.commonpath([root, *outside] if len(outside) < len(files) else outside or [root]))
     used: set[Path] = set()
     compiled: dict[Path, tuple[list[Case], Problems]] = {}
-    for path in sorted(files, key=lambda path: path.suffix.lower() in TABLE_SUFFIXES):
+    for path in sorted(files, key=lambda path: path.suffix.lower() not in YAML_SUFFIXES):
         (boundary, named), own = files[path], Problems()
         try:
-            if named or (path not in used and _is_spec(path, own)):
+            if named or (path not in used and _is_spec(path, compiler.catalog, own)):
                 cases = compiler.file(path, path.relative_to(base).as_posix(), Folder(path.parent, boundary, used), own)
                 compiled[path] = cases, own
         except Refused as refusal:
@@ -112,12 +113,12 @@ def _check_chatflow_flag(compiler: Compiler) -> None:
         raise refuse(f"--chatflow: {error.message}", error.remedy) from None
 
 
-def _is_spec(path: Path, problems: Problems) -> bool:
+def _is_spec(path: Path, catalog: Catalog, problems: Problems) -> bool:
     if path.suffix.lower() not in TABLE_SUFFIXES:
         return True
     from forjinn_spec.spec.table_spec import looks_like_spec
 
-    if not (is_spec := looks_like_spec(path)):
+    if not (is_spec := looks_like_spec(path, catalog)):
         message = "no spec reads this table, and it has no column `prompt`, so it is not run"
         problems.add(message, "add that column, or name the file under `each`", Span(shown(path)), warning=True)
     return is_spec

@@ -13,11 +13,13 @@ from forjinn_spec.text import did_you_mean, quote
 
 @frozen
 class Folder:
-    """Where a spec lies, and the project folder that it may not leave. `used` collects the files that it names."""
+    """Where a spec lies, and the project folder that it may not leave. `used` collects the files that it names, and
+    `opened` those of the case that is being compiled."""
 
     path: Path
     boundary: Path
     used: set[Path] = field(default_factory=set)
+    opened: list[Path] = field(default_factory=list)
 
     def file(self, name: str, span: Span) -> Path:
         path = self._admit(self.path / name.replace("\\", "/"), name, span)
@@ -26,6 +28,7 @@ class Folder:
             remedy = did_you_mean(path.name, beside, f"paths start at the spec's folder, {shown(self.path)}")
             raise refuse(f"there is no file {quote(name)}", remedy, span)
         self.used.add(path)
+        self.opened.append(path)
         return path
 
     def matching(self, pattern: str, span: Span) -> list[Path]:

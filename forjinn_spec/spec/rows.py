@@ -9,7 +9,7 @@ from typing import Any
 from forjinn_spec import limits
 from forjinn_spec.diagnostics import Problems, Span, refuse
 from forjinn_spec.files import read_text, shown
-from forjinn_spec.spec.tables import read_tables
+from forjinn_spec.spec.tables import read_tables, vet_cell
 from forjinn_spec.spec.templates import variable_name
 
 Rows = list[tuple[str, Mapping[str, Any]]]
@@ -31,6 +31,9 @@ def read_rows(path: Path, wanted: Collection[str], problems: Problems) -> Rows:
             if name in names[:column]:
                 span = table.span(table.header_row, column, table.headers[column])
                 raise refuse(f'two columns are called "{name}"', "rename one", span)
+        for column in (column for column, name in enumerate(names) if name in wanted):
+            for number, cells in table.rows:
+                vet_cell(table, number, column, cells[column], problems)
         rows += [(f" for row {n} of {table.name}", dict(zip(names, cells, strict=True))) for n, cells in table.rows]
     return rows
 

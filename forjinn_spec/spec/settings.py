@@ -27,6 +27,7 @@ DEMO = "demo"
 JUDGE_KEY_VARIABLE = "FORJINN_JUDGE_API_KEY"
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _PAGE = re.compile(r"/(?:api/v1|v2/agentcanvas|agentcanvas|canvas|chatbot|chatflows|agentflows)(?:/.*)?$")
+_DEFINE_IT = ", or give it this name under `chatflows` in forjinn.yaml"
 _JUDGES = ("chatflow", "openai", "anthropic", "local")
 
 
@@ -67,7 +68,7 @@ class Settings:
             return self.chatflows[text]
         found = _ID.search(text) if "/" in text else _ID.fullmatch(text)
         if not found:
-            aliases = f", or use an alias: {listing(self.chatflows, 'or')}" if self.chatflows else ""
+            aliases = f", or use an alias: {listing(self.chatflows, 'or')}" if self.chatflows else _DEFINE_IT
             remedy = did_you_mean(text, self.chatflows, f"paste the flow's address from your browser{aliases}")
             raise Invalid(f"{quote(text)} is not a chatflow's id, alias or address", remedy)
         return next(

@@ -8,7 +8,7 @@ from forjinn_spec.checks.options import is_bare, options_of
 from forjinn_spec.diagnostics import Problems, Span
 from forjinn_spec.files import shown
 from forjinn_spec.frozen import frozen
-from forjinn_spec.spec.tables import Table, read_tables
+from forjinn_spec.spec.tables import Table, read_tables, vet_cell
 from forjinn_spec.spec.templates import variable_name
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, from_value, scalars
 from forjinn_spec.spec.yaml_tree import parse_yaml
@@ -61,9 +61,11 @@ class _WholeFile:
         return Span(self.name)
 
 
-def looks_like_spec(path: Path) -> bool:
-    tables = read_tables(path, _PROMPTS, Problems())
-    return any(variable_name(header) in _PROMPTS for table in tables for header in table.headers)
+def looks_like_spec(path: Path, catalog: Catalog) -> bool:
+    """Also when its column `prompt` is misspelt or missing: such a table must be refused, not passed over."""
+    telling = (*_PROMPTS, *(name for name in catalog if "_" in name), "contains", "equals", "matches", "judge")
+    names = [variable_name(header) for table in read_tables(path, telling, Problems()) for header in table.headers]
+    return any(name in telling or nearest(name, ["prompt"], 0.8) for name in names)
 
 
 def spec_of_table(path: Path, catalog: Catalog, problems: Problems) -> Map | None:
@@ -110,6 +112,8 @@ def _cases(table: Table, columns: list[str], catalog: Catalog, problems: Problem
         ]
         prompt = cells[columns.index("prompt")][1]
         cells = [(name, cell) for name, cell in cells if name and cell.text]
+        for _, cell in cells:
+            vet_cell(table, number, cell.column, cell.text, problems)
         if not cells:
             continue
         place, conversation = prompt.key("").place, next((c.text for name, c in cells if name == "conversation"), "")
@@ -124,6 +128,8 @@ def _cases(table: Table, columns: list[str], catalog: Catalog, problems: Problem
                 _put_in_case(case, name, cell, problems)
         if checks := [_check(name, cell, catalog, problems) for name, cell in cells if name in catalog]:
             turn.put(prompt.key("expect"), Seq(checks, place))
+        if "chatflow" in columns and "chatflow" not in case.values:
+            case.keys["chatflow"] = _Cell(table, number, columns.index("chatflow"), "").key("chatflow")
         if not turn.values.keys() & {"prompt", "approve", "reject"}:
             problems.add("this row has no prompt", "fill it in, or delete the row", turn.span)
             turn.damaged = case.damaged = True
@@ -164,7 +170,7 @@ def _check(name: str, cell: _Cell, catalog: Catalog, problems: Problems) -> Node
         value = cell.node("true")
     elif "x-names" in first:
         value = cell.node(_names(cell.text))
-    elif name == "contains_any":
+    elif name == "contains_any" or (name == "not_contains" and "\n" in cell.text):
         value = cell.node([line for line in cell.text.splitlines() if line.strip()])
     check = Map(value.place)
     check.put(cell.key(name), value)

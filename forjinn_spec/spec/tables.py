@@ -52,6 +52,15 @@ def read_tables(path: Path, wanted: Collection[str], problems: Problems) -> list
     return tables or [_table(name, [], wanted)]
 
 
+def vet_cell(table: Table, row: int, column: int, text: str, problems: Problems) -> None:
+    """What Excel writes into a CSV in place of a value that it has lost."""
+    if re.fullmatch(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!)", text):
+        problems.add(f"this cell shows Excel's error {text}", "correct its formula", table.span(row, column, text))
+    elif re.fullmatch(r"\d[.,]\d+E\+(1[1-9]|[2-9]\d)", text):
+        remedy = "if it was a long number, format the cell as Text and type it again"
+        problems.add("Excel may have rounded this number", remedy, table.span(row, column, text), warning=True)
+
+
 def filled(rows: Iterable[Row], name: str) -> Iterator[Row]:
     """Rows without blank ones, outer spaces or trailing empty cells, within the limits."""
     cells_seen = 0

@@ -74,6 +74,11 @@ class Map(Node):
     def put(self, key: Scalar, value: Node) -> None:
         self.keys[key.text], self.values[key.text] = key, value
 
+    def only(self, key: str) -> "Map":
+        single = Map(self.keys[key].place)
+        single.put(self.keys[key], self.values[key])
+        return single
+
     def text(self, key: str, default: str = "") -> str:
         value = self.values.get(key)
         return value.text if isinstance(value, Scalar) else default

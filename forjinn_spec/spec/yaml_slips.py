@@ -128,3 +128,21 @@ def lost_text(node: Scalar, event: Any, lines: list[str]) -> Problem | None:
         span = Node(node.origin, min(number + 1, len(lines)), 1, 200).span
         return Problem('"expect" is indented so far that it is part of the text above', "reduce its indent", span)
     return None
+
+
+def list_in_one_text(node: Node) -> Problem | None:
+    """Several forbidden words that are read as one long text would never be found, and so pass for ever."""
+    if not isinstance(node, Scalar) or not node.plain or node.templated:
+        return None
+    message = f'this is read as the one text "{brief(node.text, 60)}"'
+    if node.data:
+        wrapped = re.fullmatch(r'\[.*,.*\]|".*"', node.text) and node.span.cell
+        return (
+            Problem(message, "type each text bare, on a line of its own in the cell", node.span, True)
+            if wrapped
+            else None
+        )
+    remedy = f"for several, write [first, second]; for one, {QUOTE_IT}"
+    if node.text not in node.span.excerpt and len(node.text) < 150:
+        return Problem(message, remedy, node.span)
+    return Problem(message, remedy, node.span, warning=True) if ", " in node.text else None

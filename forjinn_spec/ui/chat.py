@@ -41,7 +41,7 @@ class _Chat:
         self.project, self.chatflow, self.stack = project, chatflow, ExitStack()
         target = target_for(project, chatflow)
         client = Services(project, self.stack).client
-        self.title = graph.name if (graph := client.graph(target.chatflow)) else chatflow
+        self.title = graph.name if (graph := client.graph(target.chatflow)) and graph.name else chatflow
         self.conversation, self.turns = client.conversation(target), list[_Turn]()
 
     def send(self, message: Message) -> None:

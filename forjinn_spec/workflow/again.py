@@ -16,7 +16,18 @@ from forjinn_spec.workflow.stored import find_run
 _UNFINISHED = (Cause.NOT_RUN, Cause.FAIL_FAST, Cause.HOST, Cause.CHATFLOW, Cause.CONNECTION)
 _PATHS = ("config", "recordings", "junit", "json", "markdown", "html")
 _NOT_RESUMED = ("resume", "failed", "max_calls", "fail_fast")
-_WHERE_AND_WHAT = ("paths", "config", "env", "host", "chatflow", "variables", "insecure")
+_WHERE_AND_WHAT: tuple[str, ...] = (
+    "paths",
+    "config",
+    "env",
+    "host",
+    "chatflow",
+    "variables",
+    "insecure",
+    "streaming",
+    "timeout",
+)
+_WHERE_AND_WHAT += ("judge_all", "repeat", "allow_skips", "replay", "recordings", "public")
 
 
 def last_run(request: Request) -> tuple[Run, Request]:
@@ -36,8 +47,26 @@ def as_before(request: Request, run: Run) -> Request:
     return codec.decode(Request, carried | codec.encode(request, sparse=True))
 
 
-def unpassed(run: Run) -> set[str]:
-    return {r.case.id for r in run.results if r.status in (Status.FAIL, Status.ERROR) or r.incomplete}
+def unpassed(run: Run, cases: Sequence[CaseInfo]) -> set[str]:
+    """Where a case that did not pass is gone, it may have been reworded, so its file's new cases are taken too."""
+    before = {r.case.id: (r.case.file, r.status in (Status.FAIL, Status.ERROR) or r.incomplete) for r in run.results}
+    today, wanted = {case.id for case in cases}, {name for name, (_, failed) in before.items() if failed}
+    if not wanted:
+        raise refuse("no case matched: in the last run, none failed or ended in an error", "run without --failed")
+    files = {before[name][0] for name in wanted - today}
+    return wanted | {case.id for case in cases if case.file in files and case.id not in before}
+
+
+def refuse_narrowing(run: Run, request: Request, cases: Sequence[CaseInfo]) -> None:
+    """A resumed run replaces its earlier self, so it may not leave results behind."""
+    stored = as_before(Request(resume=True), run)
+    if any(
+        getattr(request, name) != getattr(stored, name) for name in ("paths", "keyword", "tags", "shard", "max_cases")
+    ):
+        if {result.case.id for result in run.results} - {case.id for case in cases}:
+            raise refuse(
+                "--resume finishes the whole last run, and these are only some of its cases", "choose no cases"
+            )
 
 
 def still_good(run: Run, cases: Sequence[CaseInfo]) -> Iterator[CaseResult]:
@@ -45,5 +74,5 @@ def still_good(run: Run, cases: Sequence[CaseInfo]) -> Iterator[CaseResult]:
     today = {(case.id, case.digest, case.chatflow): case for case in cases}
     for result in run.results:
         case = today.get((result.case.id, result.case.digest, result.case.chatflow))
-        if case and result.cause not in _UNFINISHED:
+        if case and result.cause not in _UNFINISHED and not result.incomplete:
             yield replace(result, case=case)

@@ -38,7 +38,10 @@ def _shards(paths: Sequence[Path]) -> list[Run]:
     if doubled := [shard for shard, times in found.items() if times > 1]:
         raise refuse(f"shard {listing(doubled)} is given twice", "name each shard's report once")
     if missing := [shard for number in range(1, total + 1) if (shard := f"{number}/{total}") not in found]:
-        raise refuse(f"shard {listing(missing)} is missing", "see whether its job finished and kept its report")
+        raise refuse(
+            f"{'shards' if missing[1:] else 'shard'} {listing(missing)} {'are' if missing[1:] else 'is'} missing",
+            "see whether its job finished and kept its report",
+        )
     return runs
 
 

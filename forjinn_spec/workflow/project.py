@@ -1,6 +1,7 @@
 """A project's settings and checks, and the plan of its specs."""
 
 import os
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,9 +13,9 @@ from forjinn_spec.frozen import frozen
 from forjinn_spec.spec.cases import Choices
 from forjinn_spec.spec.compiler import Compiler
 from forjinn_spec.spec.loading import load_plan
-from forjinn_spec.spec.plan import Given, Plan
+from forjinn_spec.spec.plan import Chatflow, Given, Plan
 from forjinn_spec.spec.plugins import load_catalog
-from forjinn_spec.spec.settings import Settings, find_file, load_settings, switched_on
+from forjinn_spec.spec.settings import DEMO, Settings, find_file, load_settings, switched_on
 from forjinn_spec.workflow.request import Request
 
 
@@ -37,9 +38,14 @@ class Project:
     @cached_property
     def settings(self) -> Settings:
         request = self.request
-        return load_settings(
-            Path(request.config) if request.config else find_file(request.paths), request.env, request.host
-        )
+        file = Path(request.config) if request.config else find_file(request.paths)
+        settings = load_settings(file, request.env, request.host)
+        if settings.host != DEMO:
+            return settings
+        from forjinn_spec.demo.flows import FLOWS
+
+        by_name = {flow.name: Chatflow(flow.id) for flow in FLOWS.values()}
+        return replace(settings, chatflows={**settings.chatflows, **by_name, **settings.chatflows})
 
     @cached_property
     def catalog(self) -> Catalog:

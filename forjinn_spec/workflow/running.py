@@ -36,24 +36,24 @@ class Prepared:
 
 
 def prepare(request: Request, listener: Listener, only: Collection[str] | None = None, dry: bool = False) -> Prepared:
-    earlier: Run | None = None
-    if not dry:
-        clear_reports(request.reports, spare=request.baseline)
+    last: Run | None = None
+    clear_reports({} if dry else request.reports, spare=request.baseline)
     if request.resume or request.failed:
         from forjinn_spec.workflow import again
 
-        earlier, request = again.last_run(request)
-        if request.failed:
-            only, earlier = again.unpassed(earlier), None
-        elif earlier.request.get("failed"):
-            only = {result.case.id for result in earlier.results}
+        last, request = again.last_run(request)
+        clear_reports({} if dry else request.reports, spare=request.baseline)
     project = Project(request)
-    if earlier and not dry:
-        clear_reports(request.reports, spare=request.baseline)
-    plan = project.plan()
+    plan, earlier = project.plan(), last if request.resume else None
     for warning in plan.warnings:
         listener.warned(warning)
+    if last and request.failed:
+        only = again.unpassed(last, [case.info for case in plan.cases])
+    elif earlier and earlier.request.get("failed"):
+        only = {result.case.id for result in earlier.results}
     selection, mode = select(plan.cases, request, only), mode_of(project, plan.cases)
+    if earlier:
+        again.refuse_narrowing(earlier, request, [case.info for case in selection.cases])
     gates = gates_for(project, selection.whole, mode)
     if earlier and (earlier.info.mode, earlier.info.host) != (mode, "" if mode == "replay" else project.settings.host):
         was = earlier.info.host or "recordings"

@@ -10,6 +10,7 @@ from typing import Any
 from forjinn_spec import codec
 from forjinn_spec.analysis.gates import NO_VERDICT, PASSED, Gates, read_floor
 from forjinn_spec.analysis.summary import Summary, Tally, summarise
+from forjinn_spec.diagnostics import Problem, refuse
 from forjinn_spec.frozen import frozen
 from forjinn_spec.history.git import revision
 from forjinn_spec.history.journal import Journal
@@ -42,15 +43,24 @@ class Outcome:
 
 
 def gates_for(project: Project, cases: Collection[CaseInfo], mode: str) -> Gates:
-    request, baseline = project.request, None
-    floors = tuple(read_floor(text, cases) for text in request.fail_under)
-    if request.baseline:
-        from forjinn_spec.workflow.stored import find_baseline
-
-        baseline = summarise(find_baseline(request.baseline, project.settings.root, mode).results)
-    return Gates(
-        request.min_pass_rate, request.max_error_rate, floors, baseline, request.baseline or "", request.tolerance
+    request = project.request
+    gates = Gates(
+        request.min_pass_rate, request.max_error_rate, tuple(read_floor(t, cases) for t in request.fail_under)
     )
+    if not request.baseline:
+        if request.tolerance:
+            raise refuse("--tolerance does nothing without --baseline", "name a baseline, or use --min-pass-rate")
+        return gates
+    from forjinn_spec.workflow.stored import find_baseline, is_file
+
+    run = find_baseline(request.baseline, project.settings.root, mode)
+    if run.info.shard and run.info.shard != request.shard:
+        raise refuse(
+            f'"{request.baseline}" is only shard {run.info.shard} of a run', "use the merged run as the baseline"
+        )
+    pinned = os.path.abspath(request.baseline) if is_file(request.baseline) else run.info.id
+    gates = replace(gates, baseline=summarise(run.results), tolerance=request.tolerance)
+    return replace(gates, baseline_name=request.baseline, baseline_id=pinned)
 
 
 def new_info(project: Project, mode: str) -> RunInfo:
@@ -78,6 +88,7 @@ class Session:
         earlier = sum(1 for _ in self._take(kept))
         self._journal = Journal(project.settings.root if stored else None, listener.warned)
         request = project.secrets.scrub(codec.encode(project.request, sparse=True)) | {"folder": os.getcwd()}
+        request |= {"baseline": gates.baseline_id} if gates.baseline else {}  # On --resume, "last" would be this run.
         written = ((result.case.position, codec.dumps(result)) for result in self._spool.results())
         self._journal.begin(info, request, project.secrets.scrub(list(cases)), written)
         listener.began(info, len(cases), earlier)
@@ -99,15 +110,19 @@ class Session:
         """`interrupted` is the signal that stopped the run; `facts` are more fields of its RunInfo."""
         summary, request = self._tally.summary(), self._project.request
         gates, code, conclusion = self._gates.conclude(summary)
-        if not summary.cases.total:
-            gates, code, conclusion = (), PASSED, "No case falls to this shard."
+        if self._info.shard and summary.cases.skipped == summary.cases.total and not summary.overall.total:
+            gates, code, conclusion = (), PASSED, "This shard has no case to run."
         if interrupted:
             code, conclusion = 128 + interrupted, "Interrupted. Finish the run with: forjinn-spec run --resume"
         seconds = round(self._info.seconds + time.monotonic() - self._began, 3)
         info = replace(self._info, seconds=seconds, exit_code=code, conclusion=conclusion, gates=gates, **facts)
         self._journal.finish(info, summary)
         results = self._spool.results()
-        for problem in write_reports(Run(info, results), summary, request.reports, request.public):
+        reports = request.reports
+        if code != PASSED and os.path.abspath(reports.get("json", "")) == self._gates.baseline_id:
+            # Else running again, with nothing mended, would meet the gate.
+            self._listener.warned(Problem(f"{reports.pop('json')} is the baseline, and stays as it was", warning=True))
+        for problem in write_reports(Run(info, results), summary, reports, request.public):
             self._listener.warned(problem)
             if not interrupted:
                 info = replace(info, exit_code=NO_VERDICT, conclusion="No verdict: a report could not be written.")

@@ -15,7 +15,7 @@ from forjinn_spec.text import did_you_mean
 _PLACES = {"last": 0, "latest": 0, "previous": 1}
 
 
-def _is_file(reference: str) -> bool:
+def is_file(reference: str) -> bool:
     return reference.lower().endswith(".json") or os.path.isfile(reference)
 
 
@@ -33,7 +33,7 @@ def _matching(reference: str, archive: Archive) -> list[RunInfo]:
 
 
 def find_run(reference: str, root: Path) -> Run:
-    if _is_file(reference):
+    if is_file(reference):
         return read_report(Path(reference))
     archive = Archive(root)
     return archive.run(_matching(reference, archive)[0].id)
@@ -54,7 +54,7 @@ def _best(infos: Iterable[RunInfo], mode: str) -> RunInfo | None:
 
 
 def find_baseline(reference: str, root: Path, mode: str) -> Run:
-    if _is_file(reference):
+    if is_file(reference):
         run = read_report(Path(reference))
     else:
         infos = _matching(reference, archive := Archive(root))
@@ -76,6 +76,9 @@ def recent_runs(folder: Path | None, root: Path, name: str | None, window: int) 
             raise refuse(f'there is no folder "{folder}"', "name a folder of JSON reports")
         reports = (Entry(run.info, summarise(run.results)) for run in map(read_report, sorted(folder.glob("*.json"))))
         entries = sorted(reports, key=lambda entry: entry.info.started, reverse=True)
+    entries = list(entries)
+    if name and name not in (names := {entry.info.name for entry in entries}):
+        raise refuse(f'there is no run called "{name}"', did_you_mean(name, names, "forjinn-spec history lists them"))
     whole = [e for e in entries if e.info.exit_code in (PASSED, FAILED, NO_VERDICT) and name in (None, e.info.name)]
     if not whole:
         raise refuse(

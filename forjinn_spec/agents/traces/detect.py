@@ -11,7 +11,7 @@ from forjinn_spec.agents.flowise import Memory, read_reply
 from forjinn_spec.agents.stream import Stream
 from forjinn_spec.agents.traces.evalforge import read_evalforge
 from forjinn_spec.agents.traces.messages import read_messages
-from forjinn_spec.agents.traces.plain import given_of, read_plain
+from forjinn_spec.agents.traces.plain import FORMAT, Trace, given_of, read_plain
 from forjinn_spec.agents.traces.spans import read_spans
 from forjinn_spec.agents.traces.steps import read_steps
 from forjinn_spec.diagnostics import Span, refuse
@@ -61,6 +61,8 @@ def given_in(data: Any, name: str) -> Given:
         return _of_reply(data)
     if trace := read_spans(data) or read_steps(data) or read_messages(data):
         return given_of(trace)
+    if "error" in keys and keys <= {"error", "type", "request_id"}:
+        return given_of(Trace(FORMAT, "", error=loose.text(data["error"]) or "no reason is given"))
     raise refuse("this trace's format is not known", _KNOWN, Span(name))
 
 

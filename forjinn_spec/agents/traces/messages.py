@@ -1,5 +1,6 @@
 """Lists of chat messages, as OpenAI, Anthropic, LangChain and the AI SDK write them."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,9 @@ from forjinn_spec.agents.usage import call_of
 _ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system", "function": "tool"}
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal", None)
 _CALL_PARTS = ("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call", "server_tool_call")
+_TOOL_KEYS = {"tool_calls", "tool_call_id", "function_call", "invalid_tool_calls", "tool_call_chunks", "tool_name"}
+_TOOL_LIKE = re.compile("(?i)tool|function")  # Calls in a form that is not known here must not be read as no calls.
+_CUT_SHORT = ("length", "max_tokens", "content_filter", "model_context_window_exceeded")
 
 
 def text_of(content: Any) -> str:
@@ -47,7 +51,7 @@ class Transcript:
         self.calls: list[TraceCall] = []
         self.usage: list[TraceUsage] = []
         self.system: list[str] = []
-        self.error = ""
+        self.error, self.unread_calls = "", False
         self._open: list[tuple[str, int]] = []
 
     def call(self, entry: dict[str, Any]) -> None:
@@ -89,6 +93,9 @@ class Transcript:
                 self.call(part)
             elif _is_result(kind):
                 self.result(part)
+            else:
+                self.unread_calls |= bool(_TOOL_LIKE.search(kind or " ".join(part)))
+        self.unread_calls |= any(_TOOL_LIKE.search(key) and message[key] for key in message.keys() - _TOOL_KEYS)
         text = text_of(content) or loose.text(message.get("refusal"))
         if role == "tool":
             if not any(_is_result(loose.text(part.get("type"))) for part in parts):
@@ -115,6 +122,8 @@ class Transcript:
         if (text := without_thinking(text)).strip():
             self.turns[-1:] = [replace(self.turns[-1] if self.turns else TraceTurn(), answer=text)]
         about = loose.mapping(message.get("response_metadata"))
+        stop = loose.first(message | about, "finish_reason", "stop_reason")
+        self.error = f"the model's last answer was cut short ({stop})" if stop in _CUT_SHORT else ""
         usage = loose.first(message, "usage_metadata", "usage") or loose.first(
             about, "token_usage", "usage", "tokenUsage"
         )
@@ -130,7 +139,7 @@ class Transcript:
             FORMAT,
             final.answer,
             final.prompt,
-            tuple(self.calls),
+            None if self.unread_calls else tuple(self.calls),
             usage=tuple(self.usage) if any(usage.total is not None for usage in self.usage) else None,
             system_prompt="\n\n".join(filter(None, self.system)),
             earlier=tuple(self.turns[: max(last, 0)]),
@@ -150,7 +159,9 @@ def read_messages(data: Any) -> Trace | None:
     messages = loose.mappings(data) or loose.mappings(loose.first(body, "messages", "input"))
     spoken = {"usage": reply.get("usage"), "model": reply.get("model")}
     if choices := loose.mappings(reply.get("choices")):
-        messages.append(loose.mapping(choices[0].get("message")) | spoken)
+        messages.append(
+            loose.mapping(choices[0].get("message")) | spoken | {"finish_reason": choices[0].get("finish_reason")}
+        )
     elif reply.get("object") == "response":
         messages += loose.mappings(reply.get("output"))
     elif role_of(reply) == "assistant":
@@ -160,9 +171,10 @@ def read_messages(data: Any) -> Trace | None:
     if not is_conversation(messages) and reply.get("object") != "response":
         return None
     transcript.system.append(text_of(loose.first(body, "system", "instructions")))
-    transcript.error = loose.text(reply.get("error") or None)
     for message in messages:
         transcript.add(message)
+    waiting = "it stopped at an interrupt, before its end" * bool(reply.get("__interrupt__"))
+    transcript.error = loose.text(reply.get("error") or reply.get("incomplete_details") or waiting or transcript.error)
     trace = transcript.trace()
     if reply.get("object") == "response":
         trace = replace(trace, usage=(usage_of(call_of(reply.get("usage"), loose.text(reply.get("model")))),))

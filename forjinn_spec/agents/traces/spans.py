@@ -219,4 +219,4 @@ def _conversation(speakers: list[_Span], roots: list[_Span]) -> Trace:
         (loose.text(_unquoted(s.values["input.value"])) for s in roots if "input.value" in s.values), ""
     )
     system = "\n\n".join(filter(None, heard.system))
-    return Trace(FORMAT, answer, prompt, tuple(said.calls), system_prompt=system, earlier=tuple(heard.turns[:-1]))
+    return Trace(FORMAT, answer, prompt, said.trace().tools, system_prompt=system, earlier=tuple(heard.turns[:-1]))

@@ -29,8 +29,15 @@ def read_steps(data: Any) -> Trace | None:
         transcript.add({"role": "user", "content": text_of(loose.mapping(content).get("parts", content))})
     for step in steps:
         model = loose.mapping(step.get("response")).get("modelId")
-        transcript.add({"role": "assistant", "content": _parts(step), "usage": step.get("usage"), "model": model})
+        transcript.add(
+            {
+                "role": "assistant",
+                "content": _parts(step),
+                "usage": step.get("usage"),
+                "finish_reason": step["finishReason"],
+                "model": model,
+            }
+        )
     failed = "error" in (data.get("finishReason"), steps[-1]["finishReason"]) or data.get("error")
-    return replace(
-        transcript.trace(), error=loose.text(data.get("error") or "the model gave an error") if failed else ""
-    )
+    trace = transcript.trace()
+    return replace(trace, error=loose.text(data.get("error") or "the model gave an error")) if failed else trace

@@ -172,6 +172,8 @@ class Judged(Check):
             try:
                 found[number] = self._once(replace(hearing, seen=turn))
             except Missing as missing:
+                if missing.reason == turn.hidden:  # It happened, but cannot be seen.
+                    raise
                 lacking[number] = missing
         if not found:
             raise next(iter(lacking.values()))
