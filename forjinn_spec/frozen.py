@@ -25,14 +25,16 @@ def _initialiser(kind: Any) -> Callable[..., None]:
     factories: dict[str, Any] = {f.name: f.default_factory for f in fields if f.default is dataclasses.MISSING}
     defaults = {field.name: _UNSET if field.name in factories else field.default for field in fields}
     names = tuple(defaults)
+    needed = max((names.index(name) + 1 for name in factories), default=0)
+    still_open = [set(names[given:]) for given in range(len(names) + 1)]
 
     def __init__(self: Any, *values: Any, **named: Any) -> None:
         state = vars(self)
         state.update(defaults)
-        state.update(zip(defaults, values, strict=False), **named)
-        if len(values) > len(names) or (named and not named.keys() <= set(names[len(values) :])):
+        state.update(zip(names, values, strict=False), **named)
+        if len(values) > len(names) or (named and not named.keys() <= still_open[len(values)]):
             raise TypeError(f"{kind.__name__} takes {', '.join(names)}, once each; got {', '.join(named) or 'more'}")
-        for name, factory in factories.items():
+        for name, factory in factories.items() if len(values) < needed else ():
             if state[name] is _UNSET:
                 if factory is dataclasses.MISSING:
                     raise TypeError(f'{kind.__name__} needs "{name}"')

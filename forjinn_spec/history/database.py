@@ -61,7 +61,6 @@ def connect(root: Path) -> sqlite3.Connection:
                 raise
             time.sleep(0.02)
     connection.execute("pragma synchronous = normal")
-    connection.execute("pragma wal_autocheckpoint = 10000")
     connection.execute("pragma foreign_keys = on")
     if _version(connection) != len(MIGRATIONS):
         _migrate(connection, path)

@@ -39,8 +39,8 @@ class Scalar(Node):
     __slots__ = ("text", "plain", "data")
 
     def __init__(self, text: str, plain: bool, place: tuple[Origin, int, int, int], data: bool = False) -> None:
-        super().__init__(*place)
-        self.text, self.plain, self.data = text, plain, data
+        self.origin, self.line, self.column, self.length = place  # Not through Node: a large spec has very many.
+        self.text, self.plain, self.data, self.damaged = text, plain, data, False
 
     @property
     def empty(self) -> bool:

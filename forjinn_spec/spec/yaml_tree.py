@@ -59,6 +59,7 @@ def parse_yaml(text: str, name: str, problems: Problems, origin: Origin | None =
 class _Builder:
     def __init__(self, origin: Origin, lines: list[str], loader: Any) -> None:
         self.origin, self.lines, self.next = origin, lines, loader.get_event
+        self.commented = {number for number, line in enumerate(lines) if "#" in line}
         self.found: list[Problem] = []
         self.anchors: dict[str, tuple[Node, int, int, int]] = {}
         self.used: set[str] = set()
@@ -86,15 +87,19 @@ class _Builder:
             return self.alias(event, depth, place)
         if depth > limits.NESTING:
             raise refuse(TOO_DEEP, "flatten it", Node(*place).span)
-        if event.anchor:
+        anchor, tag = event.anchor, event.tag
+        if anchor:
             before, self.deepest = (self.values, self.characters, self.deepest), depth
         self.values += 1
-        self.deepest = max(self.deepest, depth)
+        if depth > self.deepest:
+            self.deepest = depth
         node: Node
         if kind is yaml.ScalarEvent:
-            node = Scalar(event.value, not event.style and not event.tag, place)
+            node = Scalar(event.value, not event.style and not tag, place)
             self.characters += len(event.value)
-            if problem := lost_text(node, event, self.lines):
+            # Most text is one plain line with no comment after it, where nothing can have been lost.
+            safe = node.plain and length != 200 and node.text.isascii() and end.line not in self.commented
+            if not safe and (problem := lost_text(node, event, self.lines)):
                 self.report(problem, node)
         elif kind is yaml.SequenceStartEvent:
             node = Seq([], place)
@@ -102,11 +107,11 @@ class _Builder:
                 node.items.append(self.node(item, depth + 1))
         else:
             node = self.mapping(Map(place), depth)
-        if event.tag and event.tag != "tag:yaml.org,2002:str":
+        if tag and tag != "tag:yaml.org,2002:str":
             self.report(Problem("YAML reads text that starts with ! as an instruction", QUOTE_IT, node.span), node)
-        if event.anchor:
+        if anchor:
             sizes = self.values - before[0], self.characters - before[1], self.deepest - depth
-            self.anchors[event.anchor], self.deepest = (node, *sizes), max(self.deepest, before[2])
+            self.anchors[anchor], self.deepest = (node, *sizes), max(self.deepest, before[2])
         return node
 
     def report(self, problem: Problem, node: Node) -> None:
