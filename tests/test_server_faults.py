@@ -35,14 +35,14 @@ def beating():
         (lambda: streamed(frames(("token", "Hi"), ("error", "boom"), END)), "boom"),
         (lambda: streamed(frames(("token", "Hi"), ("abort", ""), END)), "aborted"),
         (lambda: streamed(b""), "cut off"),
-        (lambda: streamed(beating()), "within 0.5 seconds"),
-        (lambda: Raw(beating()), "within 0.5 seconds"),
+        (lambda: streamed(beating()), "within 2 seconds"),
+        (lambda: Raw(beating()), "within 2 seconds"),
     ],
 )
 def test_a_fault_is_an_error_and_the_turn_is_not_resent(cli, agent, answer, words):
     agent.answer = lambda _: answer()
     spec(ONE)
-    done = cli("run --stream --timeout 0.5 --json out.json")
+    done = cli("run --stream --timeout 2 --json out.json")
     assert (done.code, statuses(), len(agent.posts)) == (3, ["ERROR"], 1) and words in done.out
     assert report()["results"][0]["attempts"][0]["turns"][0]["verdicts"] == []
 

@@ -91,9 +91,9 @@ def test_a_misspelt_node_is_an_error_or_listed_as_not_verified(cli, agent):
 
 
 def test_an_outage_cannot_meet_a_gate(cli, agent):
-    agent.answer = lambda heard: "a" if heard.question < "a4" else time.sleep(2)
+    agent.answer = lambda heard: "a" if heard.question < "a4" else time.sleep(10)
     numbered(*[PASS] * 10)
-    done = cli("run --timeout 0.5 -j10 --min-pass-rate 0.9 --json out.json --markdown out.md --html out.html")
+    done = cli("run --timeout 3 -j10 --min-pass-rate 0.9 --json out.json --markdown out.md --html out.html")
     assert done.code == 3 and "4 passed, 6 errors, of 10" in done.out
     assert not any(
         "NaN" in text for text in (done.out, *(Path(f"out.{end}").read_text("utf-8") for end in ("json", "md", "html")))

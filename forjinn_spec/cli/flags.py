@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from forjinn_spec import limits
 from forjinn_spec.workflow.request import Request
 
+if TYPE_CHECKING:
+    from forjinn_spec.workflow.project import Project
+
 F = TypeVar("F", bound=Callable[..., Any])
-_FILE, _FOLDER = click.Path(), click.Path(file_okay=False)
+_FILE, _FOLDER, PATH = click.Path(), click.Path(file_okay=False), click.Path(path_type=Path)
 
 
 class Share(click.types.FloatParamType):
@@ -54,6 +58,12 @@ class Flags:
 
 def request_of(options: dict[str, Any]) -> Request:
     return Request(**{name: value for name, value in options.items() if value is not None})
+
+
+def project_of(options: dict[str, Any]) -> "Project":
+    from forjinn_spec.workflow.project import Project
+
+    return Project(request_of(options))
 
 
 config = Flags(click.option("--config", type=_FILE, help="The settings. Default: the nearest forjinn.yaml."))

@@ -14,9 +14,8 @@ from forjinn_spec.text import count
 @flags.specs
 def validate(**options: Any) -> None:
     """Find every mistake in the specs and settings, sending nothing."""
-    from forjinn_spec.workflow.project import Project
 
-    plan = Project(flags.request_of(options)).plan(needs_chatflow=False)
+    plan = flags.project_of(options).plan(needs_chatflow=False)
     for warning in plan.warnings:
         say(warning, "yellow", error=True)
     but = f", but see {count(len(plan.warnings), 'warning')} above" * bool(plan.warnings)
@@ -30,10 +29,9 @@ def validate(**options: Any) -> None:
 @click.option("--shard", metavar="I/N", help="Only the Ith of N parts.")
 def list_cases(**options: Any) -> None:
     """List the cases that a run would take."""
-    from forjinn_spec.workflow.project import Project
     from forjinn_spec.workflow.selection import select
 
-    project = Project(flags.request_of(options))
+    project = flags.project_of(options)
     cases = select(project.plan(needs_chatflow=False).cases, project.request).cases
     for case in cases:
         info = case.info
@@ -55,9 +53,8 @@ def _check_names(context: click.Context, parameter: click.Parameter, typed: str)
 def checks(name: str | None, markdown: bool, **options: Any) -> None:
     """List the checks, or explain one. NAME may be another tool's name for it."""
     from forjinn_spec.authoring import reference
-    from forjinn_spec.workflow.project import Project
 
-    catalog = Project(flags.request_of(options)).catalog
+    catalog = flags.project_of(options).catalog
     if markdown:
         write(reference.reference_page(catalog).rstrip())
     elif name is None:
@@ -81,9 +78,8 @@ def checks(name: str | None, markdown: bool, **options: Any) -> None:
 def schema(kind: str, **options: Any) -> None:
     """Print a JSON Schema, with this project's own checks in it."""
     from forjinn_spec.authoring.schemas import schema_text
-    from forjinn_spec.workflow.project import Project
 
-    write(schema_text(kind, Project(flags.request_of(options)).catalog).rstrip())
+    write(schema_text(kind, flags.project_of(options).catalog).rstrip())
 
 
 @click.command()

@@ -14,11 +14,11 @@ from forjinn_spec.results import CaseInfo, RunInfo
 
 
 class Journal:
-    def __init__(self, root: Path | None, warn: Callable[[Problem], None]) -> None:
+    def __init__(self, root: Path, warn: Callable[[Problem], None]) -> None:
         self._warn, self._run = warn, 0
         self._connection: sqlite3.Connection | None = None
         with self._trying():
-            self._connection = connect(root) if root else None
+            self._connection = connect(root)
 
     @contextmanager
     def _trying(self) -> Iterator[None]:

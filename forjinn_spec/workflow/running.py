@@ -90,7 +90,7 @@ def _stopping_on_signals(runner: Runner) -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def execute(prepared: Prepared, listener: Listener, stored: bool = True, with_graphs: bool = False) -> Outcome:
+def execute(prepared: Prepared, listener: Listener, with_graphs: bool = False) -> Outcome:
     project, cases, info = prepared.project, prepared.selection.cases, _info(prepared)
     request, infos = project.request, [case.info for case in cases]
     with services_for(project) as services:
@@ -100,7 +100,7 @@ def execute(prepared: Prepared, listener: Listener, stored: bool = True, with_gr
             from forjinn_spec.workflow.again import still_good
 
             kept = still_good(prepared.earlier, infos)
-        session = Session(project, info, infos, prepared.gates, listener, kept, stored)
+        session = Session(project, info, infos, prepared.gates, listener, kept)
         to_run = [case for case in cases if case.info not in session]
         runner = Runner(to_run, stage, session.add, request.fail_fast)
         with _stopping_on_signals(runner) as signals:

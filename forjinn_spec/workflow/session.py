@@ -81,12 +81,11 @@ class Session:
         gates: Gates,
         listener: Listener,
         kept: Iterable[CaseResult] = (),
-        stored: bool = True,
     ) -> None:
         self._project, self._info, self._gates, self._listener = project, info, gates, listener
         self._spool, self._tally, self._began = Spool(), Tally(), time.monotonic()
         earlier = sum(1 for _ in self._take(kept))
-        self._journal = Journal(project.settings.root if stored else None, listener.warned)
+        self._journal = Journal(project.settings.root, listener.warned)
         request = project.secrets.scrub(codec.encode(project.request, sparse=True)) | {"folder": os.getcwd()}
         request |= {"baseline": gates.baseline_id} if gates.baseline else {}  # On --resume, "last" would be this run.
         written = ((result.case.position, codec.dumps(result)) for result in self._spool.results())
