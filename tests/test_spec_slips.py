@@ -113,13 +113,14 @@ def test_variables_from_the_flag_beat_the_case_which_beats_the_file(cli, agent):
     assert cli("run --var c=x").code == 0
 
 
-def test_odd_paths_and_a_narrow_console(spawn, agent):
+@pytest.mark.parametrize("console, shown", [("cp1252", "\\u2713"), ("ascii", "✓ 配送")])
+def test_odd_paths_and_a_narrow_console(spawn, agent, console, shown):
     agent.answer = lambda _: "✓ 配送"
     spec("prompt: a, expect: [{contains: x}]", name="QA-[new]/a.yaml")
     spec("prompt: b, expect: [not_empty]")
-    process = spawn("run QA-[new] specs/*.yaml", env=os.environ | {"PYTHONIOENCODING": "cp1252"}, encoding="cp1252")
+    process = spawn("run QA-[new] specs/*.yaml", env=os.environ | {"PYTHONIOENCODING": console}, errors="replace")
     out = process.communicate()[0]
-    assert process.returncode == 1 and "1 passed, 1 failed" in out and "\\u2713" in out
+    assert process.returncode == 1 and "1 passed, 1 failed" in out and shown in out
 
 
 def test_a_chatflow_as_an_alias_or_an_address_whose_host_is_ignored(cli, agent):

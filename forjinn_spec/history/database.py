@@ -49,7 +49,7 @@ def create_private(path: Path) -> None:
 def connect(root: Path) -> sqlite3.Connection:
     private_folder(root)
     create_private(path := path_in(root))
-    connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     deadline = time.monotonic() + _BUSY_SECONDS
     while True:
         try:

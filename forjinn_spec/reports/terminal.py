@@ -23,8 +23,10 @@ def _spelt_out(error: Any) -> tuple[str, int]:
 def prepare_streams() -> None:
     codecs.register_error("forjinn_spec", _spelt_out)
     for stream in (sys.stdout, sys.stderr):
-        with suppress(AttributeError, ValueError):
-            stream.reconfigure(errors="forjinn_spec")  # type: ignore[union-attr]
+        with suppress(AttributeError, LookupError, TypeError, ValueError):
+            # ASCII means that no locale is set, as in many containers, whose logs are UTF-8 all the same.
+            encoding = "utf-8" if codecs.lookup(stream.encoding).name == "ascii" else None
+            stream.reconfigure(encoding=encoding, errors="forjinn_spec")  # type: ignore[union-attr]
 
 
 def on_github() -> bool:
