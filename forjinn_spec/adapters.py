@@ -12,7 +12,7 @@ from typing import Any
 from forjinn_spec import codec
 from forjinn_spec.agents import loose
 from forjinn_spec.agents.traces.messages import Transcript, read_messages
-from forjinn_spec.agents.traces.plain import Trace, TraceCall, usage_of
+from forjinn_spec.agents.traces.plain import FORMAT, Trace, TraceCall, usage_of
 from forjinn_spec.agents.traces.steps import read_steps
 from forjinn_spec.agents.usage import call_of
 
@@ -57,7 +57,7 @@ def from_langchain(result: Any, prompt: str = "") -> _Plain:
     )
     # An AgentExecutor lists its calls only with return_intermediate_steps; without, they are unknown.
     trace = Trace(
-        1,
+        FORMAT,
         loose.text(_get(result, "output")),
         loose.text(_get(result, "input")),
         None if steps is None else tuple(calls),
@@ -114,7 +114,7 @@ def from_crewai(result: Any, prompt: str = "") -> _Plain:
         loose.text(_get(tasks[0], "description")) if tasks else "",
         call_of(_plain(_get(result, "token_usage"))),
     )
-    trace = Trace(1, loose.text(_get(result, "raw")), asked, tuple(calls) if said and all(said) else None)
+    trace = Trace(FORMAT, loose.text(_get(result, "raw")), asked, tuple(calls) if said and all(said) else None)
     return _written(replace(trace, usage=(usage_of(usage),) if usage.total else None), prompt)
 
 

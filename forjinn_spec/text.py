@@ -1,6 +1,7 @@
 """Small helpers for text that people read: cutting, quoting, listing, suggesting and making it safe to show."""
 
 import difflib
+import hashlib
 import json
 import re
 from collections.abc import Iterable
@@ -12,6 +13,11 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u206
 def printable(text: str) -> str:
     """The text with whatever could break XML or steer a terminal replaced by a visible escape."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def fingerprint(text: str, length: int = 64) -> str:
+    """The start of the text's SHA-256. Recordings, reports and shards depend on it, so it may never change."""
+    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:length]
 
 
 def clip(text: str, limit: int) -> str:

@@ -60,10 +60,11 @@ class _Node:
     def hides(self) -> str:
         if self.type == "executeFlowAgentflow" or self.input.get("selectedTool") in _FLOW_TOOLS:
             return f"the node {quote(self.label)} runs another flow, whose tools and tokens are hidden"
-        used = {call.name for call in self.tools()}
         for tool in loose.mappings(self.output.get("availableTools")):
-            if loose.mapping(tool.get("toolNode")).get("name") in _FLOW_TOOLS and loose.text(tool.get("name")) in used:
-                return f"the tool {quote(loose.text(tool['name']))} is another flow, whose tools and tokens are hidden"
+            if loose.mapping(tool.get("toolNode")).get("name") in _FLOW_TOOLS:
+                name = loose.text(tool.get("name"))
+                if any(call.name == name for call in self.tools()):
+                    return f"the tool {quote(name)} is another flow, whose tools and tokens are hidden"
         return ""
 
     def model_calls(self, counted: set[str]) -> Iterator[ModelCall]:

@@ -19,7 +19,7 @@ from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Exchange, Graph, Message, NoVerdict, Reply
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec.plan import Case, Target
-from forjinn_spec.text import count, quote
+from forjinn_spec.text import count, fingerprint, quote
 
 T = TypeVar("T")
 FORMAT = 1
@@ -61,10 +61,6 @@ class _RecordedGraph:
     graph: Graph
 
 
-def digest(text: str, length: int = 24) -> str:
-    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:length]
-
-
 def request_of(message: Message) -> dict[str, Any]:
     request = {"prompt": message.prompt, "decision": message.decision, "feedback": message.feedback}
     files = {path.name: hashlib.sha256(path.read_bytes()).hexdigest()[:16] for path in message.attach}
@@ -86,7 +82,7 @@ class Recordings:
         self.folder, self._lock = folder, threading.Lock()
 
     def path_of(self, case: CaseInfo) -> Path:
-        return self.folder / "cases" / _slug(case.file) / f"{_slug(case.name)}-{digest(case.id, 8)}.json"
+        return self.folder / "cases" / _slug(case.file) / f"{_slug(case.name)}-{fingerprint(case.id, 8)}.json"
 
     def _write(self, path: Path, value: object, keep_times: bool = False) -> None:
         text = json.dumps(codec.encode(value, sparse=True), ensure_ascii=False, indent=2) + "\n"
@@ -114,11 +110,14 @@ class Recordings:
         """Unless a check reads the times, a file that differs only in them is left alone, to keep diffs quiet."""
         self._write(self.path_of(case), recording, keep_times=not timed)
 
+    def _judgement_path(self, asked: str) -> Path:
+        return self.folder / "judge" / f"{fingerprint(asked, 24)}.json"
+
     def save_judgement(self, asked: str, judgement: RecordedJudgement) -> None:
-        self._write(self.folder / "judge" / f"{digest(asked)}.json", judgement)
+        self._write(self._judgement_path(asked), judgement)
 
     def judgement(self, asked: str) -> RecordedJudgement | None:
-        return self._read(self.folder / "judge" / f"{digest(asked)}.json", RecordedJudgement)
+        return self._read(self._judgement_path(asked), RecordedJudgement)
 
     def save_graph(self, graph: Graph) -> None:
         self._write(self.folder / "flows" / f"{_slug(graph.id)}.json", _RecordedGraph(FORMAT, graph))

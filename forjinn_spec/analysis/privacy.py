@@ -1,11 +1,10 @@
 """Results for a public place: what happened to each check, and nothing that anyone said."""
 
-import hashlib
 from dataclasses import replace
 
 from forjinn_spec.model import Cause, Status, ToolCall, Verdict
 from forjinn_spec.results import Attempt, CaseInfo, CaseResult, TurnResult
-from forjinn_spec.text import figure
+from forjinn_spec.text import figure, fingerprint
 
 _WHAT_HAPPENED = {Status.PASS: "held", Status.FAIL: "did not hold", Status.SKIP: "could not run"}
 _ERRORS = {
@@ -21,7 +20,7 @@ _ERRORS = {
 def public_case(case: CaseInfo) -> CaseInfo:
     if not case.named_by_content:
         return replace(case, description="")
-    name = f"case {hashlib.sha256(case.id.encode('utf-8', 'replace')).hexdigest()[:10]}"
+    name = f"case {fingerprint(case.id, 10)}"
     return replace(case, name=name, description="", named_by_content=False)
 
 

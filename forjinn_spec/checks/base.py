@@ -129,6 +129,12 @@ class Bound:
         return changed(found, check=self.check.check_name, span=self.span, optional=self.optional, warning=self.warning)
 
 
+def undecided(error: Missing | NoVerdict) -> Verdict:
+    if isinstance(error, Missing):
+        return Verdict(Status.SKIP, found=error.reason, remedy=error.remedy)
+    return Verdict(Status.ERROR, found=error.message, remedy=error.remedy, cause=error.cause)
+
+
 def _guarded(check: Check, seen: Subject) -> Verdict:
     try:
         found = check.evaluate(seen)
@@ -140,10 +146,8 @@ def _guarded(check: Check, seen: Subject) -> Verdict:
     except Blank:
         remedy = "see whether the flow ends on a node that gives no text"
         return Verdict(Status.FAIL, "an answer to check", "the answer is blank", remedy, blank=True)
-    except Missing as missing:
-        return Verdict(Status.SKIP, found=missing.reason, remedy=missing.remedy)
-    except NoVerdict as error:
-        return Verdict(Status.ERROR, found=error.message, remedy=error.remedy, cause=error.cause)
+    except (Missing, NoVerdict) as error:
+        return undecided(error)
     except (Exception, SystemExit) as error:
         found_text = f"the check itself broke: {type(error).__name__}: {error}"
         return Verdict(Status.ERROR, found=found_text, remedy="report this to whoever wrote the check")

@@ -136,8 +136,8 @@ class Runner:
     def _unfinished(self, index: int) -> CaseResult:
         case, played = self._cases[index], dict(self._begun.get(index, {}))
         if case.skip:
-            result = CaseResult(case.info, Status.SKIP, case.skip)
-        elif self._failed and not self._stage.calls.stopped.is_set():
+            return _finish(case, (), self._stage)
+        if self._failed and not self._stage.calls.stopped.is_set():
             result = not_run(case.info, "an earlier case did not pass (--fail-fast)", cause=Cause.FAIL_FAST)
         else:
             attempts = [played[n][0] if n in played else _STOPPED for n in range(case.info.repeat)]

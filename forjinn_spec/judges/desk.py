@@ -6,11 +6,11 @@ from dataclasses import replace
 from datetime import datetime, timezone
 from typing import Any, Protocol
 
-from forjinn_spec.agents.recordings import FORMAT, RECORD_AGAIN, RecordedJudgement, Recordings, digest
+from forjinn_spec.agents.recordings import FORMAT, RECORD_AGAIN, RecordedJudgement, Recordings
 from forjinn_spec.checks.subject import Question, Unusable
 from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Cause, JudgeCall, NoVerdict
-from forjinn_spec.text import quote
+from forjinn_spec.text import fingerprint, quote
 
 
 @frozen
@@ -43,7 +43,7 @@ class Desk:
 
     def ask(self, question: Question, log: list[JudgeCall]) -> Any:
         question = replace(question, prompt=self._scrub(question.prompt))
-        key = digest(question.prompt)
+        key = fingerprint(question.prompt)
         with self._locks.setdefault(key, threading.Lock()):
             if known := self._known.get(key):
                 log.append(_entry(question, replace(known, tokens=0), reused=True))

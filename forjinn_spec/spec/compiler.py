@@ -25,7 +25,7 @@ from forjinn_spec.spec.settings import Settings
 from forjinn_spec.spec.templates import Scope, Usage, variables_in
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_text, scalars
 from forjinn_spec.spec.yaml_tree import parse_yaml
-from forjinn_spec.text import brief
+from forjinn_spec.text import brief, fingerprint
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 OTHER_SHEETS = (".xls", ".ods", ".numbers")
@@ -174,7 +174,7 @@ def _named_apart(made: list[tuple[Case, Map]], problems: Problems) -> Iterator[C
 
 
 def _digest(*texts: str) -> str:
-    return hashlib.sha256("".join(texts).encode("utf-8", "replace")).hexdigest()[:6]
+    return fingerprint("".join(texts), 6)
 
 
 def _opening(case: Case) -> str:

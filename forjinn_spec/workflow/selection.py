@@ -1,6 +1,5 @@
 """Choosing the cases of a run."""
 
-import hashlib
 import re
 from collections.abc import Collection, Iterable, Sequence
 
@@ -8,7 +7,7 @@ from forjinn_spec.diagnostics import refuse
 from forjinn_spec.frozen import frozen
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec.plan import Case
-from forjinn_spec.text import did_you_mean, listing, quoted
+from forjinn_spec.text import did_you_mean, fingerprint, listing, quoted
 from forjinn_spec.workflow.request import Request
 
 
@@ -23,7 +22,7 @@ class Selection:
 
 def digest_of(cases: Iterable[CaseInfo]) -> str:
     listed = "\n".join(f"{case.id} {case.digest}" for case in cases)
-    return hashlib.sha256(listed.encode("utf-8", "replace")).hexdigest()[:16]
+    return fingerprint(listed, 16)
 
 
 def read_shard(text: str) -> tuple[int, int]:
@@ -52,6 +51,6 @@ def select(cases: Sequence[Case], request: Request, only: Collection[str] | None
     if request.shard:
         mine, shards = read_shard(request.shard)
         # By identity alone, so that a case stays in its shard when others come and go.
-        numbers = (int(hashlib.sha256(case.id.encode("utf-8", "replace")).hexdigest(), 16) for case in whole)
+        numbers = (int(fingerprint(case.id), 16) for case in whole)
         chosen = [case for case, number in zip(chosen, numbers, strict=True) if number % shards == mine - 1]
     return Selection(chosen, whole, left_out)

@@ -136,10 +136,10 @@ def _messages(span: _Span, side: str) -> list[dict[str, Any]]:
         return found
     event = "event.gen_ai.user.message" if side == "input" else "event.gen_ai.choice"
     said = loose.first(span.values, f"gen_ai.{side}", older, event)
-    if calls := [each for each in loose.mappings(loose.parsed(said)) if "tool.name" in each]:
+    blocks = loose.mappings(loose.parsed(said))
+    if calls := [each for each in blocks if "tool.name" in each]:
         asked = [{"name": call["tool.name"], "args": call.get("tool.args")} for call in calls]
         return [{"role": "assistant", "tool_calls": asked}]
-    blocks = loose.mappings(loose.parsed(said))
     content = blocks if any("text" in block or "toolUse" in block for block in blocks) else loose.text(said)
     return [{"role": "user" if side == "input" else "assistant", "content": content}] if said else []
 
@@ -179,7 +179,7 @@ def read_spans(data: Any) -> Trace | None:
 
     models = [span for span in spans if span.kind == "LLM"]
     # A framework and a provider may each wrap the same call in a span; the inner one counts.
-    wrappers = {outer.id for span in models for outer in above(span) if _usage(span).total is not None}
+    wrappers = {outer.id for span in models if _usage(span).total is not None for outer in above(span)}
     # What a model says inside a tool is a sub-agent's word to its caller, not the answer.
     own = [span for span in models if all(outer.kind != "TOOL" for outer in above(span))]
     speakers = own or [span for span in spans if span.kind in ("AGENT", "CHAIN")]
@@ -211,7 +211,8 @@ def _conversation(speakers: list[_Span], roots: list[_Span]) -> Trace:
     heard = Transcript()
     for message in _messages(speakers[0], "input") if speakers else ():
         heard.add(message)
-    answer = said.trace().answer
+    spoken = said.trace()
+    answer = spoken.answer
     for span in [*roots, *reversed(speakers)]:
         answer = answer or text_of(_unquoted(loose.first(span.values, "output.value", "final_result")))
     prompt = heard.turns[-1].prompt if heard.turns else ""
@@ -219,4 +220,4 @@ def _conversation(speakers: list[_Span], roots: list[_Span]) -> Trace:
         (loose.text(_unquoted(s.values["input.value"])) for s in roots if "input.value" in s.values), ""
     )
     system = "\n\n".join(filter(None, heard.system))
-    return Trace(FORMAT, answer, prompt, said.trace().tools, system_prompt=system, earlier=tuple(heard.turns[:-1]))
+    return Trace(FORMAT, answer, prompt, spoken.tools, system_prompt=system, earlier=tuple(heard.turns[:-1]))

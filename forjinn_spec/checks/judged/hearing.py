@@ -1,6 +1,5 @@
 """Putting one check's questions to the judge, with everything that was said fenced off as data."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field, replace
 from typing import Any
@@ -10,6 +9,7 @@ from forjinn_spec.checks.judged.material import MATERIAL
 from forjinn_spec.checks.subject import Entailment, Missing, Question, Subject
 from forjinn_spec.frozen import frozen
 from forjinn_spec.model import JudgeCall
+from forjinn_spec.text import fingerprint
 
 _SET_A_JUDGE = "set `judge:` in forjinn.yaml: {chatflow: ID}, {openai: {model: …}} or {anthropic: {model: …}}"
 _FRAME = """You are taking part in the test of an AI agent.
@@ -31,7 +31,7 @@ def object_of(**properties: Any) -> dict[str, Any]:
 
 
 def _digest(*parts: str) -> str:
-    return hashlib.sha256("\0".join(parts).encode("utf-8", "replace")).hexdigest()[:8]
+    return fingerprint("\0".join(parts), 8)
 
 
 @frozen

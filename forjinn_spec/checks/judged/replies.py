@@ -61,8 +61,7 @@ def final_object(raw: str, shown: str) -> dict[str, Any]:
 
     if quoted(last) or any(value != last and not quoted(value) for value, *_ in found):
         raise Unusable("it is not clear which JSON object is its own verdict")
-    words = "".join(text[a[2] : b[1]] for a, b in zip([({}, 0, 0), *found], found, strict=False))
-    if len(found) == 1 and (verdict := last.get("verdict")) and _contradicts(words, str(verdict)):
+    if len(found) == 1 and (verdict := last.get("verdict")) and _contradicts(text[:start], str(verdict)):
         raise Unusable("its words and its JSON disagree")
     return last
 

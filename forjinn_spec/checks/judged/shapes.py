@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any, ClassVar
 
-from forjinn_spec.checks.base import Check, option, scored, threshold
+from forjinn_spec.checks.base import Check, option, scored, threshold, undecided
 from forjinn_spec.checks.judged import replies
 from forjinn_spec.checks.judged.hearing import TEXT, Form, Hearing, object_of
 from forjinn_spec.checks.judged.material import numbered
 from forjinn_spec.checks.subject import Missing, Subject, Unusable
 from forjinn_spec.codec import encode
 from forjinn_spec.frozen import frozen
-from forjinn_spec.model import NoVerdict, Status, Verdict
+from forjinn_spec.model import NoVerdict, Verdict
 from forjinn_spec.text import listing, quote
 
 YES_NO: Mapping[str, float] = {"yes": 1, "no": 0}
@@ -154,10 +154,8 @@ class Judged(Check):
         hearing = Hearing(seen)
         try:
             found = self.conclude(self._by_turn(hearing) if self.each_turn else self._once(hearing))
-        except Missing as missing:
-            found = Verdict(Status.SKIP, found=missing.reason, remedy=missing.remedy)
-        except NoVerdict as error:
-            found = Verdict(Status.ERROR, found=error.message, remedy=error.remedy, cause=error.cause)
+        except (Missing, NoVerdict) as error:
+            found = undecided(error)
         return replace(found, judge_calls=tuple(hearing.log), options=encode(self, sparse=True))
 
     def _once(self, hearing: Hearing) -> Finding:
