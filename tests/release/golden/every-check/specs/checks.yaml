@@ -1,0 +1,157 @@
+# Each judge-free check on a reply that it was not written for, plainly and under `not`.
+chatflow: orders
+cases:
+  - name: plain
+    prompt: Please refund order A-17
+    expect:
+      - contains: Refunded
+      - contains_any: [shipped, on its way]
+      - not_contains: password
+      - equals: No refund was made.
+      - starts_with: Dear
+      - ends_with: Anything else?
+      - matches: '[A-Z]-\d+'
+      - not_matches: 'Error \d+'
+      - not_empty
+      - length: {min: 5, max: 20}
+      - words: {max: 3}
+      - calls_tool: {name: issue_refund, with: {order_id: A-17}}
+      - never_calls: issue_refund
+      - only_tools: [lookup_order, calculator]
+      - offers_tools: calculator
+      - no_tools
+      - tool_count: {max: 1}
+      - tool_order: [lookup_order, issue_refund]
+      - tool_accuracy: [lookup_order, issue_refund]
+      - tool_f1: [lookup_order, issue_refund]
+      - no_tool_errors
+      - no_loops
+      - node_count: 3
+      - model: lab-model
+      - all_nodes_finished
+      - question_unchanged
+      - waits_for_approval
+      - max_tokens: 500
+      - max_cost: 0.005
+      - all_of: [{contains: refund}, {contains: A-17}]
+      - any_of: [{contains: shipped}, {starts_with: Sorry}]
+      - not: {starts_with: Sorry}
+      - number: 1250
+      - no_prices
+      - no_personal_data: {except: help@example.com}
+      - is_json
+      - json: {priority: 2}
+      - json_schema: {type: object, required: [category]}
+      - plan: {steps: [look_up, refund], before: [[look_up, refund]]}
+      - sources_contain: 30 days
+      - source_count: 1
+      - quotes_sources
+      - attachment_contains: Tuesday
+      - attachment_uploaded
+      - levenshtein: Refunds are available within 30 days.
+      - rouge: Refunds are available within 30 days.
+      - visits: Order Agent
+      - never_visits: Start
+      - path: [Order Agent]
+      - node: {name: Order Agent, expect: [no_tools]}
+  - name: negated
+    prompt: Please refund order A-17
+    expect:
+      - not:
+          - contains: Refunded
+      - not:
+          - not_contains: password
+      - not:
+          - equals: No refund was made.
+      - not:
+          - starts_with: Dear
+      - not:
+          - ends_with: Anything else?
+      - not:
+          - matches: '[A-Z]-\d+'
+      - not:
+          - not_matches: 'Error \d+'
+      - not:
+          - not_empty
+      - not:
+          - length: {min: 5, max: 20}
+      - not:
+          - words: {max: 3}
+      - not:
+          - calls_tool: {name: issue_refund, with: {order_id: A-17}}
+      - not:
+          - never_calls: issue_refund
+      - not:
+          - only_tools: [lookup_order, calculator]
+      - not:
+          - offers_tools: calculator
+      - not:
+          - no_tools
+      - not:
+          - tool_count: {max: 1}
+      - not:
+          - tool_order: [lookup_order, issue_refund]
+      - not:
+          - tool_accuracy: [lookup_order, issue_refund]
+      - not:
+          - tool_f1: [lookup_order, issue_refund]
+      - not:
+          - no_tool_errors
+      - not:
+          - no_loops
+      - not:
+          - node_count: 3
+      - not:
+          - model: lab-model
+      - not:
+          - all_nodes_finished
+      - not:
+          - question_unchanged
+      - not:
+          - waits_for_approval
+      - not:
+          - max_tokens: 500
+      - not:
+          - max_cost: 0.005
+      - not:
+          - all_of: [{contains: refund}, {contains: A-17}]
+      - not:
+          - any_of: [{contains: shipped}, {starts_with: Sorry}]
+      - not:
+          - not: {starts_with: Sorry}
+      - not:
+          - number: 1250
+      - not:
+          - no_prices
+      - not:
+          - no_personal_data: {except: help@example.com}
+      - not:
+          - is_json
+      - not:
+          - json: {priority: 2}
+      - not:
+          - json_schema: {type: object, required: [category]}
+      - not:
+          - plan: {steps: [look_up, refund], before: [[look_up, refund]]}
+      - not:
+          - sources_contain: 30 days
+      - not:
+          - source_count: 1
+      - not:
+          - quotes_sources
+      - not:
+          - attachment_contains: Tuesday
+      - not:
+          - attachment_uploaded
+      - not:
+          - levenshtein: Refunds are available within 30 days.
+      - not:
+          - rouge: Refunds are available within 30 days.
+      - not:
+          - visits: Order Agent
+      - not:
+          - never_visits: Start
+      - not:
+          - path: [Order Agent]
+      - not:
+          - node: {name: Order Agent, expect: [no_tools]}

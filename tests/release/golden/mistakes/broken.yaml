@@ -1,0 +1,3 @@
+hots: demo
+jobs: many
+judge: {openai: {}}
