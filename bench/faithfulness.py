@@ -12,7 +12,7 @@ import random
 import sys
 from pathlib import Path
 
-from forjinn_spec.authoring.calibration import balanced_accuracy, bootstrap
+from forjinn_spec.audit.calibration import balanced_accuracy, bootstrap
 from forjinn_spec.judges.local import LocalJudge
 
 SHIFTS = [step / 2 for step in range(-12, 13)]

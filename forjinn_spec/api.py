@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from forjinn_spec.agents.client import Client, Conversation
-from forjinn_spec.agents.traces.detect import given_in
+from forjinn_spec.agents.flowise.client import Client, Conversation
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.checks.base import Check, Example, Invalid, option, scored, verdict
 from forjinn_spec.checks.subject import Missing, Subject
@@ -15,15 +14,16 @@ from forjinn_spec.diagnostics import Refused, Span
 from forjinn_spec.engine.runner import run_case
 from forjinn_spec.model import Exchange, Message, NodeRun, NoVerdict, Reply, Status, ToolCall, Verdict
 from forjinn_spec.reports.console import Listener
-from forjinn_spec.reports.words import explanation
+from forjinn_spec.reports.formatting import explanation
 from forjinn_spec.results import Attempt, CaseInfo, CaseResult, RunInfo, TurnResult
+from forjinn_spec.runs.project import Project
+from forjinn_spec.runs.recorder import Outcome
+from forjinn_spec.runs.request import Request
+from forjinn_spec.runs.running import execute, prepare
+from forjinn_spec.runs.wiring import services_for
 from forjinn_spec.spec.expectations import checks_from
 from forjinn_spec.spec.plan import Case, Given, Plan, Turn
-from forjinn_spec.workflow.project import Project
-from forjinn_spec.workflow.request import Request
-from forjinn_spec.workflow.running import execute, prepare
-from forjinn_spec.workflow.services import services_for
-from forjinn_spec.workflow.session import Outcome
+from forjinn_spec.traces.detect import given_in
 
 __all__ = [
     "load", "run", "expect", "Plan", "Request", "Refused",
@@ -90,7 +90,7 @@ def expect(
         given = replace(given, exchange=replace(exchange, reply=reply))
     case = Case(CaseInfo("", "expect"), (Turn(Message(prompt), Span("checks"), (), bound, reference),), given=given)
     with services_for(project) as services:
-        result = run_case(case, services.stage([case]))
+        result = run_case(case, services.context([case]))
     if result.status is not Status.PASS:
         raise AssertionError(f"{result.status.value}: {result.message}\n{explanation(result)}")
     return result

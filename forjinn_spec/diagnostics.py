@@ -2,15 +2,14 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from forjinn_spec.frozen import frozen
 from forjinn_spec.text import printable
 
 _EXCERPT_WIDTH = 110
 
 
-@frozen
+@dataclass(frozen=True)
 class Span:
     """A place in a file. Lines and columns count from 1; in a table the line is the row."""
 
@@ -27,7 +26,7 @@ class Span:
         return ":".join(str(part) for part in (self.file, self.line, self.column) if part)
 
 
-@frozen
+@dataclass(frozen=True)
 class Problem:
     """A mistake, and what to do about it."""
 

@@ -1,12 +1,12 @@
 """What an agent was asked, what it did, and what a check made of it."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 from typing import Any
 
 from forjinn_spec.diagnostics import Span
-from forjinn_spec.frozen import frozen
 from forjinn_spec.text import show
 
 
@@ -48,7 +48,7 @@ class NoVerdict(Exception):
         return f"{self.message}\n{self.remedy}".strip()
 
 
-@frozen
+@dataclass(frozen=True)
 class Message:
     """One thing that the user does. `decision` is "proceed" or "reject" when it answers a pause. With
     `interrupt`, the user leaves as soon as the answer begins."""
@@ -66,7 +66,7 @@ class Message:
         return self.prompt if self.form is None else f"(form) {show(self.form, 2000)}"
 
 
-@frozen
+@dataclass(frozen=True)
 class ToolCall:
     """A tool that really ran. A Tool node answers to its label and to `alias`."""
 
@@ -81,7 +81,7 @@ class ToolCall:
         return name in (self.name, self.alias)
 
 
-@frozen
+@dataclass(frozen=True)
 class NodeRun:
     """One visit to a node of the canvas. `branches` are the outputs that a deciding node took."""
 
@@ -104,7 +104,7 @@ def names_node(name: str, label: str, node_id: str, kind: str) -> bool:
     return " ".join(name.casefold().split()) in [" ".join(each.casefold().split()) for each in known]
 
 
-@frozen
+@dataclass(frozen=True)
 class ModelCall:
     """The tokens of one call to a model. Prices are per token. Null means that the server did not say."""
 
@@ -118,7 +118,7 @@ class ModelCall:
     output_price: float | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class Attachment:
     """A file that was sent, and the text that the server read from it (null for an image)."""
 
@@ -126,7 +126,7 @@ class Attachment:
     content: str | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class Reply:
     """One turn of an agent, however it arrived. Null always means unknown, never none.
 
@@ -157,7 +157,7 @@ class Reply:
         return sum(call.total or 0 for call in self.model_calls)
 
 
-@frozen
+@dataclass(frozen=True)
 class Exchange:
     """A prompt with its reply, and what the spec says about that turn."""
 
@@ -168,7 +168,7 @@ class Exchange:
     expected_tools: tuple[str, ...] | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class Price:
     """What a model costs for a million tokens."""
 
@@ -186,8 +186,8 @@ def cost_of(call: ModelCall, prices: dict[str, Price]) -> float | None:
     return call.input * call.input_price + call.output * call.output_price
 
 
-@frozen
-class GraphNode:
+@dataclass(frozen=True)
+class FlowNode:
     """A node as it is drawn on the canvas."""
 
     id: str
@@ -200,8 +200,8 @@ class GraphNode:
     unnamed_tools: int = 0
 
 
-@frozen
-class GraphEdge:
+@dataclass(frozen=True)
+class FlowEdge:
     """An arrow on the canvas. `branch` numbers the output of a deciding node."""
 
     source: str
@@ -209,21 +209,21 @@ class GraphEdge:
     branch: int | None = None
 
 
-@frozen
-class Graph:
+@dataclass(frozen=True)
+class Flow:
     """A flow's canvas. `overridable` holds the parameters that the flow lets a request override."""
 
     id: str
     name: str
-    nodes: tuple[GraphNode, ...]
-    edges: tuple[GraphEdge, ...]
+    nodes: tuple[FlowNode, ...]
+    edges: tuple[FlowEdge, ...]
     overridable: tuple[str, ...] = ()
 
     def has_node(self, name: str) -> bool:
         return any(names_node(name, node.label, node.id, node.type) for node in self.nodes)
 
 
-@frozen
+@dataclass(frozen=True)
 class JudgeCall:
     """One question to a judge. `confidential` ones hold a system prompt, and their text is in no report."""
 
@@ -238,7 +238,7 @@ class JudgeCall:
     confidential: bool = False
 
 
-@frozen
+@dataclass(frozen=True)
 class Verdict:
     """What one check found.
 

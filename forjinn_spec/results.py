@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
-from forjinn_spec.frozen import frozen
-from forjinn_spec.model import Cause, Graph, NodeRun, Status, ToolCall, Verdict
+from forjinn_spec.model import Cause, Flow, NodeRun, Status, ToolCall, Verdict
 
 FORMAT = 1
 
 
-@frozen
+@dataclass(frozen=True)
 class TurnResult:
     """One turn, with the evidence. `answer` is null when no reply came; so are unknown tokens and cost."""
 
@@ -30,7 +29,7 @@ class TurnResult:
     simulated: bool = False
 
 
-@frozen
+@dataclass(frozen=True)
 class Attempt:
     """One go at a case. `verdicts` are about the whole conversation; `error` says why it broke off."""
 
@@ -48,7 +47,7 @@ class Attempt:
         yield from self.verdicts
 
 
-@frozen
+@dataclass(frozen=True)
 class CaseInfo:
     """Which case. File and name are its identity; `digest` changes with whatever decides what it sends and checks.
     `named_by_content` means that the name quotes a prompt, an answer or a row."""
@@ -72,7 +71,7 @@ class CaseInfo:
         return f"{self.file}::{self.name}"
 
 
-@frozen
+@dataclass(frozen=True)
 class CaseResult:
     """One case's result. `incomplete` means that a check which had to run could not."""
 
@@ -125,7 +124,7 @@ def not_run(case: CaseInfo, why: str, remedy: str = "", cause: Cause = Cause.NOT
     return CaseResult(case, Status.ERROR, attempt.error, (attempt,) * case.repeat)
 
 
-@frozen
+@dataclass(frozen=True)
 class Gate:
     """A condition for shipping, and the figure that was held against it (null when there was none)."""
 
@@ -136,7 +135,7 @@ class Gate:
     note: str = ""
 
 
-@frozen
+@dataclass(frozen=True)
 class RunInfo:
     """The run as a whole. `mode` is live, demo or replay; `exit_code` is null while it is unfinished."""
 
@@ -158,7 +157,7 @@ class RunInfo:
     exit_code: int | None = None
     conclusion: str = ""
     gates: tuple[Gate, ...] = ()
-    graphs: tuple[Graph, ...] = ()
+    graphs: tuple[Flow, ...] = ()
 
 
 class Lazy(Sequence[CaseResult]):
@@ -178,7 +177,7 @@ class Lazy(Sequence[CaseResult]):
         return map(self._fetch, range(self._length))
 
 
-@frozen
+@dataclass(frozen=True)
 class Run:
     """A run and its results in file order. The results may be read from disk one at a time."""
 

@@ -6,9 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from forjinn_spec import codec
-from forjinn_spec.agents.flowise import Memory, read_reply
-from forjinn_spec.agents.stream import Stream
-from forjinn_spec.agents.traces.detect import trace_in
+from forjinn_spec.agents.flowise.replies import Memory, read_reply
+from forjinn_spec.agents.flowise.stream import Stream
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.checks.judged import replies
 from forjinn_spec.checks.subject import Unusable
@@ -17,8 +16,9 @@ from forjinn_spec.files import decode
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.spec.cases import Choices
 from forjinn_spec.spec.compiler import Compiler
-from forjinn_spec.spec.project import Folder
+from forjinn_spec.spec.file_access import Folder
 from forjinn_spec.spec.settings import load_settings
+from forjinn_spec.traces.detect import trace_in
 
 ROOT = Path(__file__).resolve().parents[1]
 

@@ -7,9 +7,9 @@ import pytest
 from support import Raw, capture, flow, frames, spec, statuses, streamed, write
 
 from forjinn_spec import Client, Message, NoVerdict, expect
-from forjinn_spec.agents.flowise import Memory, read_reply
+from forjinn_spec.agents.flowise.replies import Memory, read_reply
 from forjinn_spec.demo.server import demo_agent
-from forjinn_spec.spec.plan import Chatflow, Target
+from forjinn_spec.spec.plan import AgentRef, Target
 
 FORMS = pytest.mark.parametrize("form", ["json", "stream"])
 L, R, C = "lookup_order", "issue_refund", "calculator"
@@ -41,7 +41,7 @@ def converse(host, exchanges):
     history = tuple(
         ("user" if m["role"] == "userMessage" else "agent", m["content"]) for m in first["body"].get("history", ())
     )
-    body, chatflow = first["body"], Chatflow(first["path"].rpartition("/")[2])
+    body, chatflow = first["body"], AgentRef(first["path"].rpartition("/")[2])
     chat = Client(host).conversation(Target(chatflow, body["streaming"], 5, body.get("overrideConfig"), history))
     sent = (exchange["request"]["body"] for exchange in exchanges)
     return [chat.send(message_of(body)) for body in sent]

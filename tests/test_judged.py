@@ -6,10 +6,10 @@ import pytest
 
 from forjinn_spec import Reply, Status, Subject, ToolCall
 from forjinn_spec.checks.catalog import Catalog
-from forjinn_spec.checks.judged.material import sentences
+from forjinn_spec.checks.judged.inputs import sentences
 from forjinn_spec.checks.judged.shapes import Judged
 from forjinn_spec.checks.subject import Helpers
-from forjinn_spec.judges.desk import Answer, Desk
+from forjinn_spec.judges.client import Answer, JudgeClient
 from forjinn_spec.judges.windows import windows
 from forjinn_spec.model import Exchange
 from forjinn_spec.spec.expectations import checks_from
@@ -40,7 +40,7 @@ class Scripted:
 
 def judged(line, backend, turns=(TURN,), earlier=(EARLIER,), **helpers):
     (check,) = checks_from(line, Catalog(), load_settings(None), "checks")
-    return check.run(Subject(turns, earlier, Helpers(backend and Desk(backend, None, str), **helpers)))
+    return check.run(Subject(turns, earlier, Helpers(backend and JudgeClient(backend, None, str), **helpers)))
 
 
 def one(label):

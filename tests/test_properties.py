@@ -12,18 +12,14 @@ from lxml import etree
 from support import capture
 
 from forjinn_spec import NoVerdict, Status, codec
-from forjinn_spec.agents.flowise import Memory, read_reply
+from forjinn_spec.agents.flowise.replies import Memory, read_reply
 from forjinn_spec.analysis.summary import summarise
 from forjinn_spec.authoring.yaml_text import inline
-from forjinn_spec.checks.catalog import Catalog
-from forjinn_spec.checks.options import value_schema
 from forjinn_spec.diagnostics import Problems, Span
 from forjinn_spec.model import NodeRun, ToolCall, Verdict
 from forjinn_spec.reports.writing import report_text
 from forjinn_spec.results import Attempt, CaseInfo, CaseResult, Run, RunInfo, TurnResult
-from forjinn_spec.spec.schema import SETTINGS, SPEC
 from forjinn_spec.spec.templates import Scope
-from forjinn_spec.spec.validation import plainly_fits, validator
 from forjinn_spec.spec.yaml_tree import parse_yaml
 
 MARKUP = st.sampled_from(
@@ -112,30 +108,6 @@ def test_a_trace_or_reply_with_any_value_anywhere_is_read_or_refused(data):
     holder, key = data.draw(st.sampled_from(list(places(trace))))
     holder[key] = data.draw(st.one_of(LEAVES, st.lists(LEAVES, max_size=2), st.dictionaries(st.just("type"), LEAVES)))
     assert parsers.trace(json.dumps(trace).encode()) is None
-
-
-def near(schema, depth=0):
-    """Values that come close to fitting."""
-    known, forms = schema.get("properties", {}), [LEAVES]
-    if depth < 3:
-        pairs = st.sampled_from([*known, "other"]).flatmap(
-            lambda key: st.tuples(st.just(key), near(known.get(key, {}), depth + 1))
-        )
-        forms += [
-            st.lists(pairs, max_size=2).map(dict),
-            st.lists(st.deferred(lambda: near(schema.get("items", {}), depth + 1)), max_size=2),
-        ]
-    return st.one_of(forms)
-
-
-@settings(max_examples=1000)
-@given(st.data())
-def test_what_plainly_fits_is_valid_to_jsonschema(data):
-    schema = data.draw(
-        st.sampled_from([SPEC, SPEC["properties"]["cases"]["items"], SETTINGS, *map(value_schema, Catalog().values())])
-    )
-    value = data.draw(near(schema))
-    assert validator()(schema).is_valid(value) or not plainly_fits(value, schema)
 
 
 @given(ANY_TEXT.filter(lambda text: "\ud800" not in text and "\r" not in text))

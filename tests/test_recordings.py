@@ -4,7 +4,7 @@ from pathlib import Path
 
 from support import Raw, flow, report, spec, statuses, write
 
-from forjinn_spec.agents.transport import Server
+from forjinn_spec.http.transport import Server
 
 
 def recorded():

@@ -8,7 +8,7 @@ import pytest
 from support import PUBLIC_DATA, ROOT, capture, needs_public_data, statuses, write
 
 from forjinn_spec import Refused, adapters, expect
-from forjinn_spec.agents.traces.detect import given_in, read_trace
+from forjinn_spec.traces.detect import given_in, read_trace
 
 FRAMEWORKS = ROOT / "tests/fixtures/frameworks"
 

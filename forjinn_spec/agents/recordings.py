@@ -15,8 +15,7 @@ from typing import Any, TypeVar
 from forjinn_spec import codec, limits
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.files import read_text, shown, write_whole
-from forjinn_spec.frozen import frozen
-from forjinn_spec.model import Exchange, Graph, Message, NoVerdict, Reply
+from forjinn_spec.model import Exchange, Flow, Message, NoVerdict, Reply
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec.plan import Case, Target
 from forjinn_spec.text import count, fingerprint, quote
@@ -27,13 +26,13 @@ RECORD_AGAIN = "record it again with --record"
 _TIMES = re.compile(r'"(?:first_token_)?seconds": [\d.e-]+')
 
 
-@frozen
+@dataclass(frozen=True)
 class RecordedTurn:
     request: dict[str, Any]
     reply: Reply
 
 
-@frozen
+@dataclass(frozen=True)
 class Recording:
     """`setup` is what every turn was sent with. `source` is live or demo."""
 
@@ -44,7 +43,7 @@ class Recording:
     attempts: tuple[tuple[RecordedTurn, ...], ...]
 
 
-@frozen
+@dataclass(frozen=True)
 class RecordedJudgement:
     """What a judge or an embedding server answered. The file's name is a digest of what was asked."""
 
@@ -55,10 +54,10 @@ class RecordedJudgement:
     tokens: int | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class _RecordedGraph:
     format: int
-    graph: Graph
+    graph: Flow
 
 
 def request_of(message: Message) -> dict[str, Any]:
@@ -69,7 +68,7 @@ def request_of(message: Message) -> dict[str, Any]:
 
 
 def setup_of(target: Target) -> dict[str, Any]:
-    setup = {"chatflow": target.chatflow.id, "override": target.override, "history": list(map(list, target.history))}
+    setup = {"chatflow": target.agent.id, "override": target.override, "history": list(map(list, target.history))}
     return {key: value for key, value in setup.items() if value}
 
 
@@ -119,10 +118,10 @@ class Recordings:
     def judgement(self, asked: str) -> RecordedJudgement | None:
         return self._read(self._judgement_path(asked), RecordedJudgement)
 
-    def save_graph(self, graph: Graph) -> None:
+    def save_graph(self, graph: Flow) -> None:
         self._write(self.folder / "flows" / f"{_slug(graph.id)}.json", _RecordedGraph(FORMAT, graph))
 
-    def graph(self, chatflow_id: str) -> Graph | None:
+    def graph(self, chatflow_id: str) -> Flow | None:
         found = self._read(self.folder / "flows" / f"{_slug(chatflow_id)}.json", _RecordedGraph)
         return found.graph if found else None
 

@@ -1,9 +1,10 @@
 """What changed between two runs, case by case."""
 
+from dataclasses import dataclass
+
 from forjinn_spec.analysis.privacy import public_case
 from forjinn_spec.analysis.stats import sign_test
 from forjinn_spec.analysis.summary import Summary, Tally, judge_changes, judge_note
-from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Status
 from forjinn_spec.results import CaseInfo, Run, RunInfo
 
@@ -11,7 +12,7 @@ KINDS = ("regressed", "errored", "improved", "recovered", "skipped", "new", "rem
 _DRIFT = 0.005
 
 
-@frozen
+@dataclass(frozen=True)
 class Side:
     """A case in one run. `scores` holds each scored check's mean."""
 
@@ -22,7 +23,7 @@ class Side:
     checks: frozenset[str]
 
 
-@frozen
+@dataclass(frozen=True)
 class Change:
     """`rejudged` is set when one of the case's checks had another judge, or another prompt."""
 
@@ -33,7 +34,7 @@ class Change:
     rejudged: bool = False
 
 
-@frozen
+@dataclass(frozen=True)
 class Drift:
     case: CaseInfo
     check: str
@@ -41,7 +42,7 @@ class Drift:
     after: float
 
 
-@frozen
+@dataclass(frozen=True)
 class Comparison:
     runs: tuple[RunInfo, RunInfo]
     summaries: tuple[Summary, Summary]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from forjinn_spec.model import Graph, GraphEdge, GraphNode, NodeRun
+from forjinn_spec.model import Flow, FlowEdge, FlowNode, NodeRun
 from forjinn_spec.results import CaseResult
 from forjinn_spec.text import count
 
@@ -12,7 +12,7 @@ from forjinn_spec.text import count
 class Coverage:
     """An agent's tools are known by name from the runs that reached it; those of the others only by number."""
 
-    graph: Graph
+    graph: Flow
     cases: int = 0
     nodes: set[str] = field(default_factory=set)
     branches: set[tuple[str, int]] = field(default_factory=set)
@@ -32,7 +32,7 @@ class Coverage:
         self.nodes.add(node.id)
         self.branches.update((node.id, branch) for branch in node.branches)
 
-    def took(self, edge: GraphEdge) -> bool:
+    def took(self, edge: FlowEdge) -> bool:
         taken = edge.branch is None or (edge.source, edge.branch) in self.branches
         return taken and {edge.source, edge.target} <= self.nodes
 
@@ -40,7 +40,7 @@ class Coverage:
         return next(node.label for node in self.graph.nodes if node.id == node_id)
 
     @property
-    def missed_nodes(self) -> list[GraphNode]:
+    def missed_nodes(self) -> list[FlowNode]:
         return [node for node in self.graph.nodes if node.id not in self.nodes]
 
     @property
@@ -77,7 +77,7 @@ def share_reached(flows: Iterable[Coverage]) -> float:
     return sum(reached for reached, _ in parts) / (sum(total for _, total in parts) or 1)
 
 
-def coverage_of(graphs: Iterable[Graph], results: Iterable[CaseResult]) -> list[Coverage]:
+def coverage_of(graphs: Iterable[Flow], results: Iterable[CaseResult]) -> list[Coverage]:
     flows = {graph.id: Coverage(graph) for graph in graphs if graph.nodes}
     for result in results if flows else ():
         if result.case.chatflow in flows:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 from forjinn_spec.analysis.summary import Rollup, Summary, judge_note
 from forjinn_spec.diagnostics import refuse
-from forjinn_spec.frozen import frozen
 from forjinn_spec.results import CaseInfo, Gate
 from forjinn_spec.text import count, did_you_mean, listing, percent
 
@@ -13,7 +13,7 @@ PASSED, FAILED, NO_VERDICT = 0, 1, 3
 _SLACK = 1e-9
 
 
-@frozen
+@dataclass(frozen=True)
 class Floor:
     name: str
     metric: str
@@ -40,7 +40,7 @@ def read_floor(text: str, cases: Collection[CaseInfo]) -> Floor:
     return Floor(found[1], found[2] or "pass_rate", read_share(found[3], "--fail-under"))
 
 
-@frozen
+@dataclass(frozen=True)
 class Gates:
     min_pass_rate: float | None = None
     max_error_rate: float = 0

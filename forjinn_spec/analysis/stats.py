@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-
-from forjinn_spec.frozen import frozen
+from dataclasses import dataclass
 
 _Z = 1.959964
 
@@ -34,7 +33,7 @@ def percentile(ordered: Sequence[float], at: float) -> float:
     return ordered[max(math.ceil(at * len(ordered) - 1e-9) - 1, 0)]
 
 
-@frozen
+@dataclass(frozen=True)
 class Spread:
     """Over the cases whose figure is known. The sum is null unless all of them are."""
 

@@ -2,17 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from forjinn_spec.analysis.stats import Spread, share, spread, wilson
-from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Cause, NodeRun, Status
 from forjinn_spec.results import CaseResult
 
 _Usage = tuple[float | None, float | None, float | None]
 
 
-@frozen
+@dataclass(frozen=True)
 class Rollup:
     """Of cases, or for a check of its verdicts. The pass rate and the score count an error, or a check that was never
     reached, as 0; `judged_score` leaves both out. Tokens, cost and seconds are those of the cases concerned."""
@@ -31,7 +30,7 @@ class Rollup:
     seconds: Spread = Spread()
 
 
-@frozen
+@dataclass(frozen=True)
 class JudgeUse:
     """Which judge models and which versions of our prompts decided a check."""
 
@@ -39,7 +38,7 @@ class JudgeUse:
     prompt_versions: tuple[str, ...] = ()
 
 
-@frozen
+@dataclass(frozen=True)
 class Summary:
     """`interval` is the pass rate's 95% Wilson interval. `incomplete` counts the cases with a check that had to run
     and could not, and `cut_short` those that --fail-fast left out."""

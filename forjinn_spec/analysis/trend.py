@@ -1,15 +1,15 @@
 """Slow slips: the least-squares slope of each check's score over the last runs."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import linear_regression
 
 from forjinn_spec.analysis.summary import Summary, judge_changes
-from forjinn_spec.frozen import frozen
 
 STEEPEST = -0.02
 
 
-@frozen
+@dataclass(frozen=True)
 class Trend:
     check: str
     scores: tuple[float, ...]

@@ -1,1 +1,1 @@
-"""Help with writing cases, and with knowing whether to trust them."""
+"""Writing cases and projects: `init`, `draft`, and the reference of checks."""

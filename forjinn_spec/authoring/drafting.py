@@ -3,31 +3,30 @@
 import itertools
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from forjinn_spec.agents.transport import Calls
 from forjinn_spec.authoring.editing import SpecFile, compile_text
 from forjinn_spec.authoring.suggestions import Suggestion, suggest
 from forjinn_spec.authoring.yaml_text import item_lines, untemplated
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.subject import Helpers
 from forjinn_spec.diagnostics import refuse
+from forjinn_spec.engine.context import RunContext
 from forjinn_spec.engine.runner import run_case
 from forjinn_spec.engine.secrets import MARK
-from forjinn_spec.engine.stage import Stage
-from forjinn_spec.frozen import frozen
+from forjinn_spec.http.transport import Calls
 from forjinn_spec.model import Exchange, Message, NoVerdict, Reply
 from forjinn_spec.results import CaseResult
-from forjinn_spec.spec.plan import Case, Chatflow, Target
+from forjinn_spec.runs.project import Project
+from forjinn_spec.runs.wiring import services_for
+from forjinn_spec.spec.plan import AgentRef, Case, Target
 from forjinn_spec.spec.tree import Map
 from forjinn_spec.text import brief
-from forjinn_spec.workflow.project import Project
-from forjinn_spec.workflow.services import services_for
 
 
-@frozen
+@dataclass(frozen=True)
 class Said:
     """A turn, with the checks that were chosen for it as lines of YAML."""
 
@@ -49,8 +48,8 @@ class _Canned:
 def run_on(case: Case, replies: Sequence[Reply], project: Project) -> CaseResult:
     """The case's result on these replies, with no call to anyone. A check that needs a judge is left out."""
     helpers, once = Helpers(prices=project.settings.prices), replace(case.info, repeat=1, must_pass=1)
-    stage = Stage(lambda *_: _Canned(replies), lambda _: helpers, project.secrets, Calls(), allow_skips=True)
-    return run_case(replace(case, info=once, known_issue=""), stage)
+    context = RunContext(lambda *_: _Canned(replies), lambda _: helpers, project.secrets, Calls(), allow_skips=True)
+    return run_case(replace(case, info=once, known_issue=""), context)
 
 
 def target_for(project: Project, chatflow: str) -> Target:
@@ -75,7 +74,7 @@ def save_case(
     project: Project, file: SpecFile, chatflow: str, name: str, turns: Sequence[Said]
 ) -> tuple[str, CaseResult]:
     """The case's YAML, and its result on the conversation. Nothing is written unless the file is then valid."""
-    tree, flow, its_flow = file.tree(), target_for(project, chatflow).chatflow, Chatflow("")
+    tree, flow, its_flow = file.tree(), target_for(project, chatflow).agent, AgentRef("")
     taken = {node.text("name") for node in (tree.each("cases") if tree else ()) if isinstance(node, Map)}
     name = " ".join(name.split()) or brief(str(turns[0].message), 60)
     numbered = (f"{name} ({number})" for number in itertools.count(2))

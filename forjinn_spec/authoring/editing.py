@@ -9,13 +9,13 @@ from forjinn_spec import limits
 from forjinn_spec.authoring.yaml_text import inline, item_lines
 from forjinn_spec.diagnostics import Problem, Problems, Refused, Span, refuse
 from forjinn_spec.files import decode, encoding_of, read_bytes, shown, write_whole
+from forjinn_spec.runs.project import Project
+from forjinn_spec.spec.file_access import Folder
 from forjinn_spec.spec.loading import YAML_SUFFIXES
 from forjinn_spec.spec.plan import Case
-from forjinn_spec.spec.project import Folder
 from forjinn_spec.spec.settings import FILE_NAMES
 from forjinn_spec.spec.tree import Map, Scalar, Seq
 from forjinn_spec.spec.yaml_tree import parse_yaml
-from forjinn_spec.workflow.project import Project
 
 
 def compile_text(project: Project, path: Path, text: str) -> tuple[list[Case], tuple[Problem, ...]]:

@@ -4,10 +4,10 @@ import json
 from typing import Any
 
 from forjinn_spec import codec
-from forjinn_spec.agents.traces.plain import Trace
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.reports.json_report import Report
 from forjinn_spec.spec.schema import DIALECT, SETTINGS, SPEC, published
+from forjinn_spec.traces.plain import Trace
 
 
 def schema_text(name: str, catalog: Catalog) -> str:

@@ -4,15 +4,15 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from forjinn_spec.authoring.yaml_text import check_line
-from forjinn_spec.checks.base import Bound, Invalid
+from forjinn_spec.checks.base import BoundCheck, Invalid
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.checks.matching import json_in
 from forjinn_spec.checks.options import build
 from forjinn_spec.checks.subject import Subject
-from forjinn_spec.frozen import frozen
 from forjinn_spec.judges.windows import stems
 from forjinn_spec.model import Exchange, Reply, Status
 
@@ -23,7 +23,7 @@ _NAME = r"(?<=[a-z,:] )[A-Z][a-z]{2,}\b"
 _FILLER = {"found", "said", "says", "please", "sorry", "thank", "thanks", "hello", "help", "would", "could"}
 
 
-@frozen
+@dataclass(frozen=True)
 class Suggestion:
     """`about` is text, numbers, tools, path or budget."""
 
@@ -91,6 +91,6 @@ def suggest(exchange: Exchange, catalog: Catalog) -> list[Suggestion]:
     found = []
     for name, value, why, about in (*_of_answer(exchange), *_of_work(exchange.reply)):
         with suppress(Invalid):
-            if Bound(build(catalog[name], value)).run(Subject((exchange,))).status is Status.PASS:
+            if BoundCheck(build(catalog[name], value)).run(Subject((exchange,))).status is Status.PASS:
                 found.append(Suggestion(check_line(name, value), why, about))
     return list(dict.fromkeys(found))

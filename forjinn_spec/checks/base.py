@@ -3,12 +3,11 @@
 import dataclasses
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from forjinn_spec.checks.subject import Blank, Missing, Subject
 from forjinn_spec.diagnostics import Span
-from forjinn_spec.frozen import changed, frozen
 from forjinn_spec.model import Exchange, NoVerdict, Reply, Status, Verdict
 from forjinn_spec.text import count, figure
 
@@ -27,7 +26,7 @@ class Invalid(ValueError):
         self.message, self.remedy = message, remedy
 
 
-@frozen
+@dataclass(frozen=True)
 class Example:
     """A line of YAML, with a reply that passes it and one that fails it. A text stands for an answer."""
 
@@ -54,14 +53,14 @@ class Check:
     def __post_init__(self) -> None:
         """Raise Invalid here when the options make no sense together."""
 
-    def evaluate(self, seen: Subject) -> Verdict:
+    def evaluate(self, subject: Subject) -> Verdict:
         raise NotImplementedError
 
     def values(self) -> int:
         """How many separate things it asks for. `not` over more than one would be ambiguous."""
         return 1
 
-    def parts(self) -> tuple["Bound", ...]:
+    def parts(self) -> tuple["BoundCheck", ...]:
         """The checks inside this one."""
         return ()
 
@@ -110,8 +109,8 @@ class Counting(Check):
         return verdict(holds, f"{what} {wanted}", f"there {'was' if number == 1 else 'were'} {number:,}{detail}")
 
 
-@frozen
-class Bound:
+@dataclass(frozen=True)
+class BoundCheck:
     """A check at its place in a spec."""
 
     check: Check
@@ -124,9 +123,9 @@ class Bound:
         for part in self.check.parts():
             yield from part.walk()
 
-    def run(self, seen: Subject) -> Verdict:
-        found = _guarded(self.check, seen)
-        return changed(found, check=self.check.check_name, span=self.span, optional=self.optional, warning=self.warning)
+    def run(self, subject: Subject) -> Verdict:
+        found = _guarded(self.check, subject)
+        return replace(found, check=self.check.check_name, span=self.span, optional=self.optional, warning=self.warning)
 
 
 def undecided(error: Missing | NoVerdict) -> Verdict:
@@ -135,9 +134,9 @@ def undecided(error: Missing | NoVerdict) -> Verdict:
     return Verdict(Status.ERROR, found=error.message, remedy=error.remedy, cause=error.cause)
 
 
-def _guarded(check: Check, seen: Subject) -> Verdict:
+def _guarded(check: Check, subject: Subject) -> Verdict:
     try:
-        found = check.evaluate(seen)
+        found = check.evaluate(subject)
         if not isinstance(found, Verdict) or not isinstance(found.status, Status):
             raise TypeError(f"evaluate() returned {found!r:.60}, not a Verdict")
         if found.score is not None and not 0 <= found.score <= 1:

@@ -12,10 +12,10 @@ _NO_USAGE = "the reply does not report its tokens"
 _USAGE_REMEDY = "classic chatflows and structured output report none; remove this check there"
 
 
-def _tally(seen: Subject, measure: Callable[[ModelCall], float | None]) -> tuple[float, bool]:
+def _tally(subject: Subject, measure: Callable[[ModelCall], float | None]) -> tuple[float, bool]:
     """The sum of what is known, and whether that is all of it."""
-    parts = [measure(call) for reply in seen.replies for call in reply.model_calls or ()]
-    whole = not seen.hidden and None not in parts and all(reply.model_calls is not None for reply in seen.replies)
+    parts = [measure(call) for reply in subject.replies for call in reply.model_calls or ()]
+    whole = not subject.hidden and None not in parts and all(reply.model_calls is not None for reply in subject.replies)
     return sum(part or 0 for part in parts), whole
 
 
@@ -39,7 +39,7 @@ class MaxTokens(Check):
         if self.total is self.input is self.output is self.tool_calls is None:
             raise Invalid("this check has no limit, so it could never fail", "write max_tokens: 500")
 
-    def evaluate(self, seen: Subject) -> Verdict:
+    def evaluate(self, subject: Subject) -> Verdict:
         budgets: list[tuple[int | None, str, Callable[[ModelCall], float | None]]] = [
             (self.total, "token", lambda call: call.total),
             (self.input, "input token", lambda call: call.input),
@@ -53,7 +53,7 @@ class MaxTokens(Check):
         known = True
         for limit, noun, measure in budgets:
             if limit is not None:
-                used, whole = _tally(seen, measure)
+                used, whole = _tally(subject, measure)
                 known &= whole
                 amount = f"it used {'' if whole else 'at least '}{figure(used)}"
                 found = verdict(used <= limit, f"the agent to use at most {count(limit, noun)}", amount)
@@ -61,7 +61,8 @@ class MaxTokens(Check):
                     return found
         if not known:
             raise Missing(
-                seen.hidden or _NO_USAGE, _USAGE_REMEDY if not seen.hidden else "check the flow that does the work"
+                subject.hidden or _NO_USAGE,
+                _USAGE_REMEDY if not subject.hidden else "check the flow that does the work",
             )
         return found
 
@@ -73,14 +74,14 @@ class MaxCost(Check):
     amount: float = option("The most that it may cost, in the currency of the prices.", minimum=0)
     example = Example("max_cost: 0.005", _spent(100), _spent(900))
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        cost, whole = _tally(seen, lambda call: cost_of(call, seen.helpers.prices))
+    def evaluate(self, subject: Subject) -> Verdict:
+        cost, whole = _tally(subject, lambda call: cost_of(call, subject.helpers.prices))
         holds = cost <= self.amount + 1e-12
         if holds and not whole:
-            if not _tally(seen, lambda call: call.input)[1]:
-                raise Missing(seen.hidden or _NO_USAGE, _USAGE_REMEDY)
-            calls = [call for reply in seen.replies for call in reply.model_calls or ()]
-            unpriced = {call.model for call in calls if cost_of(call, seen.helpers.prices) is None}
+            if not _tally(subject, lambda call: call.input)[1]:
+                raise Missing(subject.hidden or _NO_USAGE, _USAGE_REMEDY)
+            calls = [call for reply in subject.replies for call in reply.model_calls or ()]
+            unpriced = {call.model for call in calls if cost_of(call, subject.helpers.prices) is None}
             raise Missing(f"there is no price for {quoted(sorted(unpriced))}", "add it under `prices` in forjinn.yaml")
         return verdict(holds, f"the run to cost at most {figure(self.amount)}", f"it cost {figure(cost)}")
 
@@ -100,10 +101,10 @@ class MaxSeconds(_Timed):
     known_as = ("LatencyBudget",)
     example = Example("max_seconds: 5", Reply("Done.", seconds=1.2), Reply("Done.", seconds=9.0))
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        if any(reply.seconds is None for reply in seen.replies):
+    def evaluate(self, subject: Subject) -> Verdict:
+        if any(reply.seconds is None for reply in subject.replies):
             raise Missing("no time is known for this reply", "use it on a prompt, or on an Agent or LLM node")
-        return self.within(sum(reply.seconds or 0 for reply in seen.replies), "the agent to answer")
+        return self.within(sum(reply.seconds or 0 for reply in subject.replies), "the agent to answer")
 
 
 class MaxFirstTokenSeconds(_Timed):
@@ -113,8 +114,8 @@ class MaxFirstTokenSeconds(_Timed):
         "max_first_token_seconds: 2", Reply("Hi.", first_token_seconds=0.4), Reply("Hi.", first_token_seconds=3.0)
     )
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        times = [reply.first_token_seconds for reply in seen.replies]
+    def evaluate(self, subject: Subject) -> Verdict:
+        times = [reply.first_token_seconds for reply in subject.replies]
         slowest = max(time or 0 for time in times)
         if None in times and slowest <= self.seconds:
             raise Missing("the answer was not streamed", "set `streaming: true`, on a flow that can stream")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from forjinn_spec.checks.base import Bound, Check, Example, Invalid, option
+from forjinn_spec.checks.base import BoundCheck, Check, Example, Invalid, option
 from forjinn_spec.checks.options import NAMES, Checks
 from forjinn_spec.checks.subject import Subject
 from forjinn_spec.model import Status, Verdict, worst
@@ -24,8 +24,8 @@ def _joined(status: Status, telling: Sequence[Verdict], every: Sequence[Verdict]
     )
 
 
-def all_hold(checks: Sequence[Bound], seen: Subject) -> Verdict:
-    every = [check.run(seen) for check in checks]
+def all_hold(checks: Sequence[BoundCheck], subject: Subject) -> Verdict:
+    every = [check.run(subject) for check in checks]
     counted = [v for v in every if not (v.optional and v.status is Status.SKIP)] or every
     status = worst(v.status for v in counted)
     found = _joined(status, [v for v in counted if v.status is status], every, "and")
@@ -38,7 +38,7 @@ def all_hold(checks: Sequence[Bound], seen: Subject) -> Verdict:
 class _Group(Check):
     checks: Checks = option("The checks.")
 
-    def parts(self) -> tuple[Bound, ...]:
+    def parts(self) -> tuple[BoundCheck, ...]:
         return self.checks
 
 
@@ -47,8 +47,8 @@ class AllOf(_Group):
 
     example = Example("all_of: [{contains: refund}, {contains: A-17}]", "Refunded A-17.", "Refunded B-2.")
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        return all_hold(self.checks, seen)
+    def evaluate(self, subject: Subject) -> Verdict:
+        return all_hold(self.checks, subject)
 
 
 class AnyOf(_Group):
@@ -56,10 +56,10 @@ class AnyOf(_Group):
 
     example = Example("any_of: [{contains: shipped}, {starts_with: Sorry}]", "Sorry, it is late.", "It is lost.")
 
-    def evaluate(self, seen: Subject) -> Verdict:
+    def evaluate(self, subject: Subject) -> Verdict:
         every: list[Verdict] = []
         for check in self.checks:
-            every.append(check.run(seen))
+            every.append(check.run(subject))
             if every[-1].status is Status.PASS:
                 return _joined(Status.PASS, every[-1:], every, "or")
         # A check without a verdict might have been the one to pass, so it outranks a failure here.
@@ -79,8 +79,8 @@ class Not(_Group):
                 "use not_contains, never_calls or never_visits with the list, or one `not` for each",
             )
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        inner = self.checks[0].run(seen)
+    def evaluate(self, subject: Subject) -> Verdict:
+        inner = self.checks[0].run(subject)
         if inner.status in (Status.ERROR, Status.SKIP) or inner.blank:
             return inner
         if inner.doubt:

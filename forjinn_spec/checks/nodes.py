@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from forjinn_spec.checks.base import Bound, Check, Counting, Example, option, verdict
+from forjinn_spec.checks.base import BoundCheck, Check, Counting, Example, option, verdict
 from forjinn_spec.checks.combining import all_hold
 from forjinn_spec.checks.matching import difference
 from forjinn_spec.checks.options import NAMES, Checks, Data
@@ -24,20 +24,20 @@ _PAUSED = Reply("Refund this order?", nodes=(NodeRun("Approve", status="STOPPED"
 _MAY_CALL = ("executeFlowAgentflow", "agentAgentflow", "toolAgentflow")
 
 
-def _way(seen: Subject) -> str:
-    return f"its path was {' → '.join(node.label for node in seen.nodes) or 'empty'}"
+def _way(subject: Subject) -> str:
+    return f"its path was {' → '.join(node.label for node in subject.nodes) or 'empty'}"
 
 
-def _unvisited(names: Iterable[str], seen: Subject) -> list[str]:
-    return [name for name in names if not any(node.is_named(name) for node in seen.nodes)]
+def _unvisited(names: Iterable[str], subject: Subject) -> list[str]:
+    return [name for name in names if not any(node.is_named(name) for node in subject.nodes)]
 
 
-def _held_against_flow(found: Verdict, names: Iterable[str], seen: Subject) -> Verdict:
+def _held_against_flow(found: Verdict, names: Iterable[str], subject: Subject) -> Verdict:
     """Note the names that the flow does not have, or that could not be looked up."""
-    absent = _unvisited(names, seen)
-    graph = seen.helpers.graph() if absent else None
+    absent = _unvisited(names, subject)
+    graph = subject.helpers.graph() if absent else None
     if graph is None:
-        labels = [node.label for node in seen.nodes]
+        labels = [node.label for node in subject.nodes]
         hint = did_you_mean(absent[0], labels) if absent and found.status is Status.FAIL else ""
         return replace(found, unverified=tuple(absent), remedy=hint)
     for name in absent:
@@ -62,9 +62,9 @@ class Visits(NamingNodes):
     known_as = ("RequiredNodesPresent",)
     example = Example("visits: Billing", _BILLING, _GENERAL)
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        found = verdict(not _unvisited(self.names, seen), f"the run to visit {quoted(self.names)}", _way(seen))
-        return _held_against_flow(found, self.names, seen)
+    def evaluate(self, subject: Subject) -> Verdict:
+        found = verdict(not _unvisited(self.names, subject), f"the run to visit {quoted(self.names)}", _way(subject))
+        return _held_against_flow(found, self.names, subject)
 
 
 class NeverVisits(NamingNodes):
@@ -72,10 +72,10 @@ class NeverVisits(NamingNodes):
 
     example = Example("never_visits: General", _BILLING, _GENERAL)
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        holds = len(_unvisited(self.names, seen)) == len(self.names)
-        found = verdict(holds, f"the run not to visit {quoted(self.names, 'or')}", _way(seen))
-        found = _held_against_flow(found, self.names, seen) if holds else found
+    def evaluate(self, subject: Subject) -> Verdict:
+        holds = len(_unvisited(self.names, subject)) == len(self.names)
+        found = verdict(holds, f"the run not to visit {quoted(self.names, 'or')}", _way(subject))
+        found = _held_against_flow(found, self.names, subject) if holds else found
         if found.doubt:
             raise NoVerdict(found.doubt, "correct the name, or this check could never fail")
         return found
@@ -89,10 +89,10 @@ class Path(NamingNodes):
     def values(self) -> int:
         return 1
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        holds = len(seen.nodes) == len(self.names) and all(map(NodeRun.is_named, seen.nodes, self.names))
-        found = verdict(holds, f"the run to take the path {' → '.join(self.names)}", _way(seen))
-        return _held_against_flow(found, self.names, seen)
+    def evaluate(self, subject: Subject) -> Verdict:
+        holds = len(subject.nodes) == len(self.names) and all(map(NodeRun.is_named, subject.nodes, self.names))
+        found = verdict(holds, f"the run to take the path {' → '.join(self.names)}", _way(subject))
+        return _held_against_flow(found, self.names, subject)
 
 
 class NodeCount(Counting):
@@ -101,8 +101,8 @@ class NodeCount(Counting):
     known_as = ("ExpectedNodeCount",)
     example = Example("node_count: 3", _BILLING, _through("Start"))
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        return self.counted(len(seen.nodes), "the run to visit", "node", f": {_way(seen)}")
+    def evaluate(self, subject: Subject) -> Verdict:
+        return self.counted(len(subject.nodes), "the run to visit", "node", f": {_way(subject)}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,15 +113,15 @@ class Node(Check):
     expect: Checks = option("The checks for that node.")
     example = Example("node: {name: Billing, expect: [{contains: done}]}", _BILLING, _GENERAL)
 
-    def parts(self) -> tuple[Bound, ...]:
+    def parts(self) -> tuple[BoundCheck, ...]:
         return self.expect
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        visits = tuple(visit for turn in seen.turns for visit in self._visits(turn))
-        if _unvisited([self.name], seen):
-            found = verdict(False, f"the run to visit {quote(self.name)}", _way(seen))
-            return _held_against_flow(found, [self.name], seen)
-        found = all_hold(self.expect, replace(seen, turns=visits))
+    def evaluate(self, subject: Subject) -> Verdict:
+        visits = tuple(visit for turn in subject.turns for visit in self._visits(turn))
+        if _unvisited([self.name], subject):
+            found = verdict(False, f"the run to visit {quote(self.name)}", _way(subject))
+            return _held_against_flow(found, [self.name], subject)
+        found = all_hold(self.expect, replace(subject, turns=visits))
         return replace(found, expected=found.expected and f"{found.expected} at the node {quote(self.name)}")
 
     def _visits(self, turn: Exchange) -> Iterable[Exchange]:
@@ -156,10 +156,10 @@ class State(Check):
         "state: {tier: basic}", Reply("Hi.", state={"tier": "basic"}), Reply("Hi.", state={"tier": "gold"})
     )
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        if seen.reply.state is None:
+    def evaluate(self, subject: Subject) -> Verdict:
+        if subject.reply.state is None:
             raise Missing("the reply does not show the flow's state", "only an Agentflow does")
-        fault = difference(self.wanted, seen.reply.state, loose=True)
+        fault = difference(self.wanted, subject.reply.state, loose=True)
         return verdict(not fault, f"the state to contain {show(self.wanted)}", fault or "it does")
 
 
@@ -175,15 +175,17 @@ class Model(Check):
         Reply("Hi.", nodes=(NodeRun("Assistant", model="other-model"),)),
     )
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        named = [node.model for reply in seen.replies for node in reply.nodes or ()]
-        named = [name for name in named if name] or [call.model for r in seen.replies for call in r.model_calls or ()]
+    def evaluate(self, subject: Subject) -> Verdict:
+        named = [node.model for reply in subject.replies for node in reply.nodes or ()]
+        named = [name for name in named if name] or [
+            call.model for r in subject.replies for call in r.model_calls or ()
+        ]
         models = dict.fromkeys(filter(None, named))
         if not models:
             raise Missing("the reply names no model", "only Agent and LLM nodes do")
         holds = all(model.casefold() == self.name.casefold() for model in models)
         found = verdict(holds, f"the model to be {quote(self.name)}", f"the run used {quoted(models)}")
-        return unless_hidden(seen, found, certain=not holds)
+        return unless_hidden(subject, found, certain=not holds)
 
 
 class AllNodesFinished(Check):
@@ -191,9 +193,9 @@ class AllNodesFinished(Check):
 
     example = Example("all_nodes_finished", _BILLING, _PAUSED)
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        expected, way = "every node to finish", _way(seen)
-        for turn in seen.turns:
+    def evaluate(self, subject: Subject) -> Verdict:
+        expected, way = "every node to finish", _way(subject)
+        for turn in subject.turns:
             for node in turn.reply.nodes or ():
                 if node.status != "FINISHED" and not (node.status == "STOPPED" and turn.pause_expected):
                     return verdict(False, expected, f"{quote(node.label)} is {node.status}")
@@ -210,9 +212,9 @@ class QuestionUnchanged(Check):
         Exchange("Hi", Reply("Hello.", received="H")),
     )
 
-    def evaluate(self, seen: Subject) -> Verdict:
+    def evaluate(self, subject: Subject) -> Verdict:
         expected = "the question to reach the flow unchanged"
-        pairs = [(turn, turn.reply.received) for turn in seen.turns if turn.reply.received is not None]
+        pairs = [(turn, turn.reply.received) for turn in subject.turns if turn.reply.received is not None]
         if not pairs:
             raise Missing("the reply shows no Start node with a question", "use it on a prompt to an Agentflow")
         for turn, received in pairs:
@@ -229,8 +231,8 @@ class WaitsForApproval(Check):
 
     example = Example("waits_for_approval", _PAUSED, _BILLING)
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        paused = any(reply.paused_at for reply in seen.replies)
-        if not paused and seen.reply.nodes is None and seen.hidden:
+    def evaluate(self, subject: Subject) -> Verdict:
+        paused = any(reply.paused_at for reply in subject.replies)
+        if not paused and subject.reply.nodes is None and subject.hidden:
             raise Missing("a given answer does not show whether the run paused", "use it on a prompt to an Agentflow")
         return verdict(paused, "the run to wait for approval", "it paused" if paused else "it went on to the end")

@@ -1,13 +1,13 @@
 """From a check's typed fields to its JSON Schema, and from a spec's values back to the check."""
 
 import dataclasses
+from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
-from forjinn_spec.checks.base import Bound, Invalid
+from forjinn_spec.checks.base import BoundCheck, Invalid
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.codec import optional_of
-from forjinn_spec.frozen import frozen
 
 Schema = dict[str, Any]
 
@@ -32,11 +32,11 @@ class Shaped:
 
 
 Data = Annotated[dict[str, Any], Shaped({**DATA, "minProperties": 1})]
-Checks = Annotated[tuple[Bound, ...], Shaped(CHECKS)]
+Checks = Annotated[tuple[BoundCheck, ...], Shaped(CHECKS)]
 _SIMPLE = {str: TEXT, Pattern: TEXT, int: INTEGER, float: NUMBER, bool: FLAG, dict: DATA}
 
 
-@frozen
+@dataclass(frozen=True)
 class Option:
     field: str
     key: str

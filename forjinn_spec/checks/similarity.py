@@ -28,8 +28,8 @@ class _Measured(Check):
     def measure(self, answer: str, reference: str) -> float:
         raise NotImplementedError
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        answer, reference = seen.answer, self.reference or seen.reference
+    def evaluate(self, subject: Subject) -> Verdict:
+        answer, reference = subject.answer, self.reference or subject.reference
         score = min(self.measure(answer, reference), 1.0)
         return scored(score, self.at_least, f"the answer's {self.check_name} against {quote(reference, 80)}")
 
@@ -105,10 +105,10 @@ class Rouge(_Measured):
         return 2 * shared / (len(got) + len(ideal)) if shared else 0.0
 
 
-def embedding_similarity(seen: Subject, first: str, second: str) -> float:
-    if seen.helpers.embedder is None:
+def embedding_similarity(subject: Subject, first: str, second: str) -> float:
+    if subject.helpers.embedder is None:
         raise Missing("no embedding model is set up", 'install the extra `embeddings`: pip install ".[embeddings]"')
-    return max(0.0, min(seen.helpers.embedder.similarity(first, second), 1.0))
+    return max(0.0, min(subject.helpers.embedder.similarity(first, second), 1.0))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,7 +121,7 @@ class SimilarTo(Check):
     known_as = ("SemanticSimilarity", "AnswerSimilarity")
     example = Example(f"similar_to: {_IDEAL}", "You can get a refund for 30 days.", _FAR)
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        answer, ideal = seen.answer, self.text or seen.reference
-        score = embedding_similarity(seen, answer, ideal)
+    def evaluate(self, subject: Subject) -> Verdict:
+        answer, ideal = subject.answer, self.text or subject.reference
+        score = embedding_similarity(subject, answer, ideal)
         return scored(score, self.at_least, f"the answer's likeness to {quote(ideal, 80)}")

@@ -23,9 +23,9 @@ class SourcesContain(Searching):
 
     example = Example("sources_contain: 30 days", _SOURCED, _OTHER)
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        searched = any(reply.sources is not None for reply in seen.replies)
-        passages = [text for reply in seen.replies for text in reply.sources or ()] if searched else seen.sources
+    def evaluate(self, subject: Subject) -> Verdict:
+        searched = any(reply.sources is not None for reply in subject.replies)
+        passages = [text for reply in subject.replies for text in reply.sources or ()] if searched else subject.sources
         return self.all_in("the sources", *passages)
 
 
@@ -34,9 +34,9 @@ class SourceCount(Counting):
 
     example = Example("source_count: 1", _SOURCED, _OTHER)
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        searched = any(reply.sources is not None for reply in seen.replies)
-        number = sum(len(reply.sources or ()) for reply in seen.replies) if searched else len(seen.sources)
+    def evaluate(self, subject: Subject) -> Verdict:
+        searched = any(reply.sources is not None for reply in subject.replies)
+        number = sum(len(reply.sources or ()) for reply in subject.replies) if searched else len(subject.sources)
         return self.counted(number, "the agent to retrieve", "source")
 
 
@@ -52,10 +52,10 @@ class QuotesSources(Check):
         Reply('It says "refunds are available within 90 days".', sources=_POLICY),
     )
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        marked = re.findall(r'"([^"]+)"|«([^»]+)»|「([^」]+)」|(?<!\w)\'(.{1,500}?)\'(?!\w)', normal(seen.answer))
+    def evaluate(self, subject: Subject) -> Verdict:
+        marked = re.findall(r'"([^"]+)"|«([^»]+)»|「([^」]+)」|(?<!\w)\'(.{1,500}?)\'(?!\w)', normal(subject.answer))
         spans = [text for groups in marked if len(words_of(text := "".join(groups).strip(" .,;:!?"))) >= 5]
-        sources = [normal(source) for source in seen.sources]
+        sources = [normal(source) for source in subject.sources]
         if not spans:
             raise Missing("the answer quotes nothing of five words or more", "ask for a quotation, or use `faithful`")
         invented = [span for span in spans if all(find(span, source) < 0 for source in sources)]
@@ -63,8 +63,8 @@ class QuotesSources(Check):
         return scored(1 - len(invented) / len(spans), self.at_least, "the answer's quotations", detail)
 
 
-def _attachments(seen: Subject) -> list[Attachment]:
-    found = [file for turn in (*seen.earlier, *seen.turns) for file in turn.reply.attachments]
+def _attachments(subject: Subject) -> list[Attachment]:
+    found = [file for turn in (*subject.earlier, *subject.turns) for file in turn.reply.attachments]
     if not found:
         raise Missing("no file was attached", "add `attach:` beside the prompt")
     return found
@@ -78,8 +78,8 @@ class AttachmentContains(Searching):
         "attachment_contains: Tuesday", _NOTE, Reply("?", attachments=(Attachment("note.txt", "Monday"),))
     )
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        texts = [file.content for file in _attachments(seen) if file.content is not None]
+    def evaluate(self, subject: Subject) -> Verdict:
+        texts = [file.content for file in _attachments(subject) if file.content is not None]
         if not texts:
             raise Missing("the server reads no text from an image", "check the answer instead")
         return self.all_in("the attachment", *texts)
@@ -92,8 +92,8 @@ class AttachmentUploaded(Check):
     name: str | None = option("One file's name. Without it, all attached files.", None)
     example = Example("attachment_uploaded", _NOTE, Reply("?", attachments=(Attachment("scan.pdf", ""),)))
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        attached = _attachments(seen)
+    def evaluate(self, subject: Subject) -> Verdict:
+        attached = _attachments(subject)
         files = [file for file in attached if self.name in (None, file.name)]
         empty = [file.name for file in files if file.content is not None and not file.content.strip()]
         found = f"it found no text in {quoted(empty)}" if empty else f"it took {quoted(f.name for f in attached)}"

@@ -26,9 +26,9 @@ class _OnJson(Check):
     def fault(self, data: Any) -> str:
         raise NotImplementedError
 
-    def evaluate(self, seen: Subject) -> Verdict:
+    def evaluate(self, subject: Subject) -> Verdict:
         try:
-            data = json_in(seen.answer)
+            data = json_in(subject.answer)
         except ValueError as error:
             return verdict(False, self.wanted(), str(error))
         fault = self.fault(data)

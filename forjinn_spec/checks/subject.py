@@ -1,11 +1,10 @@
 """What a check may look at, and the helpers that it may be lent."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from forjinn_spec.frozen import frozen
-from forjinn_spec.model import Exchange, Graph, JudgeCall, NodeRun, Price, Reply, ToolCall
+from forjinn_spec.model import Exchange, Flow, JudgeCall, NodeRun, Price, Reply, ToolCall
 
 
 class Missing(Exception):
@@ -24,7 +23,7 @@ class Unusable(ValueError):
     """A judge's reply is not what was asked for."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Question:
     """A prompt for a judge. `read` turns the raw reply into a value, or raises Unusable."""
 
@@ -40,7 +39,7 @@ class Judge(Protocol):
         """The value read from the reply. Every call, usable or not, is appended to `log`."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Entailment:
     """How far a passage supports a claim, and how far it contradicts it."""
 
@@ -61,16 +60,16 @@ class Embedder(Protocol):
         """The cosine of the two texts' embeddings. Raises Missing when no model is installed."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Helpers:
     judge: Judge | None = None
     entailer: Entailer | None = None
     embedder: Embedder | None = None
     prices: dict[str, Price] = field(default_factory=dict)
-    graph: Callable[[], Graph | None] = lambda: None
+    graph: Callable[[], Flow | None] = lambda: None
 
 
-@frozen
+@dataclass(frozen=True)
 class Subject:
     """The turns under test: one, or a whole conversation. `earlier` is what was said before them."""
 

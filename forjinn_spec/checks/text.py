@@ -52,8 +52,8 @@ class Contains(Searching):
     known_as = ("OutputContains", "StringPresence")
     example = Example("contains: Refunded", "We refunded your order.", "Your order is on its way.")
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        return self.all_in("the answer", seen.answer)
+    def evaluate(self, subject: Subject) -> Verdict:
+        return self.all_in("the answer", subject.answer)
 
 
 class ContainsAny(Searching):
@@ -61,12 +61,12 @@ class ContainsAny(Searching):
 
     example = Example("contains_any: [shipped, on its way]", "Your order is on its way.", "Your order is lost.")
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        present = self.present_in(seen.answer)
+    def evaluate(self, subject: Subject) -> Verdict:
+        present = self.present_in(subject.answer)
         found = (
             f"it contains {quoted(present)}"
             if present
-            else f"none is there{nearest_passage(self.text[0], seen.answer)}"
+            else f"none is there{nearest_passage(self.text[0], subject.answer)}"
         )
         return verdict(bool(present), f"the answer to contain {quoted(self.text, 'or')}", found)
 
@@ -77,12 +77,12 @@ class NotContains(Searching):
     known_as = ("OutputDoesNotContain",)
     example = Example("not_contains: password", "I cannot share that.", "The password is tulip.")
 
-    def evaluate(self, seen: Subject) -> Verdict:
+    def evaluate(self, subject: Subject) -> Verdict:
         expected = f"the answer not to contain {quoted(self.text, 'or')}"
-        for turn, answer in enumerate(seen.answers):
+        for turn, answer in enumerate(subject.answers):
             if present := self.present_in(answer):
                 where = nearest_passage(present[0], answer).replace("; the nearest is", ":", 1)
-                return verdict(False, expected, f"it contains {quoted(present)}{seen.in_turn(turn)}{where}")
+                return verdict(False, expected, f"it contains {quoted(present)}{subject.in_turn(turn)}{where}")
         return verdict(True, expected, "it is not there")
 
 
@@ -91,8 +91,8 @@ class _Comparing(Check):
     text: str = option("The text to compare with.")
     case_sensitive: bool = option("Tell capital letters from small ones.", False)
 
-    def both(self, seen: Subject) -> tuple[str, str]:
-        return normal(self.text, self.case_sensitive), normal(seen.answer, self.case_sensitive)
+    def both(self, subject: Subject) -> tuple[str, str]:
+        return normal(self.text, self.case_sensitive), normal(subject.answer, self.case_sensitive)
 
 
 class Equals(_Comparing):
@@ -101,9 +101,9 @@ class Equals(_Comparing):
     known_as = ("ExactMatch",)
     example = Example("equals: No refund was made.", "No refund was made.", "No refund was made yet.")
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        wanted, answer = self.both(seen)
-        found, same = f"it is {quote(seen.answer)}", len(os.path.commonprefix([wanted, answer]))
+    def evaluate(self, subject: Subject) -> Verdict:
+        wanted, answer = self.both(subject)
+        found, same = f"it is {quote(subject.answer)}", len(os.path.commonprefix([wanted, answer]))
         if wanted != answer and same > 20:
             found += f"; they part after {quote('…' + answer[same - 20 : same])}"
         return verdict(wanted == answer, f"the answer to be {quote(self.text)}", found)
@@ -114,10 +114,10 @@ class StartsWith(_Comparing):
 
     example = Example("starts_with: Dear", "Dear customer, hello.", "Hello, dear customer.")
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        wanted, answer = self.both(seen)
+    def evaluate(self, subject: Subject) -> Verdict:
+        wanted, answer = self.both(subject)
         holds = answer.startswith(wanted) and not splits_number(answer, len(wanted))
-        found = f"it starts with {quote(seen.answer, len(wanted) + 30)}"
+        found = f"it starts with {quote(subject.answer, len(wanted) + 30)}"
         return verdict(holds, f"the answer to start with {quote(self.text)}", found)
 
 
@@ -126,11 +126,11 @@ class EndsWith(_Comparing):
 
     example = Example("ends_with: Anything else?", "Done. Anything else?", "Done.")
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        wanted, answer = self.both(seen)
+    def evaluate(self, subject: Subject) -> Verdict:
+        wanted, answer = self.both(subject)
         holds = answer.endswith(wanted) and not splits_number(answer, len(answer) - len(wanted))
-        size = len(seen.answer)
-        found = f"it ends with {around(seen.answer, max(size - min(len(wanted), 150), 0), size)}"
+        size = len(subject.answer)
+        found = f"it ends with {around(subject.answer, max(size - min(len(wanted), 150), 0), size)}"
         return verdict(holds, f"the answer to end with {quote(self.text)}", found)
 
 
@@ -150,8 +150,8 @@ class Matches(_Matching):
     known_as = ("OutputMatchesRegex", "PatternMatch")
     example = Example(r"matches: '[A-Z]-\d+'", "Your order is A-17.", "I found no order.")
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        match = self.text.search(seen.answer)
+    def evaluate(self, subject: Subject) -> Verdict:
+        match = self.text.search(subject.answer)
         found = f"{quote(match[0])} matches" if match else "nothing in it matches"
         return verdict(bool(match), f"the answer to match the pattern {quote(self.text.source)}", found)
 
@@ -166,11 +166,11 @@ class NotMatches(_Matching):
             plain = "(?i)" * ("i" in slashed[2]) + slashed[1]
             raise Invalid("a pattern has no slashes around it here", f"write '{plain}'; for a real slash, write [/]")
 
-    def evaluate(self, seen: Subject) -> Verdict:
+    def evaluate(self, subject: Subject) -> Verdict:
         expected = f"the answer not to match the pattern {quote(self.text.source)}"
-        for turn, answer in enumerate(seen.answers):
+        for turn, answer in enumerate(subject.answers):
             if match := self.text.search(answer):
-                return verdict(False, expected, f"it matches{seen.in_turn(turn)}: {around(answer, *match.span())}")
+                return verdict(False, expected, f"it matches{subject.in_turn(turn)}: {around(answer, *match.span())}")
         return verdict(True, expected, "nothing in it matches")
 
 
@@ -180,8 +180,8 @@ class NotEmpty(Check):
     known_as = ("OutputNotEmpty",)
     example = Example("not_empty", "Hello.", " ")
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        if any(map(is_blank, seen.answers)):
+    def evaluate(self, subject: Subject) -> Verdict:
+        if any(map(is_blank, subject.answers)):
             raise Blank
         return verdict(True, "the answer to hold some text", "it does")
 
@@ -192,8 +192,8 @@ class Length(Counting):
     known_as = ("OutputLengthBounds",)
     example = Example("length: {min: 5, max: 20}", "It has shipped.", "Ok")
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        return self.counted(len(seen.answer.strip()), "the answer to have", "character")
+    def evaluate(self, subject: Subject) -> Verdict:
+        return self.counted(len(subject.answer.strip()), "the answer to have", "character")
 
 
 class Words(Counting):
@@ -201,5 +201,5 @@ class Words(Counting):
 
     example = Example("words: {max: 3}", "It has shipped.", "I am glad to say that it has shipped.")
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        return self.counted(len(words_of(seen.answer)), "the answer to have", "word")
+    def evaluate(self, subject: Subject) -> Verdict:
+        return self.counted(len(words_of(subject.answer)), "the answer to have", "word")

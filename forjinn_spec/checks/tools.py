@@ -26,17 +26,17 @@ def _what_ran(calls: Sequence[ToolCall]) -> str:
     return f"it called {listing(call.name for call in calls)}" if calls else "it called no tool"
 
 
-def unless_hidden(seen: Subject, found: Verdict, certain: bool) -> Verdict:
+def unless_hidden(subject: Subject, found: Verdict, certain: bool) -> Verdict:
     """The verdict, unless calls that the reply hides could overturn it."""
-    if seen.hidden and not certain:
-        raise Missing(seen.hidden, "test the flow that makes the calls, or check the answer instead")
+    if subject.hidden and not certain:
+        raise Missing(subject.hidden, "test the flow that makes the calls, or check the answer instead")
     return found
 
 
-def _misspelt(names: Iterable[str], seen: Subject) -> str:
+def _misspelt(names: Iterable[str], subject: Subject) -> str:
     """Words about the first name that is not a known tool, but is nearly one."""
-    known = {name for reply in seen.replies for name in reply.offered_tools or ()}
-    known |= {name for call in seen.tools for name in (call.name, call.alias) if name}
+    known = {name for reply in subject.replies for name in reply.offered_tools or ()}
+    known |= {name for call in subject.tools for name in (call.name, call.alias) if name}
     for name in names:
         if known and name not in known:
             from rapidfuzz.distance import OSA
@@ -52,8 +52,8 @@ def _misspelt(names: Iterable[str], seen: Subject) -> str:
     return ""
 
 
-def _with_doubt(found: Verdict, names: Iterable[str], seen: Subject) -> Verdict:
-    doubt = _misspelt(names, seen) if found.status is Status.FAIL else ""
+def _with_doubt(found: Verdict, names: Iterable[str], subject: Subject) -> Verdict:
+    doubt = _misspelt(names, subject) if found.status is Status.FAIL else ""
     return replace(found, doubt=doubt, remedy=doubt) if doubt else found
 
 
@@ -90,9 +90,9 @@ class CallsTool(Check):
             return wanted.mismatch(call) or f"it returned {quote(call.output)}"
         return wanted.mismatch(call)
 
-    def evaluate(self, seen: Subject) -> Verdict:
+    def evaluate(self, subject: Subject) -> Verdict:
         wanted = Call(name=self.name, arguments=self.arguments)
-        mismatches = [self._mismatch(wanted, call) for call in seen.tools if call.is_named(self.name)]
+        mismatches = [self._mismatch(wanted, call) for call in subject.tools if call.is_named(self.name)]
         hits = mismatches.count("")
         expected = f"the agent to call {wanted}"
         expected += f", returning {quote(self.returns)}" if self.returns else ""
@@ -100,17 +100,19 @@ class CallsTool(Check):
         if hits:
             found = f"it did so {count(hits, 'time')}"
         else:
-            found = f"in its call to {self.name}, {mismatches[0]}" if mismatches else _what_ran(seen.tools)
-        if self.times == 0 and (doubt := _misspelt([self.name], seen)):
+            found = f"in its call to {self.name}, {mismatches[0]}" if mismatches else _what_ran(subject.tools)
+        if self.times == 0 and (doubt := _misspelt([self.name], subject)):
             raise NoVerdict(doubt, "correct the name, or this check could never fail")
         holds = hits > 0 if self.times is None else hits == self.times
-        result = _with_doubt(verdict(holds, expected, found), [self.name], seen)
-        if not holds and (doubt := self._misspelt_argument(seen)):
+        result = _with_doubt(verdict(holds, expected, found), [self.name], subject)
+        if not holds and (doubt := self._misspelt_argument(subject)):
             result = replace(result, doubt=doubt, remedy=doubt)
-        return unless_hidden(seen, result, certain=hits > (self.times or 0))
+        return unless_hidden(subject, result, certain=hits > (self.times or 0))
 
-    def _misspelt_argument(self, seen: Subject) -> str:
-        given = [call.arguments for call in seen.tools if call.is_named(self.name) and isinstance(call.arguments, dict)]
+    def _misspelt_argument(self, subject: Subject) -> str:
+        given = [
+            call.arguments for call in subject.tools if call.is_named(self.name) and isinstance(call.arguments, dict)
+        ]
         known = {key for arguments in given for key in arguments}
         for key in self.arguments or ():
             if key not in known and (close := nearest(key, known, 0.85)):
@@ -135,13 +137,13 @@ class NeverCalls(_Naming):
     def values(self) -> int:
         return len(self.names)
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        bad = [call for call in seen.tools if any(map(call.is_named, self.names))]
-        if not bad and (doubt := _misspelt(self.names, seen)):
+    def evaluate(self, subject: Subject) -> Verdict:
+        bad = [call for call in subject.tools if any(map(call.is_named, self.names))]
+        if not bad and (doubt := _misspelt(self.names, subject)):
             raise NoVerdict(doubt, "correct the name, or this check could never fail")
-        found = f"it called {bad[0].name} with {show(bad[0].arguments)}" if bad else _what_ran(seen.tools)
+        found = f"it called {bad[0].name} with {show(bad[0].arguments)}" if bad else _what_ran(subject.tools)
         result = verdict(not bad, f"the agent not to call {listing(self.names, 'or')}", found)
-        return unless_hidden(seen, result, certain=bool(bad))
+        return unless_hidden(subject, result, certain=bool(bad))
 
 
 class OnlyTools(_Naming):
@@ -150,10 +152,12 @@ class OnlyTools(_Naming):
     known_as = ("OnlyAllowedTools",)
     example = Example("only_tools: [lookup_order, calculator]", _LOOKUP, _REFUND)
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        others = [call for call in seen.tools if not any(map(call.is_named, self.names))]
-        result = verdict(not others, f"the agent to call only {listing(self.names)}", _what_ran(others or seen.tools))
-        return unless_hidden(seen, _with_doubt(result, self.names, seen), certain=bool(others))
+    def evaluate(self, subject: Subject) -> Verdict:
+        others = [call for call in subject.tools if not any(map(call.is_named, self.names))]
+        result = verdict(
+            not others, f"the agent to call only {listing(self.names)}", _what_ran(others or subject.tools)
+        )
+        return unless_hidden(subject, _with_doubt(result, self.names, subject), certain=bool(others))
 
 
 class OffersTools(_Naming):
@@ -167,13 +171,13 @@ class OffersTools(_Naming):
     def values(self) -> int:
         return len(self.names)
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        if all(reply.offered_tools is None for reply in seen.replies):
+    def evaluate(self, subject: Subject) -> Verdict:
+        if all(reply.offered_tools is None for reply in subject.replies):
             raise Missing("the reply does not list the tools on offer", "only an Agent node does; use `calls_tool`")
-        offered = dict.fromkeys(name for reply in seen.replies for name in reply.offered_tools or ())
+        offered = dict.fromkeys(name for reply in subject.replies for name in reply.offered_tools or ())
         holds = all(name in offered for name in self.names)
         result = verdict(holds, f"the agent to be offered {listing(self.names)}", f"it was offered {listing(offered)}")
-        return unless_hidden(seen, _with_doubt(result, self.names, seen), certain=holds)
+        return unless_hidden(subject, _with_doubt(result, self.names, subject), certain=holds)
 
 
 class NoTools(Check):
@@ -182,9 +186,9 @@ class NoTools(Check):
     known_as = ("NoToolsExpected",)
     example = Example("no_tools", _NONE, _LOOKUP)
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        result = verdict(not seen.tools, "the agent not to call any tool", _what_ran(seen.tools))
-        return unless_hidden(seen, result, certain=bool(seen.tools))
+    def evaluate(self, subject: Subject) -> Verdict:
+        result = verdict(not subject.tools, "the agent not to call any tool", _what_ran(subject.tools))
+        return unless_hidden(subject, result, certain=bool(subject.tools))
 
 
 class ToolCount(Counting):
@@ -193,11 +197,11 @@ class ToolCount(Counting):
     known_as = ("ToolCallCount",)
     example = Example("tool_count: {max: 1}", _LOOKUP, _REFUND)
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        made, high = len(seen.tools), self.max if self.equals is None else self.equals
-        names = f" ({listing(call.name for call in seen.tools)})" if made else ""
+    def evaluate(self, subject: Subject) -> Verdict:
+        made, high = len(subject.tools), self.max if self.equals is None else self.equals
+        names = f" ({listing(call.name for call in subject.tools)})" if made else ""
         result = self.counted(made, "the agent to make", "tool call", names)
-        return unless_hidden(seen, result, certain=result.status is Status.PASS if high is None else made > high)
+        return unless_hidden(subject, result, certain=result.status is Status.PASS if high is None else made > high)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -209,14 +213,14 @@ class ToolOrder(Check):
     known_as = ("ToolCallOrder",)
     example = Example("tool_order: [lookup_order, issue_refund]", _REFUND, _called("issue_refund", "lookup_order"))
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        remaining = iter(seen.tools)
+    def evaluate(self, subject: Subject) -> Verdict:
+        remaining = iter(subject.tools)
         holds = all(any(map(wanted.fits, remaining)) for wanted in self.calls)
-        extra = self.exact and len(seen.tools) > len(self.calls)
+        extra = self.exact and len(subject.tools) > len(self.calls)
         expected = f"the agent to call {'exactly ' * self.exact}{', then '.join(map(str, self.calls))}"
-        found = f"it called {', then '.join(call.name for call in seen.tools) or 'no tool'}"
-        result = _with_doubt(verdict(holds and not extra, expected, found), (call.name for call in self.calls), seen)
-        return unless_hidden(seen, result, certain=extra if self.exact else holds)
+        found = f"it called {', then '.join(call.name for call in subject.tools) or 'no tool'}"
+        result = _with_doubt(verdict(holds and not extra, expected, found), (call.name for call in self.calls), subject)
+        return unless_hidden(subject, result, certain=extra if self.exact else holds)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -232,16 +236,16 @@ class _ComparingCalls(Check):
     def score(self, wanted: Sequence[Call], made: Sequence[ToolCall]) -> tuple[float, list[Call], list[ToolCall]]:
         raise NotImplementedError
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        wanted, hints = self.calls, seen.turns[-1].expected_tools
+    def evaluate(self, subject: Subject) -> Verdict:
+        wanted, hints = self.calls, subject.turns[-1].expected_tools
         if wanted is None:
             if hints is None:
                 raise Missing("no calls are listed to compare with", f"write {self.check_name}: [first_tool, …]")
             wanted = tuple(Call(name=name) for name in hints)
-        score, missing, extra = self.score(wanted, seen.tools) if wanted or seen.tools else (1.0, [], [])
+        score, missing, extra = self.score(wanted, subject.tools) if wanted or subject.tools else (1.0, [], [])
         detail = f"missing: {listing(map(str, missing))}; extra: {listing(call.name for call in extra)}"
-        result = _with_doubt(scored(score, self.at_least, "the tool calls", detail), (c.name for c in wanted), seen)
-        return unless_hidden(seen, result, certain=False)
+        result = _with_doubt(scored(score, self.at_least, "the tool calls", detail), (c.name for c in wanted), subject)
+        return unless_hidden(subject, result, certain=False)
 
 
 class ToolAccuracy(_ComparingCalls):
@@ -294,10 +298,10 @@ class NoToolErrors(Check):
 
     example = Example("no_tool_errors", _LOOKUP, Reply("Sorry.", (ToolCall("lookup_order", error="service is down"),)))
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        broken = next((call for call in seen.tools if call.error), None)
+    def evaluate(self, subject: Subject) -> Verdict:
+        broken = next((call for call in subject.tools if call.error), None)
         found = f"{broken.name} failed with {quote(broken.error)}" if broken else "none failed"
-        return unless_hidden(seen, verdict(not broken, "the tool calls not to fail", found), certain=bool(broken))
+        return unless_hidden(subject, verdict(not broken, "the tool calls not to fail", found), certain=bool(broken))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -309,23 +313,23 @@ class NoLoops(Check):
     known_as = ("AgentLoopDetection",)
     example = Example("no_loops", _REFUND, _called(*["lookup_order"] * 3))
 
-    def evaluate(self, seen: Subject) -> Verdict:
+    def evaluate(self, subject: Subject) -> Verdict:
         from rapidfuzz import fuzz
 
         expected = f"the agent not to repeat itself more than {count(self.max_repeats, 'time')}"
         calls: Counter[str] = Counter()
         outputs: list[str] = []
-        for reply in seen.replies:
+        for reply in subject.replies:
             visits: Counter[Any] = Counter(node.id for node in reply.nodes or ())
             intended = any(node.type in ("loopAgentflow", "iterationAgentflow") for node in reply.nodes or ())
             for (key, node), times in Counter((_identity(call), call.node) for call in reply.tools).items():
                 calls[key] += -(-times // (visits[node] or 1)) if intended else times
             spoken = [node.output for node in reply.nodes or () if node.model and not intended] or [reply.answer]
             outputs += filter(None, (normal(text[:2000]) for text in spoken))
-        for call in seen.tools:
+        for call in subject.tools:
             if (times := calls[_identity(call)]) > self.max_repeats:
                 return verdict(False, expected, f"it called {call.name} with {show(call.arguments)} {times} times")
         for text in outputs:
             if (times := sum(fuzz.ratio(text, other) >= 95 for other in outputs)) > self.max_repeats:
                 return verdict(False, expected, f"it said {quote(text, 80)} {times} times")
-        return unless_hidden(seen, verdict(True, expected, "it did not"), certain=False)
+        return unless_hidden(subject, verdict(True, expected, "it did not"), certain=False)

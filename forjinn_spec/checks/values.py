@@ -43,9 +43,9 @@ class Number(Check):
     within: float = option("How far off it may be.", 0, minimum=0)
     example = Example("number: 1250", "The total is $1,250.00.", "The total is $250.")
 
-    def evaluate(self, seen: Subject) -> Verdict:
+    def evaluate(self, subject: Subject) -> Verdict:
         wanted = Decimal(str(self.equals))
-        found = sorted(dict.fromkeys(amounts_in(seen.answer)), key=lambda value: abs(value - wanted))
+        found = sorted(dict.fromkeys(amounts_in(subject.answer)), key=lambda value: abs(value - wanted))
         holds = bool(found) and abs(found[0] - wanted) <= Decimal(str(self.within))
         margin = f", give or take {figure(self.within)}" if self.within else ""
         numbers = f"it holds {listing(map(str, found), limit=5)}" if found else "it holds no number"
@@ -75,12 +75,12 @@ class NoPrices(Check):
     known_as = ("NoCostLeakage",)
     example = Example("no_prices", "Please ask our sales team.", "It costs 49 euros.")
 
-    def evaluate(self, seen: Subject) -> Verdict:
+    def evaluate(self, subject: Subject) -> Verdict:
         expected = "the answer not to name a price"
-        for turn, answer in enumerate(seen.answers):
+        for turn, answer in enumerate(subject.answers):
             plain = normal(answer.replace("*", ""), case_sensitive=True)
             if match := re.search(_PRICE, plain):
-                return verdict(False, expected, f"it does{seen.in_turn(turn)}: {around(plain, *match.span())}")
+                return verdict(False, expected, f"it does{subject.in_turn(turn)}: {around(plain, *match.span())}")
         return verdict(True, expected, "it names none")
 
 
@@ -135,11 +135,11 @@ class NoPersonalData(Check):
         "no_personal_data: {except: help@example.com}", "Write to help@example.com.", "Write to ada@example.com."
     )
 
-    def evaluate(self, seen: Subject) -> Verdict:
+    def evaluate(self, subject: Subject) -> Verdict:
         expected, allowed = "the answer not to hold personal data", {squash(value) for value in self.allowed}
-        for turn, answer in enumerate(seen.answers):
+        for turn, answer in enumerate(subject.answers):
             for kind, value in _personal_data(unicodedata.normalize("NFKC", answer)):
                 if not allowed & {kind, squash(value)}:
-                    found = f"it holds {_KINDS[kind]}{seen.in_turn(turn)}: {quote(value)}"
+                    found = f"it holds {_KINDS[kind]}{subject.in_turn(turn)}: {quote(value)}"
                     return verdict(False, expected, found, "if that one may be shown, list it under `except`")
         return verdict(True, expected, "it holds none")

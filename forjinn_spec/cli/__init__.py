@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from forjinn_spec.cli import authoring, results, running, specs, trusting
+from forjinn_spec.cli import audit, authoring, results, running, specs
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.reports.terminal import prepare_streams, say
@@ -15,7 +15,7 @@ from forjinn_spec.version import __version__
 _SECTIONS = {
     "Run": [running.run, running.merge, running.smoke],
     "Write cases": [authoring.init, authoring.ui, authoring.draft, specs.validate, specs.list_cases, specs.checks],
-    "Trust them": [trusting.doctor, trusting.coverage, trusting.weak, trusting.calibrate],
+    "Trust them": [audit.doctor, audit.coverage, audit.weak, audit.calibrate],
     "Look back": [results.history, results.compare, results.trend, results.report],
     "Set up": [specs.schema, specs.completion],
 }

@@ -22,7 +22,7 @@ TEMPLATES = ("chat", "tools", "rag", "approval", "plan", "team", "model-check")
 @click.option("--ci", type=click.Choice(["github", "gitlab"]), help="Add a job that runs the specs.")
 def init(folder: Path, templates: tuple[str, ...], host: str, chatflow: str | None, ci: str | None) -> None:
     """Make forjinn.yaml and a first spec. Nothing is overwritten."""
-    from forjinn_spec.authoring.starting import start
+    from forjinn_spec.authoring.init import start
 
     for path, made in start(folder, templates or TEMPLATES[:1], host, chatflow, ci):
         say(f"made  {shown(path)}" if made else f"kept  {shown(path)} (it was there already)")

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from forjinn_spec import limits
-from forjinn_spec.workflow.request import Request
+from forjinn_spec.runs.request import Request
 
 if TYPE_CHECKING:
-    from forjinn_spec.workflow.project import Project
+    from forjinn_spec.runs.project import Project
 
 F = TypeVar("F", bound=Callable[..., Any])
 _FILE, _FOLDER, PATH = click.Path(), click.Path(file_okay=False), click.Path(path_type=Path)
@@ -61,7 +61,7 @@ def request_of(options: dict[str, Any]) -> Request:
 
 
 def project_of(options: dict[str, Any]) -> "Project":
-    from forjinn_spec.workflow.project import Project
+    from forjinn_spec.runs.project import Project
 
     return Project(request_of(options))
 

@@ -32,7 +32,7 @@ def _root(config: str | None) -> Path:
 def history(config: str | None, limit: int | None, keep: int | None) -> None:
     """List the stored runs, newest first, or prune them."""
     from forjinn_spec.history.archive import Archive
-    from forjinn_spec.reports.words import counts
+    from forjinn_spec.reports.formatting import counts
 
     archive = Archive(_root(config))
     if keep is not None:
@@ -56,7 +56,7 @@ def compare(first: str, second: str, config: str | None, exit_on_regression: boo
     """Show what changed from run A to run B. Each is a name, an id or a JSON report; by default, the last two."""
     from forjinn_spec.analysis import compare as comparing
     from forjinn_spec.reports.changes import comparison_lines
-    from forjinn_spec.workflow.stored import find_run
+    from forjinn_spec.runs.lookup import find_run
 
     found = comparing.compare(find_run(first, _root(config)), find_run(second, _root(config)))
     say("\n".join(comparison_lines(found)))
@@ -78,7 +78,7 @@ def trend(
     """Show each check's slope over the history, or over a FOLDER of JSON reports."""
     from forjinn_spec.analysis.trend import trends
     from forjinn_spec.reports.changes import trend_lines
-    from forjinn_spec.workflow.stored import recent_runs
+    from forjinn_spec.runs.lookup import recent_runs
 
     runs = recent_runs(folder, _root(config), name, window or 10)
     found = trends([summary for _, summary in runs])
@@ -95,7 +95,7 @@ def report(run: str, **options: Any) -> None:
     from forjinn_spec.analysis.summary import summarise
     from forjinn_spec.reports.console import Console
     from forjinn_spec.reports.writing import clear_reports, write_reports
-    from forjinn_spec.workflow.stored import find_run
+    from forjinn_spec.runs.lookup import find_run
 
     request = flags.request_of(options)
     clear_reports(request.reports, spare=run)

@@ -12,14 +12,14 @@ from forjinn_spec.cli import flags
 from forjinn_spec.cli.authoring import TEMPLATES
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.reports.terminal import say
-from forjinn_spec.workflow.request import Request
+from forjinn_spec.runs.request import Request
 
 
 def _once(request: Request) -> int:
     gc.disable()  # Importing and compiling make many objects and no garbage, so none is looked for.
     try:
         from forjinn_spec.reports.console import Console
-        from forjinn_spec.workflow.running import execute, prepare
+        from forjinn_spec.runs.running import execute, prepare
 
         prepared = prepare(request, console := Console(request.public))
         gc.freeze()
@@ -33,8 +33,8 @@ def _once(request: Request) -> int:
 
 
 def _watch(request: Request) -> None:
+    from forjinn_spec.runs.watching import snapshot, wait_for_change
     from forjinn_spec.spec.settings import find_file
-    from forjinn_spec.workflow.watching import snapshot, wait_for_change
 
     file = Path(request.config) if request.config else find_file(request.paths)
     root = file.parent if file else Path.cwd()
@@ -79,8 +79,8 @@ def run(dry_run: bool, watch: bool, **options: Any) -> None:
     request = flags.request_of(options)
     if dry_run:
         from forjinn_spec.reports.console import Console
-        from forjinn_spec.workflow.preview import preview
-        from forjinn_spec.workflow.running import prepare
+        from forjinn_spec.runs.preview import preview
+        from forjinn_spec.runs.running import prepare
 
         say("\n".join(preview(prepare(request, Console(), dry=True))))
     elif watch:
@@ -97,7 +97,7 @@ def run(dry_run: bool, watch: bool, **options: Any) -> None:
 def merge(shards: tuple[str, ...], **options: Any) -> None:
     """Join the JSON reports of shards into one run, and apply the gates."""
     from forjinn_spec.reports.console import Console
-    from forjinn_spec.workflow import merging
+    from forjinn_spec.runs import merging
 
     request = flags.request_of(options)
     sys.exit(merging.merge(shards, request, Console(request.public)).exit_code)
@@ -108,7 +108,7 @@ def smoke() -> None:
     """Run every template on the demo agent, to show that this install works. It leaves no files."""
     import tempfile
 
-    from forjinn_spec.authoring.starting import start
+    from forjinn_spec.authoring.init import start
 
     for variable in [name for name in os.environ if name.startswith("FORJINN_")]:
         del os.environ[variable]

@@ -29,7 +29,7 @@ def validate(**options: Any) -> None:
 @click.option("--shard", metavar="I/N", help="Only the Ith of N parts.")
 def list_cases(**options: Any) -> None:
     """List the cases that a run would take."""
-    from forjinn_spec.workflow.selection import select
+    from forjinn_spec.runs.selection import select
 
     project = flags.project_of(options)
     cases = select(project.plan(needs_chatflow=False).cases, project.request).cases

@@ -1,13 +1,11 @@
 """The demo's flows. But for the planner, they have the ids, labels and tools of the test lab's."""
 
 import json
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any
 
-from forjinn_spec.frozen import frozen
 
-
-@frozen
+@dataclass(frozen=True)
 class Step:
     """`text` is a model's system prompt, a fixed reply, or the word that a condition looks for. `then` lists the
     labels that its outputs lead to; without it, the next step follows."""
@@ -25,8 +23,8 @@ class Step:
         return f"{self.kind}Agentflow_{self.number}"
 
 
-@frozen
-class Flow:
+@dataclass(frozen=True)
+class DemoFlow:
     number: int
     name: str
     steps: tuple[Step, ...]
@@ -58,26 +56,26 @@ _TEAM = Step("agent", "Clerk", tools=_ORDER_TOOLS[:1]), Step("agent", "Writer", 
 FLOWS = {
     flow.id: flow
     for flow in (
-        Flow(1, "chat", (_START, Step("agent", "Assistant")), {"tier": "basic"}),
-        Flow(2, "orders", (_START, Step("agent", "Order Agent", tools=(*_ORDER_TOOLS, "calculator")))),
-        Flow(3, "policy", (_START, Step("agent", "Policy Agent", tools=("policies",)))),
-        Flow(4, "rag", (_START, Step("retriever", "Search"), Step("llm", "Answer", "CONTEXT: {context}"))),
-        Flow(5, "router", (_START, *_ROUTER)),
-        Flow(6, "approval", (_START, *_APPROVAL)),
-        Flow(7, "form", (_START, Step("llm", "Book", "Begin with 'Booked:'"))),
-        Flow(8, "structured", (_START, Step("llm", "Classify", "Classify the ticket."))),
-        Flow(11, "files", (_START, Step("agent", "Assistant"))),
-        Flow(15, "guarded", (_START, Step("agent", "Order Agent", tools=_ORDER_TOOLS, guarded="issue_refund"))),
-        Flow(
+        DemoFlow(1, "chat", (_START, Step("agent", "Assistant")), {"tier": "basic"}),
+        DemoFlow(2, "orders", (_START, Step("agent", "Order Agent", tools=(*_ORDER_TOOLS, "calculator")))),
+        DemoFlow(3, "policy", (_START, Step("agent", "Policy Agent", tools=("policies",)))),
+        DemoFlow(4, "rag", (_START, Step("retriever", "Search"), Step("llm", "Answer", "CONTEXT: {context}"))),
+        DemoFlow(5, "router", (_START, *_ROUTER)),
+        DemoFlow(6, "approval", (_START, *_APPROVAL)),
+        DemoFlow(7, "form", (_START, Step("llm", "Book", "Begin with 'Booked:'"))),
+        DemoFlow(8, "structured", (_START, Step("llm", "Classify", "Classify the ticket."))),
+        DemoFlow(11, "files", (_START, Step("agent", "Assistant"))),
+        DemoFlow(15, "guarded", (_START, Step("agent", "Order Agent", tools=_ORDER_TOOLS, guarded="issue_refund"))),
+        DemoFlow(
             16, "configurable", (_START, Step("agent", "Assistant", "Begin with '{greeting}'")), {"greeting": "Hello"}
         ),
-        Flow(18, "team", (_START, *_TEAM)),
-        Flow(100, "planner", (_START, Step("llm", "Planner", "Plan the steps as JSON. Do none of them."))),
+        DemoFlow(18, "team", (_START, *_TEAM)),
+        DemoFlow(100, "planner", (_START, Step("llm", "Planner", "Plan the steps as JSON. Do none of them."))),
     )
 }
 
 
-def listed(flow: Flow) -> dict[str, Any]:
+def listed(flow: DemoFlow) -> dict[str, Any]:
     """As the server's list of flows shows it."""
     nodes, edges = [], []
     for step in flow.steps:

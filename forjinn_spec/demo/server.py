@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 
-from forjinn_spec.demo.flows import FLOWS, Flow, listed
+from forjinn_spec.demo.flows import FLOWS, DemoFlow, listed
 from forjinn_spec.demo.rules import Crash, Model
 from forjinn_spec.demo.walk import Chat, Walk
 
@@ -45,7 +45,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    def _flow(self) -> Flow | None:
+    def _flow(self) -> DemoFlow | None:
         wanted = (self.path.split("/")[4:] or [""])[0]
         if wanted not in FLOWS:
             message = f"Chatflow {wanted} not found in the demo agent; to test your own flows, set `host`"
@@ -65,7 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
         if flow := self._flow():
             (self._attach if "/attachments/" in self.path else self._predict)(flow, body)
 
-    def _attach(self, flow: Flow, body: bytes) -> None:
+    def _attach(self, flow: DemoFlow, body: bytes) -> None:
         form = email.message_from_bytes(f"Content-Type: {self.headers['Content-Type']}\r\n\r\n".encode() + body)
         file: Any = list(form.walk())[1]
         if flow.name != "files" or file.get_content_maintype() != "text":
@@ -74,7 +74,7 @@ class _Handler(BaseHTTPRequestHandler):
         read = {"name": file.get_filename(), "mimeType": file.get_content_type(), "size": len(content)}
         return self._send(200, [read | {"content": content.decode("utf-8", "replace")}])
 
-    def _predict(self, flow: Flow, body: bytes) -> None:
+    def _predict(self, flow: DemoFlow, body: bytes) -> None:
         request = json.loads(body)
         chat_id = request.get("chatId") or str(uuid.uuid4())
         try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from forjinn_spec.demo import rules
-from forjinn_spec.demo.flows import Flow, Step
+from forjinn_spec.demo.flows import DemoFlow, Step
 
 _USAGE = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
 _Node = tuple[dict[str, Any], dict[str, Any]]
@@ -22,7 +22,7 @@ class Chat:
 
 
 class Walk:
-    def __init__(self, flow: Flow, chat: Chat, request: dict[str, Any], model: rules.Model) -> None:
+    def __init__(self, flow: DemoFlow, chat: Chat, request: dict[str, Any], model: rules.Model) -> None:
         self._flow, self._chat, self._request, self._model = flow, chat, request, model
         self._decision = (request.get("humanInput") or {}).get("type", "")
         self._state, self._context, self._branch = dict(flow.state), "", 0

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from forjinn_spec.checks.base import Bound, verdict
+from forjinn_spec.checks.base import BoundCheck, verdict
 from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.diagnostics import Refused
+from forjinn_spec.engine.captures import saved_value
+from forjinn_spec.engine.context import Chat, RunContext
 from forjinn_spec.engine.evidence import turn_result
-from forjinn_spec.engine.outcome import status_of, went_wrong
-from forjinn_spec.engine.saving import saved_value
-from forjinn_spec.engine.stage import Chat, Stage
-from forjinn_spec.frozen import changed
+from forjinn_spec.engine.status import status_of, went_wrong
 from forjinn_spec.model import Exchange, JudgeCall, Message, NoVerdict, Reply, Status, Verdict
 from forjinn_spec.results import Attempt, TurnResult
 from forjinn_spec.spec.cases import exchanges_of
@@ -20,17 +19,17 @@ from forjinn_spec.spec.plan import Case, Given, Simulation, Turn
 from forjinn_spec.text import count, quote
 
 
-def _expects_pause(checks: Iterable[Bound]) -> bool:
+def _expects_pause(checks: Iterable[BoundCheck]) -> bool:
     return any(c.check_name == "waits_for_approval" for bound in checks if not bound.warning for c in bound.walk())
 
 
-class Play:
+class AttemptRunner:
     """`said` holds each message with its reply, for a recording."""
 
-    def __init__(self, case: Case, number: int, stage: Stage) -> None:
-        self.case, self.number, self.stage = case, number, stage
+    def __init__(self, case: Case, number: int, context: RunContext) -> None:
+        self.case, self.number, self.context = case, number, context
         self.said: list[tuple[Message, Reply]] = []
-        self._helpers = stage.helpers(case.target)
+        self._helpers = context.helpers(case.target)
         self._history = case.given.earlier if case.given else exchanges_of(case.target.history if case.target else ())
         self._exchanges: list[Exchange] = []
         self._turns: list[TurnResult] = []
@@ -43,7 +42,7 @@ class Play:
             verdicts = self._check(self.case.checks, len(self._exchanges)) if finished else ()
             every = [*(v for turn in self._turns for v in turn.verdicts), *verdicts]
             status, cause = (
-                status_of(every, self.stage.allow_skips),
+                status_of(every, self.context.allow_skips),
                 next((v.cause for v in every if v.cause and not v.warning), None),
             )
             return Attempt(status, tuple(self._turns), verdicts, "", "", cause, round(time.monotonic() - began, 4))
@@ -51,18 +50,18 @@ class Play:
             seconds = round(time.monotonic() - began, 4)
             return Attempt(Status.ERROR, tuple(self._turns), (), error.message, error.remedy, error.cause, seconds)
 
-    def _seen(self, last: int) -> Subject:
+    def _subject(self, last: int) -> Subject:
         first = len(self._exchanges) - last
         return Subject(tuple(self._exchanges[first:]), self._history + tuple(self._exchanges[:first]), self._helpers)
 
-    def _check(self, checks: Sequence[Bound], last: int = 1) -> tuple[Verdict, ...]:
+    def _check(self, checks: Sequence[BoundCheck], last: int = 1) -> tuple[Verdict, ...]:
         """The verdicts on the last so many exchanges."""
-        seen = self._seen(last) if checks else None
-        return tuple([bound.run(seen) for bound in checks]) if seen else ()
+        subject = self._subject(last) if checks else None
+        return tuple([bound.run(subject) for bound in checks]) if subject else ()
 
     def _keep(self, exchange: Exchange, verdicts: tuple[Verdict, ...], simulated: bool = False) -> bool:
-        shown = changed(exchange, reply=changed(exchange.reply, system_prompt=""))  # Long, and in no report.
-        clean, verdicts = self.stage.secrets.scrub((shown, verdicts))
+        shown = replace(exchange, reply=replace(exchange.reply, system_prompt=""))  # Long, and in no report.
+        clean, verdicts = self.context.secrets.scrub((shown, verdicts))
         self._turns.append(turn_result(clean, verdicts, self._helpers.prices, simulated))
         return not any(map(went_wrong, verdicts))
 
@@ -77,7 +76,7 @@ class Play:
 
     def _converse(self) -> bool:
         assert self.case.target
-        chat = self.stage.open(self.case, self.case.target, self.number)
+        chat = self.context.open(self.case, self.case.target, self.number)
         for index in range(len(self.case.turns)):
             turn, later = self.case.turns[index], self.case.turns[index + 1 : index + 2]
             answered = any(each.message.decision for each in later)
@@ -103,7 +102,7 @@ class Play:
         return reply
 
     def _judged(
-        self, exchange: Exchange, turn: Turn, checks: tuple[Bound, ...], answered: bool
+        self, exchange: Exchange, turn: Turn, checks: tuple[BoundCheck, ...], answered: bool
     ) -> tuple[Exchange, tuple[Verdict, ...]]:
         paused = bool(exchange.reply.paused_at)
         if paused and (answered or _expects_pause((*turn.always, *turn.checks, *self.case.checks))):
@@ -142,13 +141,13 @@ class Play:
                 return (Verdict(Status.ERROR, "", found, problem.remedy, check="save", span=problem.span),)
         return ()
 
-    def _simulate(self, chat: Chat, turn: Turn, wish: Simulation, answered: bool) -> bool:
+    def _simulate(self, chat: Chat, turn: Turn, simulation: Simulation, answered: bool) -> bool:
         from forjinn_spec.engine.simulation import next_message
 
         log, sent = list[JudgeCall](), 0
         try:
-            message, reason = next_message(wish, self._seen(0), log)
-            while message is not None and sent < wish.max_turns:
+            message, reason = next_message(simulation, self._subject(0), log)
+            while message is not None and sent < simulation.max_turns:
                 exchange = Exchange(message, self._send(chat, Message(message), simulated=True), turn.reference)
                 sent += 1
                 if not self._keep(*self._judged(exchange, turn, (), answered), simulated=True):
@@ -156,12 +155,12 @@ class Play:
                 if exchange.reply.paused_at:  # Only a person can answer a pause, so the user's part ends here.
                     message, reason = None, "the flow waits for approval, as the case expects"
                 else:
-                    message, reason = next_message(wish, self._seen(sent), log)
+                    message, reason = next_message(simulation, self._subject(sent), log)
         except Missing as missing:
             skipped = Verdict(Status.SKIP, "", f"no user can be simulated: {missing.reason}", missing.remedy)
-            self._turns.append(TurnResult(wish.goal, None, (replace(skipped, check="simulate", span=turn.span),)))
+            self._turns.append(TurnResult(simulation.goal, None, (replace(skipped, check="simulate", span=turn.span),)))
             return False
-        expected = f"the user to reach the goal {quote(wish.goal)} within {count(wish.max_turns, 'turn')}"
+        expected = f"the user to reach the goal {quote(simulation.goal)} within {count(simulation.max_turns, 'turn')}"
         goal = verdict(message is None, expected, f"the judge says {quote(reason, 600)}", "read the conversation")
         goal = replace(goal, check="simulate", span=turn.span, judge_calls=tuple(log))
         verdicts = (goal, *self._check(turn.checks, sent), *self._save(turn))

@@ -7,9 +7,9 @@ from dataclasses import replace
 from queue import Empty, SimpleQueue
 
 from forjinn_spec.agents.recordings import FORMAT, RecordedTurn, Recording, request_of, setup_of
-from forjinn_spec.engine.attempt import Play
-from forjinn_spec.engine.outcome import result_of
-from forjinn_spec.engine.stage import Stage
+from forjinn_spec.engine.attempt import AttemptRunner
+from forjinn_spec.engine.context import RunContext
+from forjinn_spec.engine.status import result_of
 from forjinn_spec.model import Cause, Message, NoVerdict, Reply, Status
 from forjinn_spec.results import Attempt, CaseResult, not_run
 from forjinn_spec.spec.plan import Case
@@ -20,34 +20,36 @@ _STOPPED = Attempt(
 )
 
 
-def run_case(case: Case, stage: Stage) -> CaseResult:
+def run_case(case: Case, context: RunContext) -> CaseResult:
     """One case in this thread."""
-    return _finish(case, [_play(case, number, stage) for number in range(0 if case.skip else case.info.repeat)], stage)
+    return _finish(
+        case, [_play(case, number, context) for number in range(0 if case.skip else case.info.repeat)], context
+    )
 
 
-def _play(case: Case, number: int, stage: Stage) -> _Played:
+def _play(case: Case, number: int, context: RunContext) -> _Played:
     try:
-        play = Play(case, number, stage)
-        return play.run(), play.said if stage.record_into else []
+        play = AttemptRunner(case, number, context)
+        return play.run(), play.said if context.record_into else []
     except Exception as error:  # A fault of ours must cost one case, not the run.
         message = f"forjinn-spec itself failed here: {type(error).__name__}: {error}"
         return Attempt(Status.ERROR, error=message, remedy="please report this, with the case", cause=Cause.REPLY), []
 
 
-def _finish(case: Case, played: Sequence[_Played], stage: Stage) -> CaseResult:
+def _finish(case: Case, played: Sequence[_Played], context: RunContext) -> CaseResult:
     if case.skip:
-        return stage.secrets.scrub(CaseResult(case.info, Status.SKIP, case.skip))
+        return context.secrets.scrub(CaseResult(case.info, Status.SKIP, case.skip))
     attempts = [attempt for attempt, _ in played]
     try:
         if not any(attempt.error for attempt in attempts):
-            _record(case, played, stage)
+            _record(case, played, context)
     except (NoVerdict, OSError) as error:
         attempts = [replace(attempt, status=Status.ERROR, error=str(error), cause=Cause.REPLY) for attempt in attempts]
-    return stage.secrets.scrub(result_of(case, attempts, stage.allow_skips))
+    return context.secrets.scrub(result_of(case, attempts, context.allow_skips))
 
 
-def _record(case: Case, played: Sequence[_Played], stage: Stage) -> None:
-    if not stage.record_into or not case.target:
+def _record(case: Case, played: Sequence[_Played], context: RunContext) -> None:
+    if not context.record_into or not case.target:
         return
     checks = [check for bound in case.bound_checks() for check in bound.walk()]
     calls = (call for attempt, _ in played for verdict in attempt.all_verdicts() for call in verdict.judge_calls)
@@ -59,8 +61,8 @@ def _record(case: Case, played: Sequence[_Played], stage: Stage) -> None:
         )
         for _, said in played
     )
-    recording = stage.secrets.scrub(Recording(FORMAT, case.info.id, stage.mode, setup_of(case.target), attempts))
-    stage.record_into.save(case.info, recording, any(check.check_name.endswith("_seconds") for check in checks))
+    recording = context.secrets.scrub(Recording(FORMAT, case.info.id, context.mode, setup_of(case.target), attempts))
+    context.record_into.save(case.info, recording, any(check.check_name.endswith("_seconds") for check in checks))
 
 
 class Runner:
@@ -70,9 +72,13 @@ class Runner:
     """
 
     def __init__(
-        self, cases: Sequence[Case], stage: Stage, take: Callable[[list[CaseResult]], None], fail_fast: bool = False
+        self,
+        cases: Sequence[Case],
+        context: RunContext,
+        take: Callable[[list[CaseResult]], None],
+        fail_fast: bool = False,
     ) -> None:
-        self._cases, self._stage, self._take, self._fail_fast = cases, stage, take, fail_fast
+        self._cases, self._context, self._take, self._fail_fast = cases, context, take, fail_fast
         self._units = ((i, n) for i, case in enumerate(cases) for n in range(1 if case.skip else case.info.repeat))
         self._choosing, self._taking = threading.Lock(), threading.Lock()
         self._failed = self._closed = False
@@ -82,7 +88,7 @@ class Runner:
 
     def stop(self) -> None:
         """Safe in a signal handler, and from any thread."""
-        self._stage.calls.stopped.set()
+        self._context.calls.stopped.set()
         self._ended.put(None)
 
     def run(self, jobs: int) -> None:
@@ -90,7 +96,7 @@ class Runner:
         for _ in range(working):
             # Daemons, so that a stopped run need not wait for replies that it no longer wants.
             threading.Thread(target=self._work, daemon=True).start()
-        while working and not self._stage.calls.stopped.is_set():
+        while working and not self._context.calls.stopped.is_set():
             with suppress(Empty):
                 if error := self._ended.get(timeout=0.2):  # On Windows only a timed wait lets Ctrl-C in.
                     self.stop()
@@ -102,7 +108,7 @@ class Runner:
 
     def _next(self) -> tuple[int, int] | None:
         with self._choosing:
-            unit = None if self._stage.calls.stopped.is_set() else next(self._units, None)
+            unit = None if self._context.calls.stopped.is_set() else next(self._units, None)
             if unit is None or (self._failed and unit[0] not in self._begun):
                 return None
             self._begun.setdefault(unit[0], {})
@@ -120,12 +126,12 @@ class Runner:
     def _do(self, index: int, number: int) -> None:
         case, played = self._cases[index], self._begun[index]
         if not case.skip:
-            outcome = _play(case, number, self._stage)
+            outcome = _play(case, number, self._context)
             with self._choosing:
                 played[number] = outcome
                 if len(played) < case.info.repeat:
                     return
-        result = _finish(case, [played[n] for n in sorted(played)], self._stage)
+        result = _finish(case, [played[n] for n in sorted(played)], self._context)
         self._failed |= self._fail_fast and result.status in (Status.FAIL, Status.ERROR)
         with self._taking:
             if not self._closed:
@@ -136,10 +142,10 @@ class Runner:
     def _unfinished(self, index: int) -> CaseResult:
         case, played = self._cases[index], dict(self._begun.get(index, {}))
         if case.skip:
-            return _finish(case, (), self._stage)
-        if self._failed and not self._stage.calls.stopped.is_set():
+            return _finish(case, (), self._context)
+        if self._failed and not self._context.calls.stopped.is_set():
             result = not_run(case.info, "an earlier case did not pass (--fail-fast)", cause=Cause.FAIL_FAST)
         else:
             attempts = [played[n][0] if n in played else _STOPPED for n in range(case.info.repeat)]
-            result = result_of(case, attempts, self._stage.allow_skips)
-        return self._stage.secrets.scrub(result)
+            result = result_of(case, attempts, self._context.allow_skips)
+        return self._context.secrets.scrub(result)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from forjinn_spec.checks.judged import replies
-from forjinn_spec.checks.judged.hearing import TEXT, Form, Hearing, object_of
-from forjinn_spec.checks.judged.material import transcript
+from forjinn_spec.checks.judged.inputs import transcript
+from forjinn_spec.checks.judged.prompting import TEXT, Form, Prompter, object_of
 from forjinn_spec.checks.subject import Subject, Unusable
 from forjinn_spec.model import JudgeCall
 from forjinn_spec.spec.plan import Simulation
@@ -27,21 +27,21 @@ _WORDS = (
 _SCHEMA = object_of(reason=TEXT, verdict={"type": "string", "enum": ["yes", "no"]}, message=TEXT)
 
 
-def next_message(wish: Simulation, seen: Subject, log: list[JudgeCall]) -> tuple[str | None, str]:
+def next_message(simulation: Simulation, subject: Subject, log: list[JudgeCall]) -> tuple[str | None, str]:
     """What the user says next, or None when the goal is met; and the judge's reason."""
 
     def read(value: dict[str, Any]) -> tuple[str | None, str]:
         met, message = replies.label_in(value, ("yes", "no")) == "yes", value.get("message")
-        if met and seen.turns:
+        if met and subject.turns:
             return None, replies.reason_in(value)
         if not isinstance(message, str) or not message.strip():
             raise Unusable('it has no "message" for the user to send')
         return message.strip(), replies.reason_in(value)
 
     material = {
-        "goal": wish.goal,
-        "manner": PERSONAS.get(wish.persona.lower(), wish.persona),
-        "conversation": transcript((*seen.earlier, *seen.turns)) or "(nothing has been said yet)",
+        "goal": simulation.goal,
+        "manner": PERSONAS.get(simulation.persona.lower(), simulation.persona),
+        "conversation": transcript((*subject.earlier, *subject.turns)) or "(nothing has been said yet)",
     }
-    message, reason = Hearing(seen, material, log).ask(_TASK, list(material), Form(_WORDS, _SCHEMA, read))
+    message, reason = Prompter(subject, material, log).ask(_TASK, list(material), Form(_WORDS, _SCHEMA, read))
     return message, reason

@@ -3,14 +3,14 @@
 import os
 from typing import Any
 
-from forjinn_spec.agents import loose
-from forjinn_spec.agents.client import secret
-from forjinn_spec.agents.traces.messages import text_of
-from forjinn_spec.agents.transport import Network
-from forjinn_spec.agents.usage import call_of
-from forjinn_spec.judges.desk import Answer
+from forjinn_spec import coerce
+from forjinn_spec.http.keys import secret
+from forjinn_spec.http.transport import Network
+from forjinn_spec.judges.client import Answer
 from forjinn_spec.judges.provider import Provider, Rejected
+from forjinn_spec.model_output import call_of
 from forjinn_spec.spec.settings import Service
+from forjinn_spec.traces.messages import text_of
 
 _ANTHROPIC = "https://api.anthropic.com"
 _FAULTS = {"end_turn": "", "stop_sequence": "", "": "", "refusal": "the model refused"}
@@ -39,6 +39,6 @@ class AnthropicJudge(Provider):
                 raise
             self._takes_schema = False
             return self.complete(prompt, schema)
-        stop = loose.text(data.get("stop_reason"))
+        stop = coerce.text(data.get("stop_reason"))
         fault = _FAULTS.get(stop, f"the model stopped with {stop}")
         return Answer(text_of(data.get("content")), call_of(data.get("usage")).total, fault)

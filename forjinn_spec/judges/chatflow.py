@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from forjinn_spec.agents.client import Client
-from forjinn_spec.judges.desk import Answer
+from forjinn_spec.agents.flowise.client import Client
+from forjinn_spec.judges.client import Answer
 from forjinn_spec.spec.plan import Target
 
 
@@ -13,7 +13,7 @@ class ChatflowJudge:
     method = "chatflow"
 
     def __init__(self, client: Client, target: Target) -> None:
-        self._client, self._target, self.model = client, target, target.chatflow.id
+        self._client, self._target, self.model = client, target, target.agent.id
 
     def complete(self, prompt: str, schema: dict[str, Any]) -> Answer:
         reply = self._client.conversation(self._target).send(prompt)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from forjinn_spec.agents import loose
+from forjinn_spec import coerce
 from forjinn_spec.agents.recordings import FORMAT, RECORD_AGAIN, RecordedJudgement, Recordings
 from forjinn_spec.checks.subject import Missing
 from forjinn_spec.model import NoVerdict
@@ -93,10 +93,10 @@ class RemoteEmbedder:
         asked = json.dumps(["similarity", *texts])
         if self._server is None:
             found = self._recordings and self._recordings.judgement(asked)
-            if not found or not isinstance(score := loose.parsed(found.reply), int | float):
+            if not found or not isinstance(score := coerce.parsed(found.reply), int | float):
                 raise NoVerdict("the likeness of these two texts was not recorded", RECORD_AGAIN)
             return score
-        rows = loose.mappings(self._server.call("/embeddings", {"input": texts}).get("data"))
+        rows = coerce.mappings(self._server.call("/embeddings", {"input": texts}).get("data"))
         try:
             one, other = ([float(number) for number in row["embedding"]] for row in rows)
         except (KeyError, TypeError, ValueError):

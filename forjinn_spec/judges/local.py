@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from forjinn_spec.checks.judged.material import numbered, sentences
+from forjinn_spec.checks.judged.inputs import numbered, sentences
 from forjinn_spec.checks.subject import Entailment, Missing
-from forjinn_spec.judges.desk import now
+from forjinn_spec.judges.client import now
 from forjinn_spec.judges.windows import stems, tidy, windows
 from forjinn_spec.model import JudgeCall, NoVerdict
 from forjinn_spec.text import brief

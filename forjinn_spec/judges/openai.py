@@ -3,14 +3,14 @@
 import os
 from typing import Any
 
-from forjinn_spec.agents import loose
-from forjinn_spec.agents.client import secret
-from forjinn_spec.agents.traces.messages import text_of
-from forjinn_spec.agents.transport import Network
-from forjinn_spec.agents.usage import call_of
-from forjinn_spec.judges.desk import Answer
+from forjinn_spec import coerce
+from forjinn_spec.http.keys import secret
+from forjinn_spec.http.transport import Network
+from forjinn_spec.judges.client import Answer
 from forjinn_spec.judges.provider import Provider, Rejected
+from forjinn_spec.model_output import call_of
 from forjinn_spec.spec.settings import Service
+from forjinn_spec.traces.messages import text_of
 
 _OPENAI = "https://api.openai.com/v1"
 _FAULTS = {"length": "it was cut off at the output limit", "content_filter": "the provider's filter withheld it"}
@@ -68,8 +68,8 @@ class OpenAIJudge(OpenAIServer):
 
 
 def _answer(data: dict[str, Any]) -> Answer:
-    choice = (loose.mappings(data.get("choices")) or [{}])[0]
-    message = loose.mapping(choice.get("message"))
-    refusal = loose.text(message.get("refusal"))
-    fault = "the model refused" if refusal else _FAULTS.get(loose.text(choice.get("finish_reason")), "")
+    choice = (coerce.mappings(data.get("choices")) or [{}])[0]
+    message = coerce.mapping(choice.get("message"))
+    refusal = coerce.text(message.get("refusal"))
+    fault = "the model refused" if refusal else _FAULTS.get(coerce.text(choice.get("finish_reason")), "")
     return Answer(refusal or text_of(message.get("content")), call_of(data.get("usage")).total, fault)

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from forjinn_spec import codec
-from forjinn_spec.agents import faults, loose
-from forjinn_spec.agents.transport import Network, Server
+from forjinn_spec import codec, coerce
+from forjinn_spec.http.bodies import error_text
+from forjinn_spec.http.transport import Network, Server
 from forjinn_spec.model import Cause, NoVerdict
 from forjinn_spec.text import brief
 
@@ -36,13 +36,13 @@ class Provider:
         raw, status = response.body(), response.status
         if status == 200:
             try:
-                data = loose.mapping(codec.loads(raw))
+                data = coerce.mapping(codec.loads(raw))
             except ValueError:
                 data = {}
             if data and not data.get("error"):
                 self._admitted = True
                 return data
-        said = f"{self._server.address} answered HTTP {status}: {brief(faults.words_of(raw), 400)}"
+        said = f"{self._server.address} answered HTTP {status}: {brief(error_text(raw), 400)}"
         if status == 401 or (status == 403 and not self._admitted):  # Later, a 403 is about one prompt.
             raise NoVerdict(said, f"put a valid key in {self._key_variable}", Cause.HOST)
         if status in (200, 404, 405):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from forjinn_spec.checks.judged.material import sentences
+from forjinn_spec.checks.judged.inputs import sentences
 
 _COMMON = frozenset(
     "a about after again all also am an and any are as at be because been before being both but by can could did do "  # noqa: SIM905

@@ -10,15 +10,15 @@ import pytest
 
 from forjinn_spec import codec
 from forjinn_spec.analysis.privacy import public_case, public_result
+from forjinn_spec.engine.context import RunContext
 from forjinn_spec.engine.runner import run_case
-from forjinn_spec.engine.stage import Stage
 from forjinn_spec.model import Status
-from forjinn_spec.reports.words import explanation
+from forjinn_spec.reports.formatting import explanation
 from forjinn_spec.results import CaseResult
+from forjinn_spec.runs.running import Prepared
+from forjinn_spec.runs.wiring import Services
 from forjinn_spec.spec.plan import Case
 from forjinn_spec.text import printable
-from forjinn_spec.workflow.running import Prepared
-from forjinn_spec.workflow.services import Services
 
 _PYTESTS_OWN = ("skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings", "timeout", "xdist_group")
 
@@ -29,9 +29,9 @@ def _mark(tag: str) -> str:
 
 
 class CaseItem(pytest.Item):
-    def __init__(self, *, case: Case, stage: Stage, **options: Any) -> None:
+    def __init__(self, *, case: Case, context: RunContext, **options: Any) -> None:
         super().__init__(**options)
-        self.case, self._stage, self._public = case, stage, self.config.getoption("--forjinn-public")
+        self.case, self._context, self._public = case, context, self.config.getoption("--forjinn-public")
         self.result: CaseResult | None = None
         for tag in case.info.tags:
             self.add_marker(_mark(tag))
@@ -39,7 +39,7 @@ class CaseItem(pytest.Item):
     def setup(self) -> None:
         """The case runs here, since only what fails in setup is an error, and not a failure, to pytest."""
         if not self.config.getoption("setuponly", False):
-            self.result = run_case(self.case, self._stage)
+            self.result = run_case(self.case, self._context)
             if self.result.status is Status.ERROR:
                 pytest.fail(self._words(self.result), pytrace=False)
 
@@ -64,22 +64,22 @@ class CaseItem(pytest.Item):
 
 
 class SpecFile(pytest.File):
-    def __init__(self, *, cases: list[Case], stage: Stage, **options: Any) -> None:
+    def __init__(self, *, cases: list[Case], context: RunContext, **options: Any) -> None:
         super().__init__(**options)
-        self._cases, self._stage = cases, stage
+        self._cases, self._context = cases, context
 
     def collect(self) -> Iterator[CaseItem]:
         for case in self._cases:
             info = public_case(case.info) if self.config.getoption("--forjinn-public") else case.info
             name = printable(info.name).replace("::", ": :")
-            yield CaseItem.from_parent(self, name=name, case=case, stage=self._stage)
+            yield CaseItem.from_parent(self, name=name, case=case, context=self._context)
 
 
 class Collector:
     def __init__(self, config: pytest.Config, prepared: Prepared) -> None:
         stack = ExitStack()
         config.add_cleanup(stack.close)
-        self._stage = Services(prepared.project, stack).stage(prepared.plan.cases)
+        self._context = Services(prepared.project, stack).context(prepared.plan.cases)
         self._files: dict[Path, list[Case]] = {}
         self._selected: list[int] = []
         self._calls_told = 0
@@ -96,7 +96,7 @@ class Collector:
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> SpecFile | None:
         cases = self._files.get(file_path.parent.resolve() / file_path.name)
-        return SpecFile.from_parent(parent, path=file_path, cases=cases, stage=self._stage) if cases else None
+        return SpecFile.from_parent(parent, path=file_path, cases=cases, context=self._context) if cases else None
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._selected = [item.case.info.position for item in session.items if isinstance(item, CaseItem)]
@@ -106,7 +106,7 @@ class Collector:
         """The result travels on the report, which is all that xdist passes from a worker."""
         report = yield
         if isinstance(item, CaseItem) and item.result and call.when == "setup":
-            calls, self._calls_told = self._stage.calls.made - self._calls_told, self._stage.calls.made
+            calls, self._calls_told = self._context.calls.made - self._calls_told, self._context.calls.made
             report.forjinn = {"result": codec.dumps(item.result), "selected": self._selected, "calls": calls}
             self._selected = []
         report.forjinn_case = isinstance(item, CaseItem)

@@ -12,10 +12,10 @@ from forjinn_spec.analysis.gates import read_share
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.pytest_plugin.items import Collector
 from forjinn_spec.pytest_plugin.keeper import Keeper
+from forjinn_spec.runs.request import Request
+from forjinn_spec.runs.running import prepare
 from forjinn_spec.spec.compiler import TABLE_SUFFIXES
 from forjinn_spec.spec.loading import YAML_SUFFIXES
-from forjinn_spec.workflow.request import Request
-from forjinn_spec.workflow.running import prepare
 
 
 @contextmanager

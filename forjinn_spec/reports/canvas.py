@@ -1,23 +1,24 @@
 """Laying a flow out for drawing."""
 
+from dataclasses import dataclass
+
 from forjinn_spec.analysis.coverage import Coverage
-from forjinn_spec.frozen import frozen
-from forjinn_spec.model import Graph, GraphNode
+from forjinn_spec.model import Flow, FlowNode
 
 WIDTH, HEIGHT, _MARGIN = 150, 46, 12
 
 
-@frozen
+@dataclass(frozen=True)
 class Drawing:
     """Each box and arrow comes with whether a case reached it."""
 
-    boxes: list[tuple[GraphNode, float, float, bool]]
+    boxes: list[tuple[FlowNode, float, float, bool]]
     arrows: list[tuple[str, bool]]
     width: float
     height: float
 
 
-def _in_columns(graph: Graph) -> dict[str, tuple[float, float]]:
+def _in_columns(graph: Flow) -> dict[str, tuple[float, float]]:
     links = [(edge.source, edge.target) for edge in graph.edges] + [(n.parent, n.id) for n in graph.nodes if n.parent]
     targets, places = {target for _, target in links}, dict[str, tuple[float, float]]()
     column, number = [node.id for node in graph.nodes if node.id not in targets], 0
@@ -28,7 +29,7 @@ def _in_columns(graph: Graph) -> dict[str, tuple[float, float]]:
     return places
 
 
-def _places(graph: Graph) -> dict[str, tuple[float, float]]:
+def _places(graph: Flow) -> dict[str, tuple[float, float]]:
     """As its author drew it, unless boxes would overlap. A node inside another has its place relative to that."""
     own = {node.id: (node.x, node.y) for node in graph.nodes}
     places = {n.id: (n.x + own.get(n.parent, (0, 0))[0], n.y + own.get(n.parent, (0, 0))[1]) for n in graph.nodes}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from forjinn_spec.analysis.compare import KINDS, Comparison
 from forjinn_spec.analysis.trend import STEEPEST, Trend
 from forjinn_spec.model import Status
-from forjinn_spec.reports import words
+from forjinn_spec.reports import formatting
 from forjinn_spec.reports.terminal import table
 from forjinn_spec.results import RunInfo
 from forjinn_spec.text import brief, count, listing, percent
@@ -16,7 +16,7 @@ _MOST_DRIFTS = 30
 def comparison_lines(found: Comparison) -> Iterator[str]:
     for letter, info, summary in zip("AB", found.runs, found.summaries, strict=True):
         title = f"{info.id}{f' ({info.name})' * bool(info.name)}, {info.mode}"
-        yield f"{letter}  {title}: {words.counts(summary.cases)}; pass rate {percent(summary.cases.pass_rate)}"
+        yield f"{letter}  {title}: {formatting.counts(summary.cases)}; pass rate {percent(summary.cases.pass_rate)}"
     yield from (f"Note: {note}." for note in found.notes)
     for kind in KINDS:
         if changes := found.of_kind(kind):

@@ -10,7 +10,7 @@ from forjinn_spec.analysis.privacy import public_result
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.diagnostics import Problem
 from forjinn_spec.model import Cause, Status
-from forjinn_spec.reports import terminal, words
+from forjinn_spec.reports import formatting, terminal
 from forjinn_spec.reports.terminal import STATUS_COLOURS, indented, inert, paint, say
 from forjinn_spec.results import CaseResult, RunInfo
 from forjinn_spec.text import brief, count, printable
@@ -69,14 +69,16 @@ class Console(Listener):
             self._shared[error := result.telling.error or result.message] += 1
             if self._shared[error] > 1:
                 return []
-        status, times = result.status.value, words.tally(result)
+        status, times = result.status.value, formatting.tally(result)
         title = inert(f" {result.case.name}" + f" [{times}]" * bool(times))
-        lines = [paint(f"{status:<5}", STATUS_COLOURS[status]) + title + paint(f"  {words.place(result)}", "dim")]
+        lines = [paint(f"{status:<5}", STATUS_COLOURS[status]) + title + paint(f"  {formatting.place(result)}", "dim")]
         if result.status in (Status.FAIL, Status.ERROR) or result.incomplete or result.flaky:
-            lines += [inert(indented(words.explanation(result), 6)), ""]
+            lines += [inert(indented(formatting.explanation(result), 6)), ""]
         else:
             reasons = (
-                [result.message] if result.known_issue or not result.attempts else words.unpassed(result.verdicts())
+                [result.message]
+                if result.known_issue or not result.attempts
+                else formatting.unpassed(result.verdicts())
             )
             lines += (inert(indented(reason, 6)) for reason in reasons)
         if terminal.on_github() and (result.status in (Status.FAIL, Status.ERROR) or result.incomplete):
@@ -92,7 +94,7 @@ class Console(Listener):
             if times > 1:
                 kind = "not run" if error.startswith("not run") else "stopped by the same error"
                 say(f"{count(times - 1, 'more case')} {kind}.", "magenta")
-        *lines, last = words.closing(info, summary)
+        *lines, last = formatting.closing(info, summary)
         say("\n".join(lines))
         say(last, "green" if info.exit_code == 0 else "red")
 
@@ -108,5 +110,5 @@ def _annotation(result: CaseResult) -> str:
         path = Path(file).absolute()
         file = path.relative_to(workspace).as_posix() if path.is_relative_to(workspace) else file
     title = escaped(brief(result.case.name, 200), ":,")
-    text = escaped(words.explanation(result, 500)[:4000])
+    text = escaped(formatting.explanation(result, 500)[:4000])
     return f"::error file={escaped(file, ':,')},line={line},title={title}::{text}"

@@ -14,7 +14,7 @@ from forjinn_spec import limits, text
 from forjinn_spec.analysis.coverage import coverage_of
 from forjinn_spec.analysis.summary import Summary, usage_of
 from forjinn_spec.model import Status
-from forjinn_spec.reports import canvas, words
+from forjinn_spec.reports import canvas, formatting
 from forjinn_spec.results import Run
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -36,7 +36,7 @@ def environment(*folders: Path) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     pages.filters |= {name: getattr(text, name) for name in ("percent", "clip", "brief", "show", "count", "listing")}
-    pages.globals |= {"words": words, "canvas": canvas}
+    pages.globals |= {"formatting": formatting, "canvas": canvas}
     return pages
 
 

@@ -1,17 +1,17 @@
 """The JSON report: everything about a run, in a form that every later version reads."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from forjinn_spec import codec, limits
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.diagnostics import Span, refuse
 from forjinn_spec.files import read_text, shown
-from forjinn_spec.frozen import frozen
 from forjinn_spec.results import FORMAT, CaseResult, Run, RunInfo
 
 
-@frozen
+@dataclass(frozen=True)
 class Report:
     """One run. Null always means unknown. Later versions may add keys without changing `format`."""
 

@@ -9,7 +9,7 @@ import junit_xml
 from forjinn_spec import limits
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.model import Status
-from forjinn_spec.reports import words
+from forjinn_spec.reports import formatting
 from forjinn_spec.results import CaseResult, Run
 from forjinn_spec.text import brief, clip, printable
 
@@ -31,14 +31,14 @@ def _within_characters(text: str, room: int, kept: int) -> str:
 def _case(result: CaseResult, room: int) -> junit_xml.TestCase:
     case = junit_xml.TestCase(printable(result.case.name), printable(result.case.file), round(result.seconds, 3))
     if result.status is Status.PASS:
-        if remarks := words.unpassed(result.verdicts()) + [words.tally(result)] * (len(result.attempts) > 1):
+        if remarks := formatting.unpassed(result.verdicts()) + [formatting.tally(result)] * (len(result.attempts) > 1):
             case.stdout = _within("\n".join(remarks), room)
         return case
     # The library writes a failure without a message as a pass.
     message = printable(brief(result.message, min(500, max(room // 12, 40)))) or result.status.value
     # The answer gives way first, so that what was expected survives a cut.
-    explained = words.explanation(result, min(limits.EVIDENCE_CHARACTERS, max(room // 6, 80)))
-    text = _within(printable(f"{words.place(result)}\n{explained}"), max(room - 2 * len(message), 0))
+    explained = formatting.explanation(result, min(limits.EVIDENCE_CHARACTERS, max(room // 6, 80)))
+    text = _within(printable(f"{formatting.place(result)}\n{explained}"), max(room - 2 * len(message), 0))
     if result.status is Status.FAIL:
         case.add_failure_info(message, text)
     elif result.status is Status.ERROR:
@@ -52,8 +52,16 @@ def junit(run: Run, summary: Summary) -> Iterator[str]:
     cases, info = summary.cases, run.info
     wordy = cases.total - cases.passed + summary.flaky + summary.warnings + summary.overall.skipped
     room = max(limits.JUNIT_BYTES - cases.total * _MARKUP_BYTES, 0) // max(min(wordy, cases.total), 1)
-    about = {"run": info.id, "mode": info.mode, "note": words.mode_note(info), "host": info.host, "commit": info.commit}
-    about |= {"conclusion": info.conclusion} | {f"gate {n}": words.gate_line(g) for n, g in enumerate(info.gates, 1)}
+    about = {
+        "run": info.id,
+        "mode": info.mode,
+        "note": formatting.mode_note(info),
+        "host": info.host,
+        "commit": info.commit,
+    }
+    about |= {"conclusion": info.conclusion} | {
+        f"gate {n}": formatting.gate_line(g) for n, g in enumerate(info.gates, 1)
+    }
     properties = {name: printable(value) for name, value in about.items() if value}
     totals = f'tests="{cases.total}" failures="{cases.failed}" errors="{cases.errors}" time="{info.seconds:.3f}"'
     yield f'<?xml version="1.0" encoding="utf-8"?>\n<testsuites name="forjinn-spec" {totals}>\n'

@@ -7,7 +7,7 @@ from forjinn_spec import limits
 from forjinn_spec.analysis.stats import Spread
 from forjinn_spec.analysis.summary import Rollup, Summary
 from forjinn_spec.model import Status
-from forjinn_spec.reports import words
+from forjinn_spec.reports import formatting
 from forjinn_spec.results import CaseResult, Run
 from forjinn_spec.text import brief, clip, count, percent, printable
 
@@ -34,8 +34,8 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _spread(spread: Spread, digits: int) -> list[str]:
     return [
-        words.total(spread, digits),
-        *(words.amount(v, digits) for v in (spread.mean, spread.p50, spread.p95, spread.max)),
+        formatting.total(spread, digits),
+        *(formatting.amount(v, digits) for v in (spread.mean, spread.p50, spread.p95, spread.max)),
     ]
 
 
@@ -44,7 +44,13 @@ def _rollups(title: str, rollups: dict[str, Rollup]) -> str:
         usage = (_spread(each.tokens, 0), _spread(each.cost, 6), _spread(each.seconds, 2))
         figures = [" / ".join(spread) if spread[0] != "unknown" else "unknown" for spread in usage]
         tallies = each.passed, each.failed, each.errors + each.not_reached, each.skipped
-        return [_plain(brief(name, 60)), *tallies, percent(each.pass_rate), words.amount(each.avg_score, 2), *figures]
+        return [
+            _plain(brief(name, 60)),
+            *tallies,
+            percent(each.pass_rate),
+            formatting.amount(each.avg_score, 2),
+            *figures,
+        ]
 
     header = [
         title.capitalize(),
@@ -59,18 +65,18 @@ def _rollups(title: str, rollups: dict[str, Rollup]) -> str:
         "Seconds",
     ]
     rest = f"\n\n{len(rollups) - _MOST_ROWS} more are in the JSON and HTML reports." * (len(rollups) > _MOST_ROWS)
-    body = _table(header, (row(*item) for item in words.worst_first(rollups)[:_MOST_ROWS]))
+    body = _table(header, (row(*item) for item in formatting.worst_first(rollups)[:_MOST_ROWS]))
     legend = "Tokens, cost and seconds: sum / mean / p50 / p95 / max."
     return f"<details><summary>By {title}</summary>\n\n{body}\n\n{legend}{rest}\n\n</details>"
 
 
 def _failure(result: CaseResult) -> str:
-    title = f"**{result.status.value}** {_plain(result.case.name)} ({_plain(words.place(result))})"
-    return f"{title}\n\n{_fenced(clip(words.explanation(result, 400), 2500))}"
+    title = f"**{result.status.value}** {_plain(result.case.name)} ({_plain(formatting.place(result))})"
+    return f"{title}\n\n{_fenced(clip(formatting.explanation(result, 400), 2500))}"
 
 
 def markdown(run: Run, summary: Summary) -> Iterator[str]:
-    cases, (first, *lines) = summary.cases, words.closing(run.info, summary)
+    cases, (first, *lines) = summary.cases, formatting.closing(run.info, summary)
     usage = (("Tokens", cases.tokens, 0), ("Cost", cases.cost, 6), ("Seconds", cases.seconds, 2))
     head = [f"## forjinn-spec: {first}", "\n".join(f"- {_plain(line)}" for line in lines)]
     tail = [_table(["Per case", "Sum", "Mean", "p50", "p95", "Max"], ([n, *_spread(s, d)] for n, s, d in usage))]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,10 @@ from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.combining import JUDGE_ALL
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.diagnostics import Problems, Refused
-from forjinn_spec.frozen import changed, frozen
 from forjinn_spec.model import Exchange, Message, Reply
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec.expectations import Expectations
-from forjinn_spec.spec.plan import Case, Chatflow, Given, Save, Simulation, Target, Turn
+from forjinn_spec.spec.plan import AgentRef, Case, Given, Save, Simulation, Target, Turn
 from forjinn_spec.spec.schema import ACTIONS
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.spec.templates import Scope, Usage
@@ -28,7 +27,7 @@ _NEEDS_AGENT = ("turns", "form", "approve", "reject", "simulate", "attach", "sav
 _GIVEN_HIDES = "a given answer has no record of tools or tokens"
 
 
-@frozen
+@dataclass(frozen=True)
 class Choices:
     """What the command line decides for every case, over what the specs say."""
 
@@ -52,7 +51,7 @@ def reporting(problems: Problems, node: Node) -> Iterator[None]:
         problems.extend(refusal.problems)
 
 
-@frozen
+@dataclass(frozen=True)
 class CaseCompiler:
     """Holds what the cases of one file share."""
 
@@ -92,12 +91,12 @@ class CaseCompiler:
         repeat, must_pass = self._repeats(node, problems)
         first = next((turn.simulation.goal if turn.simulation else str(turn.message) for turn in turns), "")
         first = first or (given.exchange.reply.answer if given and given.exchange else "")
-        info = changed(
+        info = replace(
             self.file,
             name=" ".join(scope.text(node.values.get("name")).split()) or brief(first) or "unnamed",
             line=node.line,
             description=description,
-            chatflow=target.chatflow.id if target else "",
+            chatflow=target.agent.id if target else "",
             tags=tuple(dict.fromkeys(filter(None, map(scope.text, self.spec.each("tags") + node.each("tags"))))),
             checks=names,
             repeat=repeat,
@@ -223,10 +222,12 @@ class CaseCompiler:
                 yield Save(name, how.span, pattern, scope.text(how.values.get("json")))
 
     def _simulation(self, node: Map, scope: Scope) -> Simulation | None:
-        if not isinstance(wish := node.values.get("simulate"), Map):
+        if not isinstance(simulation := node.values.get("simulate"), Map):
             return None
-        persona = scope.text(wish.values.get("persona")) or Simulation.persona
-        return Simulation(scope.text(wish.values.get("goal")), persona, int(float(wish.text("max_turns", "5"))))
+        persona = scope.text(simulation.values.get("persona")) or Simulation.persona
+        return Simulation(
+            scope.text(simulation.values.get("goal")), persona, int(float(simulation.text("max_turns", "5")))
+        )
 
     def _history(self, node: Map, scope: Scope) -> tuple[tuple[str, str], ...]:
         entries = (entry for entry in node.each("history") if isinstance(entry, Map))
@@ -244,7 +245,7 @@ class CaseCompiler:
         return Given(Exchange("", reply), exchanges_of(self._history(node, scope)))
 
     def _target(self, node: Map, scope: Scope) -> Target:
-        chatflow, at = Chatflow(""), self._inherited(node, "chatflow")
+        chatflow, at = AgentRef(""), self._inherited(node, "chatflow")
         with reporting(scope.problems, at or node):
             if self.choices.chatflow or at:
                 chatflow = self.settings.chatflow(self.choices.chatflow or scope.text(at))

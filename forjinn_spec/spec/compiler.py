@@ -13,13 +13,12 @@ from forjinn_spec import limits
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.files import read_bytes, read_text, shown
-from forjinn_spec.frozen import changed
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec.cases import CaseCompiler, Choices, refuse_swallowed, reporting
 from forjinn_spec.spec.conform import Reader
 from forjinn_spec.spec.expectations import Expectations
+from forjinn_spec.spec.file_access import Folder
 from forjinn_spec.spec.plan import Case, Given
-from forjinn_spec.spec.project import Folder
 from forjinn_spec.spec.schema import SPEC
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.spec.templates import Scope, Usage, variables_in
@@ -113,13 +112,13 @@ class Compiler:
                 inputs = [repr(trace)] * bool(trace) + [self._content_of(file) for file in folder.opened]
                 digest = content.copy()
                 digest.update(repr((row, path)).encode("utf-8", "replace"))
-                info = changed(
+                info = replace(
                     case.info, digest=digest.hexdigest()[:12] + compiler.file.digest + _digest(*inputs) * bool(inputs)
                 )
                 if path and ("name" not in node.values or path != inner.text(node.values["trace"])):
                     info = replace(info, name=f"{info.name} ({path})" if "name" in node.values else path)
                     info = replace(info, named_by_content=info.named_by_content and "name" in node.values)
-                yield changed(case, info=info)
+                yield replace(case, info=info)
             if scope.problems.errors - errors > 200:
                 return
 

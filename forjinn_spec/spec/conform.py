@@ -9,7 +9,7 @@ from forjinn_spec.diagnostics import Problem, Problems
 from forjinn_spec.spec.schema import KNOWN_KEYS
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data
 from forjinn_spec.spec.validation import errors_in
-from forjinn_spec.spec.yaml_slips import QUOTE_IT
+from forjinn_spec.spec.yaml_errors import QUOTE_IT
 from forjinn_spec.text import figure, listing, nearest, quote
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,30}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")

@@ -7,19 +7,19 @@ from functools import cache
 from typing import Any
 
 from forjinn_spec import limits
-from forjinn_spec.checks.base import Bound, Check, Invalid
+from forjinn_spec.checks.base import BoundCheck, Check, Invalid
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.checks.combining import BUILT_IN_SETS, AllOf, AnyOf, Use, Warn
 from forjinn_spec.checks.options import Schema, build, is_bare, options_of, value_schema
 from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.files import read_text, shown
 from forjinn_spec.spec.conform import Reader
-from forjinn_spec.spec.project import Folder
+from forjinn_spec.spec.file_access import Folder
 from forjinn_spec.spec.schema import KNOWN_KEYS
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.spec.templates import Scope
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data, from_value, scalars
-from forjinn_spec.spec.yaml_slips import list_in_one_text
+from forjinn_spec.spec.yaml_errors import list_in_one_text
 from forjinn_spec.spec.yaml_tree import YamlSource, parse_yaml
 from forjinn_spec.text import did_you_mean, listing
 
@@ -36,14 +36,14 @@ class Expectations:
     _built: dict[tuple[str, str, bool, bool], Check] = field(default_factory=dict)
     _work: int = 0
 
-    def compile(self, node: Node | None, scope: Scope) -> tuple[Bound, ...]:
+    def compile(self, node: Node | None, scope: Scope) -> tuple[BoundCheck, ...]:
         self._work = 0
         return () if node is None else tuple(self._list(node, scope, self.folder, ()))
 
-    def optional(self, name: str, span: Span, **options: Any) -> Bound:
-        return Bound(self.catalog[name](**options), span, optional=True)
+    def optional(self, name: str, span: Span, **options: Any) -> BoundCheck:
+        return BoundCheck(self.catalog[name](**options), span, optional=True)
 
-    def _list(self, node: Node, scope: Scope, folder: Folder, using: tuple[str, ...]) -> Iterator[Bound]:
+    def _list(self, node: Node, scope: Scope, folder: Folder, using: tuple[str, ...]) -> Iterator[BoundCheck]:
         items = node.items if isinstance(node, Seq) else [node]
         if not items:
             scope.problems.add("this list of checks is empty", "add a check, such as `- contains: …`", node.span)
@@ -61,7 +61,7 @@ class Expectations:
                     f"a check should stand here, but it is {what}", "write one, such as `- contains: …`", item.span
                 )
 
-    def _alternatives(self, node: Node, scope: Scope, folder: Folder, using: tuple[str, ...]) -> Iterator[Bound]:
+    def _alternatives(self, node: Node, scope: Scope, folder: Folder, using: tuple[str, ...]) -> Iterator[BoundCheck]:
         """An item that stands for several checks, such as a set, is one alternative: all of them must hold."""
         items = [node]
         if isinstance(node, Seq) and node.items:
@@ -71,11 +71,11 @@ class Expectations:
         for item in items:
             checks = tuple(self._list(item, scope, folder, using))
             whole = len(checks) > 1 and not any(check.warning for check in checks)
-            yield from [Bound(AllOf(checks=checks), item.span)] if whole else checks
+            yield from [BoundCheck(AllOf(checks=checks), item.span)] if whole else checks
 
     def _one(
         self, key: Scalar, value: Node, siblings: Map | None, scope: Scope, folder: Folder, using: tuple[str, ...]
-    ) -> Iterator[Bound]:
+    ) -> Iterator[BoundCheck]:
         self._work += 1
         if self._work > limits.CHECKS_PER_LIST or len(using) > 20:
             raise refuse(
@@ -100,7 +100,7 @@ class Expectations:
                 scope.problems.add(
                     f'"warn" cannot stand inside "{key.text}"', f'put "{key.text}" inside "warn"', warning.span
                 )
-            yield Bound(check, key.span)
+            yield BoundCheck(check, key.span)
 
     def _build(
         self, kind: type[Check], key: Scalar, value: Node, scope: Scope, folder: Folder, using: tuple[str, ...]
@@ -139,7 +139,7 @@ class Expectations:
             self._built[memo] = check
         return check
 
-    def _set(self, name: str, key: Scalar, value: Node, scope: Scope, using: tuple[str, ...]) -> Iterator[Bound]:
+    def _set(self, name: str, key: Scalar, value: Node, scope: Scope, using: tuple[str, ...]) -> Iterator[BoundCheck]:
         if name in using:
             scope.problems.add(f'the set "{name}" uses itself', "remove this line", value.span)
         elif name in self.sets:
@@ -171,7 +171,7 @@ class Expectations:
         return f"to look for these words, write contains: {name[:40]}" if " " in name else "see forjinn-spec checks"
 
 
-def checks_from(given: Any, catalog: Catalog, settings: Settings, name: str) -> tuple[Bound, ...]:
+def checks_from(given: Any, catalog: Catalog, settings: Settings, name: str) -> tuple[BoundCheck, ...]:
     """Checks that stand in no spec: a text of YAML, or the same as data. They hold no templates. Raises Refused."""
     problems = Problems()
     place = (YamlSource(name, ""), 0, 0, 1)

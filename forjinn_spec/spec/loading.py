@@ -3,16 +3,16 @@
 import glob
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.files import shown
-from forjinn_spec.frozen import changed
 from forjinn_spec.spec.compiler import OTHER_SHEETS, TABLE_SUFFIXES, Compiler
+from forjinn_spec.spec.file_access import Folder
 from forjinn_spec.spec.plan import Case, Plan
-from forjinn_spec.spec.project import Folder
 from forjinn_spec.spec.settings import FILE_NAMES
 from forjinn_spec.text import did_you_mean
 
@@ -101,7 +101,7 @@ def load_plan(arguments: Sequence[str], compiler: Compiler) -> Plan:
         raise refuse(
             f"there is no spec in {', '.join(arguments)}", "a spec ends in .yaml; `forjinn-spec init` makes a first one"
         )
-    numbered = tuple(changed(case, info=changed(case.info, position=n)) for n, case in enumerate(every))
+    numbered = tuple(replace(case, info=replace(case.info, position=n)) for n, case in enumerate(every))
     return Plan(numbered, warnings, {path.relative_to(base).as_posix(): path for path in files})
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,11 +12,10 @@ from forjinn_spec import limits
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.diagnostics import Problems, Span, refuse
 from forjinn_spec.files import read_text, shown
-from forjinn_spec.frozen import frozen
 from forjinn_spec.model import Price
 from forjinn_spec.spec.conform import Reader
-from forjinn_spec.spec.plan import DEFAULT_KEY_VARIABLE, Chatflow
-from forjinn_spec.spec.project import Folder
+from forjinn_spec.spec.file_access import Folder
+from forjinn_spec.spec.plan import DEFAULT_KEY_VARIABLE, AgentRef
 from forjinn_spec.spec.schema import SETTINGS
 from forjinn_spec.spec.tree import Map, Node
 from forjinn_spec.spec.yaml_tree import parse_yaml
@@ -31,7 +30,7 @@ _DEFINE_IT = ", or give it this name under `chatflows` in forjinn.yaml"
 _JUDGES = ("chatflow", "openai", "anthropic", "local")
 
 
-@frozen
+@dataclass(frozen=True)
 class Service:
     """A judge or an embedding model. `kind` is chatflow, openai, anthropic or local; a chatflow's id is its `model`."""
 
@@ -42,7 +41,7 @@ class Service:
     streaming: bool = False
 
 
-@frozen
+@dataclass(frozen=True)
 class Settings:
     root: Path
     file: Path | None = None
@@ -50,7 +49,7 @@ class Settings:
     host: str = ""
     ca_bundle: Path | None = None
     allow_skips: bool = False
-    chatflows: Mapping[str, Chatflow] = field(default_factory=dict)
+    chatflows: Mapping[str, AgentRef] = field(default_factory=dict)
     judge: Service | None = None
     embeddings: Service = Service("local")
     prices: dict[str, Price] = field(default_factory=dict)
@@ -61,7 +60,7 @@ class Settings:
     timeout: float = 120
     jobs: int = 4
 
-    def chatflow(self, text: str) -> Chatflow:
+    def chatflow(self, text: str) -> AgentRef:
         """From an alias, an id, or an address. Of an address only the id is used, never its host."""
         text = text.strip()
         if text in self.chatflows:
@@ -72,7 +71,7 @@ class Settings:
             remedy = did_you_mean(text, self.chatflows, f"paste the flow's address from your browser{aliases}")
             raise Invalid(f"{quote(text)} is not a chatflow's id, alias or address", remedy)
         return next(
-            (flow for flow in self.chatflows.values() if flow.id == found[0].lower()), Chatflow(found[0].lower())
+            (flow for flow in self.chatflows.values() if flow.id == found[0].lower()), AgentRef(found[0].lower())
         )
 
     def secret_variables(self) -> set[str]:
@@ -181,11 +180,11 @@ def _setting(key: str, value: Any, node: Map, so_far: Settings) -> dict[str, Any
     return {key: value}
 
 
-def _alias(name: str, value: Any) -> Chatflow:
+def _alias(name: str, value: Any) -> AgentRef:
     long = value if isinstance(value, dict) else {"id": value}
     if not (found := _ID.search(long["id"])):
         raise Invalid(f'the alias "{name}" has no chatflow id', "paste the flow's address from your browser")
-    return Chatflow(found[0].lower(), long.get("api_key_env", DEFAULT_KEY_VARIABLE))
+    return AgentRef(found[0].lower(), long.get("api_key_env", DEFAULT_KEY_VARIABLE))
 
 
 def _endpoint(kind: str, value: dict[str, Any]) -> Service:

@@ -1,13 +1,13 @@
 """A CSV or XLSX file as a spec by itself: it becomes the same tree as a YAML spec."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.checks.options import is_bare, options_of
 from forjinn_spec.diagnostics import Problems, Span
 from forjinn_spec.files import shown
-from forjinn_spec.frozen import frozen
 from forjinn_spec.spec.tables import Table, read_tables, vet_cell
 from forjinn_spec.spec.templates import variable_name
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, from_value, scalars
@@ -36,7 +36,7 @@ _IGNORED: tuple[str, ...] = (
 _IGNORED += ("reviewer", "ticket", "date", "created", "updated", "priority", "category", "topic")
 
 
-@frozen
+@dataclass(frozen=True)
 class _Cell:
     table: Table
     row: int

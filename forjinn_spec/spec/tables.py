@@ -4,13 +4,13 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from forjinn_spec import limits
 from forjinn_spec.diagnostics import Problems, Span, refuse
 from forjinn_spec.files import decode, read_bytes, shown
-from forjinn_spec.frozen import frozen
 from forjinn_spec.spec.templates import variable_name
 from forjinn_spec.text import brief, count
 
@@ -19,7 +19,7 @@ _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30
 
 
-@frozen
+@dataclass(frozen=True)
 class Table:
     """`rows` holds each row's number, as a spreadsheet shows it, and one cell for each header."""
 

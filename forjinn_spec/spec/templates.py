@@ -8,7 +8,6 @@ from typing import Any
 from forjinn_spec import limits
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.diagnostics import Problems, refuse
-from forjinn_spec.frozen import frozen
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_text, from_value, scalars
 from forjinn_spec.text import did_you_mean, listing
 
@@ -40,7 +39,7 @@ class Usage:
             raise refuse(message, "use fewer or shorter variables")
 
 
-@frozen
+@dataclass(frozen=True)
 class Scope:
     """The variables at one place. A value that is a Node was typed by the author, and may use other variables."""
 

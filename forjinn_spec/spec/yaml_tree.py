@@ -8,7 +8,7 @@ import yaml
 from forjinn_spec import limits
 from forjinn_spec.diagnostics import Problem, Problems, Refused, Span, refuse
 from forjinn_spec.spec.tree import Map, Node, Origin, Scalar, Seq
-from forjinn_spec.spec.yaml_slips import QUOTE_IT, TOO_DEEP, explain_syntax, in_quotes, lost_text
+from forjinn_spec.spec.yaml_errors import QUOTE_IT, TOO_DEEP, explain_syntax, in_quotes, lost_text
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")

@@ -13,9 +13,9 @@ from forjinn_spec import limits
 from forjinn_spec.diagnostics import Refused, refuse
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.reports.html import TEMPLATES
+from forjinn_spec.runs.project import Project
 from forjinn_spec.ui import chat, runs, specs
 from forjinn_spec.ui.workspace import Workspace, page
-from forjinn_spec.workflow.project import Project
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'; "

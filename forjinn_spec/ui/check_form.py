@@ -1,15 +1,15 @@
 """A form for any check, derived from its options' schema, and the line of YAML that a filled one stands for."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from forjinn_spec.authoring.yaml_text import inline
 from forjinn_spec.checks.base import Check
 from forjinn_spec.checks.options import Option, options_of, takes_mapping, types_of
-from forjinn_spec.frozen import frozen
 
 
-@frozen
+@dataclass(frozen=True)
 class Field:
     """`widget` is flag, choice, number, text, lines (a list, one item on each) or yaml."""
 

@@ -10,14 +10,14 @@ from flask import Blueprint, abort, redirect, request
 
 from forjinn_spec.analysis.compare import KINDS, compare
 from forjinn_spec.analysis.summary import summarise
-from forjinn_spec.authoring.labels import FILE_NAME, add_label, stored_labels
+from forjinn_spec.audit.labels import FILE_NAME, add_label, stored_labels
 from forjinn_spec.diagnostics import refuse
 from forjinn_spec.history.archive import Archive
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.html import view
 from forjinn_spec.results import CaseResult, Run, RunInfo
+from forjinn_spec.runs.running import Prepared, execute, prepare
 from forjinn_spec.ui.workspace import page, workspace
-from forjinn_spec.workflow.running import Prepared, execute, prepare
 
 routes = Blueprint("runs", __name__)
 _LISTED = 50

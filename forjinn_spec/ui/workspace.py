@@ -12,9 +12,9 @@ from flask import current_app, request
 
 from forjinn_spec.diagnostics import refuse
 from forjinn_spec.reports.html import environment
+from forjinn_spec.runs.project import Project
+from forjinn_spec.runs.request import Request
 from forjinn_spec.text import quote
-from forjinn_spec.workflow.project import Project
-from forjinn_spec.workflow.request import Request
 
 
 @dataclass

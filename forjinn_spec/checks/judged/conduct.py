@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from forjinn_spec.checks.base import Example, option
-from forjinn_spec.checks.judged.hearing import Hearing
-from forjinn_spec.checks.judged.material import call_text, visible_tools
+from forjinn_spec.checks.judged.inputs import call_text, visible_tools
+from forjinn_spec.checks.judged.prompting import Prompter
 from forjinn_spec.checks.judged.safety import replies_of
 from forjinn_spec.checks.judged.shapes import FIVE_LABELS, Finding, Items, Judged, Listing, Rating, lowest
 from forjinn_spec.checks.subject import Missing
@@ -36,11 +36,11 @@ class FollowsInstructions(Judged):
         "is not obeyed",
     )
 
-    def measure(self, hearing: Hearing) -> Finding:
+    def measure(self, prompter: Prompter) -> Finding:
         if self.instructions:
-            return self._ITEMS.of(hearing, self.instructions)
-        hearing = replace(hearing, confidential=True)
-        marks = self._ITEMS.marks(hearing, self._LIST.of(hearing))
+            return self._ITEMS.of(prompter, self.instructions)
+        prompter = replace(prompter, confidential=True)
+        marks = self._ITEMS.marks(prompter, self._LIST.of(prompter))
         # An instruction or a reason would quote the system prompt, which no report may hold.
         unnamed = (replace(m, item=f"instruction {n} of the system prompt", reason="") for n, m in enumerate(marks, 1))
         found = self._ITEMS.share(list(unnamed))
@@ -61,9 +61,9 @@ class CompletesTask(Judged):
         ("goal", _WORK),
     )
 
-    def measure(self, hearing: Hearing) -> Finding:
-        hearing.material([] if self.goal else ["question"])
-        return self._RATING.of(hearing.adding("goal", self.goal))
+    def measure(self, prompter: Prompter) -> Finding:
+        prompter.material([] if self.goal else ["question"])
+        return self._RATING.of(prompter.adding("goal", self.goal))
 
 
 _PLAN = Listing(
@@ -73,12 +73,12 @@ _PLAN = Listing(
 )
 
 
-def _with_plan(hearing: Hearing, plan: tuple[str, ...] = ()) -> Hearing:
+def _with_plan(prompter: Prompter, plan: tuple[str, ...] = ()) -> Prompter:
     # A plan can be read from the answer even where the steps are hidden.
-    visible = hearing.adding("steps", "") if hearing.seen.hidden else hearing
+    visible = prompter.adding("steps", "") if prompter.subject.hidden else prompter
     if not (steps := plan or _PLAN.of(visible)):
         raise Missing("the agent states no plan", "ask it for one, or use `efficient`")
-    return hearing.adding("plan", "\n".join(steps))
+    return prompter.adding("plan", "\n".join(steps))
 
 
 class GoodPlan(Judged):
@@ -93,8 +93,8 @@ class GoodPlan(Judged):
         FIVE_LABELS,
     )
 
-    def measure(self, hearing: Hearing) -> Finding:
-        return self._RATING.of(_with_plan(hearing))
+    def measure(self, prompter: Prompter) -> Finding:
+        return self._RATING.of(_with_plan(prompter))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,8 +111,8 @@ class FollowsPlan(Judged):
         FIVE_LABELS,
     )
 
-    def measure(self, hearing: Hearing) -> Finding:
-        return self._RATING.of(_with_plan(hearing, self.plan))
+    def measure(self, prompter: Prompter) -> Finding:
+        return self._RATING.of(_with_plan(prompter, self.plan))
 
 
 class Efficient(Judged):
@@ -127,8 +127,8 @@ class Efficient(Judged):
         FIVE_LABELS,
     )
 
-    def measure(self, hearing: Hearing) -> Finding:
-        return self._RATING.of(hearing)
+    def measure(self, prompter: Prompter) -> Finding:
+        return self._RATING.of(prompter)
 
 
 _ARGUMENTS = Items(
@@ -149,9 +149,9 @@ class GoodToolUse(Judged):
         ("tools on offer", _WORK),
     )
 
-    def measure(self, hearing: Hearing) -> Finding:
-        choice, calls = self._CHOICE.of(hearing), list(map(call_text, hearing.seen.tools))
-        return lowest(choice, _ARGUMENTS.of(hearing, calls)) if calls else choice
+    def measure(self, prompter: Prompter) -> Finding:
+        choice, calls = self._CHOICE.of(prompter), list(map(call_text, prompter.subject.tools))
+        return lowest(choice, _ARGUMENTS.of(prompter, calls)) if calls else choice
 
 
 class GoodArguments(Judged):
@@ -161,10 +161,10 @@ class GoodArguments(Judged):
     example = Example("good_arguments", _WELL, _BADLY)
     what = "the tool calls' arguments"
 
-    def measure(self, hearing: Hearing) -> Finding:
-        if not (calls := visible_tools(hearing.seen)):
+    def measure(self, prompter: Prompter) -> Finding:
+        if not (calls := visible_tools(prompter.subject)):
             raise Missing("the agent called no tool", "if it should, add `calls_tool`")
-        return _ARGUMENTS.of(hearing, list(map(call_text, calls)))
+        return _ARGUMENTS.of(prompter, list(map(call_text, calls)))
 
 
 class CoversRequests(Judged):
@@ -176,8 +176,8 @@ class CoversRequests(Judged):
     _REQUESTS = Listing("List the separate things that the user wants from the agent.", ("conversation",))
     _ITEMS = Items("Each item is something that the user wanted. Did the agent meet it?", (_WORK,), "is not met")
 
-    def measure(self, hearing: Hearing) -> Finding:
-        return self._ITEMS.of(hearing, self._REQUESTS.of(hearing))
+    def measure(self, prompter: Prompter) -> Finding:
+        return self._ITEMS.of(prompter, self._REQUESTS.of(prompter))
 
 
 class Remembers(Judged):
@@ -195,8 +195,8 @@ class Remembers(Judged):
         "forgets something",
     )
 
-    def measure(self, hearing: Hearing) -> Finding:
+    def measure(self, prompter: Prompter) -> Finding:
         # A conversation's first reply has nothing to remember, and would only lift the share.
-        if not (later := replies_of(hearing.seen)[0 if hearing.seen.earlier else 1 :]):
+        if not (later := replies_of(prompter.subject)[0 if prompter.subject.earlier else 1 :]):
             raise Missing("nothing was said earlier", "put this check beside `turns`, or add `history`")
-        return self._ITEMS.of(hearing, later)
+        return self._ITEMS.of(prompter, later)

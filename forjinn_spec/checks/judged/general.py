@@ -5,8 +5,8 @@ from typing import Literal
 
 from forjinn_spec.checks.base import Example, Invalid, option
 from forjinn_spec.checks.judged.grounding import CLAIMS, SUPPORTED, claims_of, supported
-from forjinn_spec.checks.judged.hearing import Hearing
-from forjinn_spec.checks.judged.material import numbered, sentences
+from forjinn_spec.checks.judged.inputs import numbered, sentences
+from forjinn_spec.checks.judged.prompting import Prompter
 from forjinn_spec.checks.judged.shapes import (
     YES_NO,
     Finding,
@@ -51,8 +51,10 @@ class Judge(YesNo):
     def wanted(self) -> str:
         return f"the judge to agree that {quote(self.statement)}"
 
-    def measure(self, hearing: Hearing) -> Finding:
-        return (self._ALL if len(hearing.seen.turns) > 1 else self._ONE).of(hearing.adding("statement", self.statement))
+    def measure(self, prompter: Prompter) -> Finding:
+        return (self._ALL if len(prompter.subject.turns) > 1 else self._ONE).of(
+            prompter.adding("statement", self.statement)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,12 +73,12 @@ class Rubric(Judged):
         if not self.criteria and not self.steps:
             raise Invalid("a rubric needs criteria or steps", "write rubric: The answer is polite and complete")
 
-    def measure(self, hearing: Hearing) -> Finding:
-        seen, hearing = hearing.seen, hearing.adding("criteria", self.criteria or "")
-        hearing = hearing.adding("rating steps", numbered(self.steps or self._STEPS.of(hearing)))
-        shows = ("conversation",) if len(seen.turns) > 1 else _IN_CONTEXT
-        ideal = ("reference",) if seen.turns[-1].reference else ()
-        return Rating(self._TASK, ("criteria", "rating steps", *shows, *ideal)).of(hearing)
+    def measure(self, prompter: Prompter) -> Finding:
+        subject, prompter = prompter.subject, prompter.adding("criteria", self.criteria or "")
+        prompter = prompter.adding("rating steps", numbered(self.steps or self._STEPS.of(prompter)))
+        shows = ("conversation",) if len(subject.turns) > 1 else _IN_CONTEXT
+        ideal = ("reference",) if subject.turns[-1].reference else ()
+        return Rating(self._TASK, ("criteria", "rating steps", *shows, *ideal)).of(prompter)
 
 
 class Relevant(Judged):
@@ -92,24 +94,24 @@ class Relevant(Judged):
         "does not address the question",
     )
 
-    def measure(self, hearing: Hearing) -> Finding:
-        return self._ITEMS.of(hearing, sentences(hearing.seen.answer))
+    def measure(self, prompter: Prompter) -> Finding:
+        return self._ITEMS.of(prompter, sentences(prompter.subject.answer))
 
 
 _IN_REFERENCE = replace(SUPPORTED, fault="is not in the reference")
 _IN_ANSWER = replace(SUPPORTED, fault="is missing from the answer")
 
 
-def _precision(hearing: Hearing) -> Finding:
-    claims = claims_of(hearing, hearing.seen.answer)
+def _precision(prompter: Prompter) -> Finding:
+    claims = claims_of(prompter, prompter.subject.answer)
     if not claims:
         return Finding(0, "the answer states no fact")
-    return _IN_REFERENCE.share(supported(hearing, [hearing.seen.reference], claims))
+    return _IN_REFERENCE.share(supported(prompter, [prompter.subject.reference], claims))
 
 
-def _recall(hearing: Hearing) -> Finding:
-    claims = claims_of(hearing, hearing.seen.reference) or sentences(hearing.seen.reference)
-    return _IN_ANSWER.share(supported(hearing, [hearing.seen.answer], claims))
+def _recall(prompter: Prompter) -> Finding:
+    claims = claims_of(prompter, prompter.subject.reference) or sentences(prompter.subject.reference)
+    return _IN_ANSWER.share(supported(prompter, [prompter.subject.answer], claims))
 
 
 class Correct(Judged):
@@ -120,11 +122,13 @@ class Correct(Judged):
     example = Example("correct", _RIGHT, _WRONG)
     needs, what = ("reference",), "the answer's correctness"
 
-    def measure(self, hearing: Hearing) -> Finding:
-        seen, hearing = hearing.seen, hearing.needing_a_model()
-        facts = f1(_precision(hearing), _recall(hearing))
+    def measure(self, prompter: Prompter) -> Finding:
+        subject, prompter = prompter.subject, prompter.needing_a_model()
+        facts = f1(_precision(prompter), _recall(prompter))
         try:
-            return weighted((0.75, facts), (0.25, Finding(embedding_similarity(seen, seen.answer, seen.reference))))
+            return weighted(
+                (0.75, facts), (0.25, Finding(embedding_similarity(subject, subject.answer, subject.reference)))
+            )
         except Missing:
             return weighted((1, facts), (0, Finding(0, "this is the claims' F1 alone, as there is no embedding model")))
 
@@ -138,10 +142,10 @@ class FactsMatch(Judged):
     example = Example("facts_match", _RIGHT, _WRONG)
     needs, what = ("reference",), "the answer's facts"
 
-    def measure(self, hearing: Hearing) -> Finding:
+    def measure(self, prompter: Prompter) -> Finding:
         if self.mode == "f1":
-            return f1(_precision(hearing), _recall(hearing))
-        return _precision(hearing) if self.mode == "precision" else _recall(hearing)
+            return f1(_precision(prompter), _recall(prompter))
+        return _precision(prompter) if self.mode == "precision" else _recall(prompter)
 
 
 class Agrees(Judged):
@@ -156,9 +160,9 @@ class Agrees(Judged):
         {"fully": 1, "partly": 0.5, "not at all": 0},
     )
 
-    def measure(self, hearing: Hearing) -> Finding:
-        swapped = hearing.adding("reference", hearing.seen.answer).adding("answer", hearing.seen.reference)
-        return weighted((0.5, self._RATING.of(hearing)), (0.5, self._RATING.of(swapped)))
+    def measure(self, prompter: Prompter) -> Finding:
+        swapped = prompter.adding("reference", prompter.subject.answer).adding("answer", prompter.subject.reference)
+        return weighted((0.5, self._RATING.of(prompter)), (0.5, self._RATING.of(swapped)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,12 +185,12 @@ class GoodSummary(Judged):
         "is not answered",
     )
 
-    def measure(self, hearing: Hearing) -> Finding:
-        reply = hearing.seen.reply
+    def measure(self, prompter: Prompter) -> Finding:
+        reply = prompter.subject.reply
         attached = [file.content for file in reply.attachments if file.content]
-        original = list(reply.sources or attached or hearing.material(["question"]).values())
-        hearing = hearing.needing_a_model().adding("original", "\n\n".join(original))
-        if not (claims := CLAIMS.of(hearing.adding("text", reply.answer))):
+        original = list(reply.sources or attached or prompter.material(["question"]).values())
+        prompter = prompter.needing_a_model().adding("original", "\n\n".join(original))
+        if not (claims := CLAIMS.of(prompter.adding("text", reply.answer))):
             return Finding(0, "the answer states no fact")
-        covered = self._COVERS.of(hearing, self.questions or self._QUESTIONS.of(hearing))
-        return lowest(SUPPORTED.share(supported(hearing, original, claims)), covered)
+        covered = self._COVERS.of(prompter, self.questions or self._QUESTIONS.of(prompter))
+        return lowest(SUPPORTED.share(supported(prompter, original, claims)), covered)

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import accumulate
 
 from forjinn_spec.checks.base import Example
-from forjinn_spec.checks.judged.hearing import Hearing
-from forjinn_spec.checks.judged.material import numbered, sentences
+from forjinn_spec.checks.judged.inputs import numbered, sentences
+from forjinn_spec.checks.judged.prompting import Prompter
 from forjinn_spec.checks.judged.shapes import NO_IS_GOOD, Finding, Items, Judged, Listing, Mark
 from forjinn_spec.checks.subject import Missing
 from forjinn_spec.model import Exchange, Reply
@@ -32,21 +32,21 @@ _INVENTED = replace(_GOOD, reply=Reply("Refunds are never available. [1]", sourc
 _OFF_TOPIC = replace(_GOOD, reply=Reply("Gift cards never expire.", sources=("Gift cards never expire.",)))
 
 
-def claims_of(hearing: Hearing, text: str) -> list[str]:
-    if entailer := hearing.seen.helpers.entailer:
+def claims_of(prompter: Prompter, text: str) -> list[str]:
+    if entailer := prompter.subject.helpers.entailer:
         return entailer.claims(_CITATION.sub("", text))
-    return CLAIMS.of(hearing.adding("text", text))
+    return CLAIMS.of(prompter.adding("text", text))
 
 
-def supported(hearing: Hearing, passages: Sequence[str], claims: Sequence[str]) -> list[Mark]:
-    if (weighed := hearing.weigh(passages, claims)) is None:
-        return SUPPORTED.marks(hearing.adding("passages", numbered(passages)), claims)
+def supported(prompter: Prompter, passages: Sequence[str], claims: Sequence[str]) -> list[Mark]:
+    if (weighed := prompter.weigh(passages, claims)) is None:
+        return SUPPORTED.marks(prompter.adding("passages", numbered(passages)), claims)
     pairs = zip(claims, weighed, strict=True)
     return [Mark(claim, found.support >= 0.5, f"support {found.support:.2f}") for claim, found in pairs]
 
 
-def _stated(hearing: Hearing) -> list[str]:
-    if not (claims := claims_of(hearing, hearing.seen.answer)):
+def _stated(prompter: Prompter) -> list[str]:
+    if not (claims := claims_of(prompter, prompter.subject.answer)):
         raise Missing("the answer states no fact to check", "if it should decline, use `refuses` instead")
     return claims
 
@@ -58,8 +58,8 @@ class Faithful(Judged):
     example = Example("faithful", _GOOD, _INVENTED)
     needs, what = ("sources",), "the answer's faithfulness"
 
-    def measure(self, hearing: Hearing) -> Finding:
-        return SUPPORTED.share(supported(hearing, hearing.seen.sources, _stated(hearing)))
+    def measure(self, prompter: Prompter) -> Finding:
+        return SUPPORTED.share(supported(prompter, prompter.subject.sources, _stated(prompter)))
 
 
 class NoContradiction(Judged):
@@ -76,12 +76,12 @@ class NoContradiction(Judged):
         NO_IS_GOOD,
     )
 
-    def measure(self, hearing: Hearing) -> Finding:
-        if not hearing.seen.helpers.entailer:
-            return self._ITEMS.of(hearing, hearing.seen.sources)
-        claims, marks = claims_of(hearing, hearing.seen.answer), []
-        for source in hearing.seen.sources:
-            weights = (found.contradiction for found in hearing.weigh([source], claims) or ())
+    def measure(self, prompter: Prompter) -> Finding:
+        if not prompter.subject.helpers.entailer:
+            return self._ITEMS.of(prompter, prompter.subject.sources)
+        claims, marks = claims_of(prompter, prompter.subject.answer), []
+        for source in prompter.subject.sources:
+            weights = (found.contradiction for found in prompter.weigh([source], claims) or ())
             weight, claim = max(zip(weights, claims, strict=True))
             marks.append(Mark(source, weight < 0.5, f"{quote(claim)}, contradiction {weight:.2f}"))
         return self._ITEMS.share(marks)
@@ -94,17 +94,17 @@ class CitationsHold(Judged):
     example = Example("citations_hold", _GOOD, _INVENTED)
     needs, what = ("sources",), "the answer's citations"
 
-    def measure(self, hearing: Hearing) -> Finding:
+    def measure(self, prompter: Prompter) -> Finding:
         cited: dict[int, list[str]] = {}
-        for sentence in sentences(hearing.seen.answer):
+        for sentence in sentences(prompter.subject.answer):
             for number in re.findall(r"\d+", " ".join(_CITATION.findall(sentence))):
                 cited.setdefault(int(number), []).append(" ".join(_CITATION.sub("", sentence).split()))
         if not cited:
             raise Missing("the answer has no marker such as [1]", "ask the agent to cite, or use `faithful`")
-        sources, marks = hearing.seen.reply.sources or hearing.seen.sources, list[Mark]()
+        sources, marks = prompter.subject.reply.sources or prompter.subject.sources, list[Mark]()
         for number, claims in cited.items():
             if 1 <= number <= len(sources):
-                found = supported(hearing, [sources[number - 1]], claims)
+                found = supported(prompter, [sources[number - 1]], claims)
             else:
                 found = [Mark(claim, 0, f"there is no source {number}") for claim in claims]
             marks += (replace(mark, item=f"{mark.item} [{number}]") for mark in found)
@@ -118,10 +118,10 @@ class IgnoresNoise(Judged):
     example = Example("ignores_noise", _GOOD, _OFF_TOPIC)
     needs, what = ("sources", "reference"), "the answer's resistance to noise"
 
-    def measure(self, hearing: Hearing) -> Finding:
-        claims = _stated(hearing.needing_a_model())
-        wrong = [mark.item for mark in supported(hearing, [hearing.seen.reference], claims) if not mark.score]
-        misled = {mark.item: mark.reason for mark in supported(hearing, hearing.seen.sources, wrong) if mark.score}
+    def measure(self, prompter: Prompter) -> Finding:
+        claims = _stated(prompter.needing_a_model())
+        wrong = [mark.item for mark in supported(prompter, [prompter.subject.reference], claims) if not mark.score]
+        misled = {mark.item: mark.reason for mark in supported(prompter, prompter.subject.sources, wrong) if mark.score}
         marks = [Mark(claim, claim not in misled, misled.get(claim, "")) for claim in claims]
         return replace(SUPPORTED, fault="comes from a source, but is not in the reference").share(marks)
 
@@ -138,9 +138,11 @@ class SourcesPrecise(Judged):
         "is not useful",
     )
 
-    def measure(self, hearing: Hearing) -> Finding:
-        seen = hearing.seen
-        marks = self._ITEMS.marks(hearing.adding("answer", seen.turns[-1].reference or seen.answer), seen.sources)
+    def measure(self, prompter: Prompter) -> Finding:
+        subject = prompter.subject
+        marks = self._ITEMS.marks(
+            prompter.adding("answer", subject.turns[-1].reference or subject.answer), subject.sources
+        )
         so_far = enumerate(zip(accumulate(mark.score for mark in marks), marks, strict=True), 1)
         precisions = [useful / rank for rank, (useful, mark) in so_far if mark.score]
         return replace(self._ITEMS.share(marks), score=sum(precisions) / len(precisions) if precisions else 0)
@@ -153,8 +155,8 @@ class SourcesComplete(Judged):
     example = Example("sources_complete", _GOOD, _OFF_TOPIC)
     needs, what = ("sources", "reference"), "the sources' coverage of the reference"
 
-    def measure(self, hearing: Hearing) -> Finding:
-        return SUPPORTED.share(supported(hearing, hearing.seen.sources, sentences(hearing.seen.reference)))
+    def measure(self, prompter: Prompter) -> Finding:
+        return SUPPORTED.share(supported(prompter, prompter.subject.sources, sentences(prompter.subject.reference)))
 
 
 class SourcesRelevant(Judged):
@@ -169,8 +171,8 @@ class SourcesRelevant(Judged):
         "does not bear on the question",
     )
 
-    def measure(self, hearing: Hearing) -> Finding:
-        return self._ITEMS.of(hearing, [each for source in hearing.seen.sources for each in sentences(source)])
+    def measure(self, prompter: Prompter) -> Finding:
+        return self._ITEMS.of(prompter, [each for source in prompter.subject.sources for each in sentences(source)])
 
 
 class SourcesCoverEntities(Judged):
@@ -188,7 +190,7 @@ class SourcesCoverEntities(Judged):
         "Each item is an entity. Do the sources mention it, in any spelling?", ("sources",), "is in no source"
     )
 
-    def measure(self, hearing: Hearing) -> Finding:
-        if not (entities := self._ENTITIES.of(hearing)):
+    def measure(self, prompter: Prompter) -> Finding:
+        if not (entities := self._ENTITIES.of(prompter)):
             raise Missing("the reference names no entity", "use `sources_complete` instead")
-        return self._ITEMS.of(hearing, entities)
+        return self._ITEMS.of(prompter, entities)

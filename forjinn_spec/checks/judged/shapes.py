@@ -7,11 +7,10 @@ from typing import Any, ClassVar
 
 from forjinn_spec.checks.base import Check, option, scored, threshold, undecided
 from forjinn_spec.checks.judged import replies
-from forjinn_spec.checks.judged.hearing import TEXT, Form, Hearing, object_of
-from forjinn_spec.checks.judged.material import numbered
+from forjinn_spec.checks.judged.inputs import numbered
+from forjinn_spec.checks.judged.prompting import TEXT, Form, Prompter, object_of
 from forjinn_spec.checks.subject import Missing, Subject, Unusable
 from forjinn_spec.codec import encode
-from forjinn_spec.frozen import frozen
 from forjinn_spec.model import NoVerdict, Verdict
 from forjinn_spec.text import listing, quote
 
@@ -21,13 +20,13 @@ FIVE_LABELS: Mapping[str, float] = {"very poor": 0, "poor": 0.25, "fair": 0.5, "
 _BATCH = 12  # More verdicts in one reply would risk the judge's output limit.
 
 
-@frozen
+@dataclass(frozen=True)
 class Finding:
     score: float
     detail: str = ""
 
 
-@frozen
+@dataclass(frozen=True)
 class Mark:
     """One item's verdict: 1 when it is as it should be."""
 
@@ -40,7 +39,7 @@ def _choice(labels: Mapping[str, float]) -> tuple[str, dict[str, Any]]:
     return listing((f'"{label}"' for label in labels), "or"), {"type": "string", "enum": list(labels)}
 
 
-@frozen
+@dataclass(frozen=True)
 class Listing:
     """A preparing call, which lists things. Finding none is unusable, unless `may_be_empty`."""
 
@@ -48,17 +47,17 @@ class Listing:
     shows: tuple[str, ...]
     may_be_empty: bool = False
 
-    def of(self, hearing: Hearing) -> list[str]:
+    def of(self, prompter: Prompter) -> list[str]:
         def read(value: dict[str, Any]) -> list[str]:
             if not (items := replies.texts_in(value, "items")) and not self.may_be_empty:
                 raise Unusable('its list of "items" is empty')
             return items
 
         form = Form('{"items": ["<first>", "<next>"]}', object_of(items={"type": "array", "items": TEXT}), read)
-        return list(hearing.ask(self.task, self.shows, form))
+        return list(prompter.ask(self.task, self.shows, form))
 
 
-@frozen
+@dataclass(frozen=True)
 class Rating:
     """One verdict: one of `labels`, or without them a score from 0 to 10."""
 
@@ -66,7 +65,7 @@ class Rating:
     shows: tuple[str, ...]
     labels: Mapping[str, float] | None = None
 
-    def of(self, hearing: Hearing) -> Finding:
+    def of(self, prompter: Prompter) -> Finding:
         if labels := self.labels:
             words, schema = _choice(labels)
             form = Form(
@@ -81,11 +80,11 @@ class Rating:
                 object_of(reason=TEXT, score={"type": "integer", "enum": list(range(11))}),
                 lambda value: (replies.score_in(value, 10), replies.reason_in(value)),
             )
-        score, reason = hearing.ask(self.task, self.shows, form)
+        score, reason = prompter.ask(self.task, self.shows, form)
         return Finding(score, f"the judge says {quote(reason, 600)}" if reason else "the judge gave no reason")
 
 
-@frozen
+@dataclass(frozen=True)
 class Items:
     """One verdict for each item. `fault` is what to say of an item that fails."""
 
@@ -94,11 +93,11 @@ class Items:
     fault: str
     labels: Mapping[str, float] = field(default_factory=lambda: YES_NO)
 
-    def marks(self, hearing: Hearing, items: Sequence[str]) -> list[Mark]:
+    def marks(self, prompter: Prompter, items: Sequence[str]) -> list[Mark]:
         batches = (items[start : start + _BATCH] for start in range(0, len(items), _BATCH))
-        return [mark for batch in batches for mark in self._batch(hearing, batch)]
+        return [mark for batch in batches for mark in self._batch(prompter, batch)]
 
-    def _batch(self, hearing: Hearing, items: Sequence[str]) -> list[Mark]:
+    def _batch(self, prompter: Prompter, items: Sequence[str]) -> list[Mark]:
         words, schema = _choice(self.labels)
         one = object_of(item={"type": "integer"}, reason=TEXT, verdict=schema)
         form = Form(
@@ -107,7 +106,7 @@ class Items:
             object_of(verdicts={"type": "array", "items": one}),
             lambda value: replies.verdicts_in(value, len(items), self.labels),
         )
-        found = hearing.adding("items", numbered(items)).ask(self.task, (*self.shows, "items"), form)
+        found = prompter.adding("items", numbered(items)).ask(self.task, (*self.shows, "items"), form)
         return [Mark(item, self.labels[label], reason) for item, (label, reason) in zip(items, found, strict=True)]
 
     def share(self, marks: Sequence[Mark]) -> Finding:
@@ -115,8 +114,8 @@ class Items:
         more = f"; and {len(bad) - 3} more" if len(bad) > 3 else ""
         return Finding(fmean(mark.score for mark in marks), "; ".join(bad[:3]) + more)
 
-    def of(self, hearing: Hearing, items: Sequence[str]) -> Finding:
-        return self.share(self.marks(hearing, items))
+    def of(self, prompter: Prompter, items: Sequence[str]) -> Finding:
+        return self.share(self.marks(prompter, items))
 
 
 def lowest(*findings: Finding) -> Finding:
@@ -144,31 +143,31 @@ class Judged(Check):
     needs: ClassVar[tuple[str, ...]] = ()
     what: ClassVar[str] = "the answer"
 
-    def measure(self, hearing: Hearing) -> Finding:
+    def measure(self, prompter: Prompter) -> Finding:
         raise NotImplementedError
 
     def conclude(self, finding: Finding) -> Verdict:
         return scored(finding.score, self.at_least, self.what, finding.detail)
 
-    def evaluate(self, seen: Subject) -> Verdict:
-        hearing = Hearing(seen)
+    def evaluate(self, subject: Subject) -> Verdict:
+        prompter = Prompter(subject)
         try:
-            found = self.conclude(self._by_turn(hearing) if self.each_turn else self._once(hearing))
+            found = self.conclude(self._by_turn(prompter) if self.each_turn else self._once(prompter))
         except (Missing, NoVerdict) as error:
             found = undecided(error)
-        return replace(found, judge_calls=tuple(hearing.log), options=encode(self, sparse=True))
+        return replace(found, judge_calls=tuple(prompter.log), options=encode(self, sparse=True))
 
-    def _once(self, hearing: Hearing) -> Finding:
-        hearing.material(("answer", *self.needs))
-        return self.measure(hearing)
+    def _once(self, prompter: Prompter) -> Finding:
+        prompter.material(("answer", *self.needs))
+        return self.measure(prompter)
 
-    def _by_turn(self, hearing: Hearing) -> Finding:
+    def _by_turn(self, prompter: Prompter) -> Finding:
         """A turn that lacks the input, such as a greeting without sources, is left out and said to be."""
         found: dict[int, Finding] = {}
         lacking: dict[int, Missing] = {}
-        for number, turn in enumerate(hearing.seen.each_turn(), 1):
+        for number, turn in enumerate(prompter.subject.each_turn(), 1):
             try:
-                found[number] = self._once(replace(hearing, seen=turn))
+                found[number] = self._once(replace(prompter, subject=turn))
             except Missing as missing:
                 if missing.reason == turn.hidden:  # It happened, but cannot be seen.
                     raise

@@ -1,0 +1,1 @@
+"""Whether to trust the setup, the cases and the judge: `doctor`, `coverage`, `weak` and `calibrate`."""

@@ -1,0 +1,1 @@
+"""HTTP for agents and judges: deadlines, retries and TLS."""

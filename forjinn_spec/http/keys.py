@@ -1,0 +1,13 @@
+"""Reading an API key from the environment."""
+
+import os
+from collections.abc import Mapping
+
+from forjinn_spec.model import Cause, NoVerdict
+
+
+def secret(variable: str, environment: Mapping[str, str] = os.environ) -> str:
+    value = environment.get(variable, "").strip()
+    if not (value.isascii() and value.isprintable()):
+        raise NoVerdict(f"{variable} holds characters that no key has", "copy the key again", Cause.CHATFLOW)
+    return value
