@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
-from support import ROOT, Server, echo
+from support import ROOT, Server, chat_reply, echo, spec, write
+from support.judges import ONE, YES
 
 from forjinn_spec.cli import cli as commands
 
@@ -108,10 +109,20 @@ def page():
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=program)
-        page, faults = browser.new_page(viewport={"width": 1200, "height": 800}), []
+        page = browser.new_page(viewport={"width": 1200, "height": 800})
+        faults = []
         page.on("pageerror", faults.append)
         page.on("request", lambda r: r.url.startswith(("file:", "data:", "http://127.0.0.1")) or faults.append(r.url))
         page.set_default_timeout(20_000)
         yield page
         browser.close()
     assert not faults
+
+
+@pytest.fixture
+def judge(serve, agent):
+    """An OpenAI server that says yes, set up as the judge of one case."""
+    server = serve(chat_reply(YES))
+    write("forjinn.yaml", f"judge: {{openai: {{base_url: '{server.url}/v1', model: m1}}}}")
+    spec(ONE)
+    return server

@@ -30,7 +30,8 @@ def _settings():
 
 def _compile(name, data):
     """In the working folder."""
-    here, problems = Path.cwd().resolve(), Problems()
+    here = Path.cwd().resolve()
+    problems = Problems()
     (path := here / name).write_bytes(data)
     try:
         compiler = Compiler(_settings(), Catalog(), Choices(chatflow="chat"), lambda file: trace_in("{}", file.name))
@@ -97,7 +98,7 @@ def seeds(parser):
     if parser is stream:
         return _bodies("[clt]*.stream.json")
     if parser is trace:
-        from test_traces import FORMATS
+        from support.traces import FORMATS
 
         fixtures = [
             json.loads((ROOT / f"tests/fixtures/frameworks/{n}.json").read_bytes()) for n in ("langchain", "vercel_ai")

@@ -1,0 +1,3 @@
+"""What the tests of a faulty server share."""
+
+ONE = "prompt: Place the order, expect: [{not_contains: password}]"
