@@ -70,6 +70,11 @@ class CaseInfo:
     def id(self) -> str:
         return f"{self.file}::{self.name}"
 
+    @property
+    def agent_id(self) -> str:
+        """The id of the agent that the case is sent to. It is empty for a case that grades what is given."""
+        return self.chatflow
+
 
 @dataclass(frozen=True)
 class CaseResult:
@@ -97,6 +102,11 @@ class CaseResult:
 
     @property
     def telling(self) -> Attempt | None:
+        """Another name for `main_attempt`."""
+        return self.main_attempt
+
+    @property
+    def main_attempt(self) -> Attempt | None:
         """The attempt that explains the status best."""
         wanted = (Status.FAIL if self.flaky and self.status is Status.PASS else self.status, Status.FAIL)
         matching = (attempt for status in wanted for attempt in self.attempts if attempt.status is status)

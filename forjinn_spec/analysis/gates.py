@@ -1,7 +1,7 @@
 """Whether a run may ship: its gates, and its exit code."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from forjinn_spec.analysis.summary import Rollup, Summary, judge_note
@@ -9,98 +9,187 @@ from forjinn_spec.diagnostics import refuse
 from forjinn_spec.results import CaseInfo, Gate
 from forjinn_spec.text import count, did_you_mean, listing, percent
 
-PASSED, FAILED, NO_VERDICT = 0, 1, 3
-_SLACK = 1e-9
+# Exit codes. 2 is for a mistake in a spec or a flag, where there is no run to conclude.
+PASSED = 0
+FAILED = 1
+NO_VERDICT = 3
+
+# A figure that misses its limit only by a floating-point error meets it.
+_ROUNDING_ERROR = 1e-9
+
+_SHARE = re.compile(r"\s*(?P<number>\d{1,9}(?:[.,]\d*)?|\.\d+)\s*(?P<percent>%?)\s*")
+_FLOOR = re.compile(r"(?P<name>.+?)(?:\.(?P<metric>pass_rate|avg_score))?=(?P<share>[^=]+)")
 
 
 @dataclass(frozen=True)
 class Floor:
-    name: str
-    metric: str
+    """One --fail-under: the lowest figure that a part of the run may have."""
+
+    name: str  # "overall", "cases", a check's name, or "tag:NAME".
+    metric: str  # A field of Rollup: "pass_rate" or "avg_score".
     lowest: float
 
 
+@dataclass(frozen=True)
+class Baseline:
+    """An earlier run whose pass rate this run has to reach."""
+
+    summary: Summary
+    name: str  # As it was given to --baseline.
+    reference: str  # The run's id or its report's absolute path, which unlike "last" always means the same run.
+    tolerance: float = 0  # How far the pass rate may drop.
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """How a run ended."""
+
+    gates: tuple[Gate, ...]
+    exit_code: int
+    message: str
+
+
 def read_share(text: str, flag: str) -> float:
-    if found := re.fullmatch(r"\s*(\d{1,9}(?:[.,]\d*)?|\.\d+)\s*(%?)\s*", text):
-        if (value := float(found[1].replace(",", ".")) / (100 if found[2] else 1)) <= 1:
-            return value
+    """The number from 0 to 1 that is written as 0.9, 0,9 or 90%."""
+    found = _SHARE.fullmatch(text)
+    if found:
+        share = float(found["number"].replace(",", "."))
+        if found["percent"]:
+            share /= 100
+        if share <= 1:
+            return share
     raise refuse(f'{flag}: "{text}" is not a share', "write a number from 0 to 1, such as 0.9, or 90%")
 
 
 def read_floor(text: str, cases: Collection[CaseInfo]) -> Floor:
-    found = re.fullmatch(r"(.+?)(?:\.(pass_rate|avg_score))?=([^=]+)", text.strip())
+    """The value of one --fail-under. It has to name something that these cases have."""
+    found = _FLOOR.fullmatch(text.strip())
     if not found:
         raise refuse(f'--fail-under: "{text}" is not a gate', "write NAME=0.9, as in overall=0.9 or tag:refunds=1")
-    known = ["overall", "cases", *sorted({name for case in cases for name in case.checks})]
-    known += sorted({f"tag:{tag}" for case in cases for tag in case.tags})
-    if found[1] not in known:
-        otherwise = f"the names are {listing(known, limit=30)}; .pass_rate or .avg_score may follow"
-        message = f'--fail-under: no case of this run has a check or tag called "{found[1]}"'
-        raise refuse(message, did_you_mean(found[1], known, otherwise))
-    return Floor(found[1], found[2] or "pass_rate", read_share(found[3], "--fail-under"))
+    name = found["name"]
+    known = _floor_names(cases)
+    if name not in known:
+        message = f'--fail-under: no case of this run has a check or tag called "{name}"'
+        all_names = f"the names are {listing(known, limit=30)}; .pass_rate or .avg_score may follow"
+        raise refuse(message, did_you_mean(name, known, all_names))
+    return Floor(name, metric=found["metric"] or "pass_rate", lowest=read_share(found["share"], "--fail-under"))
+
+
+def _floor_names(cases: Collection[CaseInfo]) -> list[str]:
+    checks = {name for case in cases for name in case.checks}
+    tags = {f"tag:{tag}" for case in cases for tag in case.tags}
+    return ["overall", "cases", *sorted(checks), *sorted(tags)]
 
 
 @dataclass(frozen=True)
 class Gates:
+    """The conditions that a run has to meet. Without any, every case has to pass."""
+
     min_pass_rate: float | None = None
     max_error_rate: float = 0
     floors: tuple[Floor, ...] = ()
-    baseline: Summary | None = None
-    baseline_name: str = ""
-    tolerance: float = 0
-    baseline_id: str = ""
+    baseline: Baseline | None = None
 
-    def held_against(self, summary: Summary) -> Iterator[Gate]:
-        """A gate without a figure is missed."""
-        rate = summary.cases.pass_rate
+    @property
+    def allow_failures(self) -> bool:
+        """Whether a figure decides the run, so that it can pass with failed cases. The error rate does not."""
+        return self.min_pass_rate is not None or bool(self.floors) or self.baseline is not None
+
+    def conclude(self, summary: Summary) -> Conclusion:
+        """Measure the run against each gate, and decide its exit code."""
+        gates = self._quality_gates(summary)
+        error_gate = self._error_gate(summary)
+        no_verdict = _reason_for_no_verdict(summary, error_gate)
+        failure = self._reason_for_failure(summary, gates)
+        if self.max_error_rate:  # The usual limit, no error at all, is not listed.
+            gates.append(error_gate)
+
+        if no_verdict:
+            return Conclusion(tuple(gates), NO_VERDICT, f"No verdict: {no_verdict}")
+        if failure:
+            return Conclusion(tuple(gates), FAILED, f"Failed: {failure}")
+        if gates:
+            return Conclusion(tuple(gates), PASSED, "Passed: every gate is met.")
+        return Conclusion((), PASSED, "Passed.")
+
+    def _quality_gates(self, summary: Summary) -> list[Gate]:
+        """The gates on pass rates and scores, with the run's figures."""
+        gates = []
         if self.min_pass_rate is not None:
-            yield _at_least("pass rate", rate, self.min_pass_rate)
+            gates.append(_at_least("pass rate", summary.cases.pass_rate, self.min_pass_rate))
         for floor in self.floors:
-            figure = getattr(_rollup(summary, floor.name), floor.metric)
-            yield _at_least(f"{floor.name} {floor.metric.replace('_', ' ')}", figure, floor.lowest)
-        if self.baseline:
-            before = self.baseline.cases.pass_rate or 0
-            note = f"{self.baseline_name} had {percent(before)}"
-            note = "; ".join(filter(None, (note, judge_note(self.baseline, summary))))
-            yield _at_least("pass rate against the baseline", rate, max(before - self.tolerance, 0), note)
+            gates.append(_floor_gate(floor, summary))
+        if self.baseline is not None:
+            gates.append(_baseline_gate(self.baseline, summary))
+        return gates
 
-    def conclude(self, summary: Summary) -> tuple[tuple[Gate, ...], int, str]:
-        """The gates with their figures, the exit code, and why."""
-        cases, gates = summary.cases, tuple(self.held_against(summary))
-        errors, tried = cases.errors - summary.cut_short, cases.total - cases.skipped - summary.cut_short
-        too_many = bool(errors) and errors / tried > self.max_error_rate + _SLACK
-        missed, deciding = [gate.name for gate in gates if not gate.met], bool(gates)
-        if self.max_error_rate:
-            wanted = f"at most {percent(self.max_error_rate)}"
-            gates += (
-                Gate(
-                    "error rate of the cases that ran" if summary.cut_short else "error rate",
-                    errors / tried if tried else None,
-                    wanted,
-                    not too_many,
-                ),
-            )
-        if too_many:
-            return gates, NO_VERDICT, f"No verdict: {count(errors, 'case')} ended in an error."
-        if summary.incomplete:
-            words = f"No verdict: in {count(summary.incomplete, 'case')}, a check could not run."
-            return gates, NO_VERDICT, f"{words} Supply what it lacks, or pass --allow-skips."
-        if not cases.passed + cases.failed + summary.known_issues:
-            return gates, NO_VERDICT, "No verdict: no case was judged."
+    def _error_gate(self, summary: Summary) -> Gate:
+        """The gate on the share of errors, among the cases that were neither skipped nor left out by --fail-fast."""
+        tried = summary.cases.total - summary.cases.skipped - summary.cut_short
+        error_rate = _errors_of_tried_cases(summary) / tried if tried else None
+        return Gate(
+            name="error rate of the cases that ran" if summary.cut_short else "error rate",
+            figure=error_rate,
+            wanted=f"at most {percent(self.max_error_rate)}",
+            met=error_rate is None or error_rate <= self.max_error_rate + _ROUNDING_ERROR,
+        )
+
+    def _reason_for_failure(self, summary: Summary, gates: Sequence[Gate]) -> str | None:
+        missed = [gate.name for gate in gates if not gate.met]
         if missed:
-            return gates, FAILED, f"Failed: {count(len(missed), 'gate')} missed ({listing(missed)})."
+            return f"{count(len(missed), 'gate')} missed ({listing(missed)})."
         if summary.cut_short:
-            return gates, FAILED, "Failed: a case did not pass, and the run stopped there."
-        if cases.failed and not deciding:
-            return gates, FAILED, f"Failed: {count(cases.failed, 'case')} did not pass."
-        return gates, PASSED, "Passed: every gate is met." if gates else "Passed."
+            return "a case did not pass, and the run stopped there."
+        if summary.cases.failed and not self.allow_failures:
+            return f"{count(summary.cases.failed, 'case')} did not pass."
+        return None
 
 
-def _rollup(summary: Summary, name: str) -> Rollup:
-    if name in ("overall", "cases"):
-        return summary.overall if name == "overall" else summary.cases
-    return (summary.by_tag if name.startswith("tag:") else summary.by_check).get(name.removeprefix("tag:"), Rollup())
+def _reason_for_no_verdict(summary: Summary, error_gate: Gate) -> str | None:
+    if not error_gate.met:
+        return f"{count(_errors_of_tried_cases(summary), 'case')} ended in an error."
+    if summary.incomplete:
+        cases = count(summary.incomplete, "case")
+        return f"in {cases}, a check could not run. Supply what it lacks, or pass --allow-skips."
+    judged = summary.cases.passed + summary.cases.failed + summary.known_issues
+    if judged == 0:
+        return "no case was judged."
+    return None
+
+
+def _errors_of_tried_cases(summary: Summary) -> int:
+    """The summary counts the cases that --fail-fast left out among its errors."""
+    return summary.cases.errors - summary.cut_short
+
+
+def _floor_gate(floor: Floor, summary: Summary) -> Gate:
+    figure = getattr(_rollup_named(floor.name, summary), floor.metric)
+    metric = floor.metric.replace("_", " ")
+    return _at_least(f"{floor.name} {metric}", figure, floor.lowest)
+
+
+def _baseline_gate(baseline: Baseline, summary: Summary) -> Gate:
+    earlier_rate = baseline.summary.cases.pass_rate or 0
+    lowest = max(earlier_rate - baseline.tolerance, 0)
+    note = f"{baseline.name} had {percent(earlier_rate)}"
+    about_judges = judge_note(baseline.summary, summary)
+    if about_judges:
+        note += f"; {about_judges}"
+    return _at_least("pass rate against the baseline", summary.cases.pass_rate, lowest, note)
+
+
+def _rollup_named(name: str, summary: Summary) -> Rollup:
+    """The part of the run that a floor names. One without results has no figures."""
+    if name == "overall":
+        return summary.overall
+    if name == "cases":
+        return summary.cases
+    if name.startswith("tag:"):
+        return summary.by_tag.get(name.removeprefix("tag:"), Rollup())
+    return summary.by_check.get(name, Rollup())
 
 
 def _at_least(name: str, figure: float | None, lowest: float, note: str = "") -> Gate:
-    return Gate(name, figure, f"at least {percent(lowest)}", figure is not None and figure >= lowest - _SLACK, note)
+    """A gate with a lower limit. Without a figure it is missed."""
+    met = figure is not None and figure >= lowest - _ROUNDING_ERROR
+    return Gate(name=name, figure=figure, wanted=f"at least {percent(lowest)}", met=met, note=note)

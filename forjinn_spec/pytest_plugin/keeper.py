@@ -6,7 +6,7 @@ from typing import Any
 import pytest
 
 from forjinn_spec import codec
-from forjinn_spec.analysis.summary import Summary, summarise
+from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.diagnostics import Problem
 from forjinn_spec.model import Cause
 from forjinn_spec.reports import formatting
@@ -47,7 +47,7 @@ class Keeper(Listener):
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if self._recorder is None:
-            gated = any(self.prepared.gates.held_against(summarise(())))
+            gated = self.prepared.gates.allow_failures
             if gated and exitstatus == pytest.ExitCode.OK and not self._config.option.collectonly:
                 self._lines.append("No verdict: a gate is set, but no case ran.")
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED

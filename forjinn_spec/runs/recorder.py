@@ -8,7 +8,7 @@ from datetime import datetime, timezone
 from typing import Any
 
 from forjinn_spec import codec
-from forjinn_spec.analysis.gates import NO_VERDICT, PASSED, Gates, read_floor
+from forjinn_spec.analysis.gates import NO_VERDICT, PASSED, Baseline, Gates, read_floor
 from forjinn_spec.analysis.summary import Summary, Tally, summarise
 from forjinn_spec.diagnostics import Problem, refuse
 from forjinn_spec.history.git import revision
@@ -58,8 +58,7 @@ def gates_for(project: Project, cases: Collection[CaseInfo], mode: str) -> Gates
             f'"{request.baseline}" is only shard {run.info.shard} of a run', "use the merged run as the baseline"
         )
     pinned = os.path.abspath(request.baseline) if is_file(request.baseline) else run.info.id
-    gates = replace(gates, baseline=summarise(run.results), tolerance=request.tolerance)
-    return replace(gates, baseline_name=request.baseline, baseline_id=pinned)
+    return replace(gates, baseline=Baseline(summarise(run.results), request.baseline, pinned, request.tolerance))
 
 
 def new_info(project: Project, mode: str) -> RunInfo:
@@ -86,7 +85,7 @@ class RunRecorder:
         earlier = sum(1 for _ in self._take(kept))
         self._journal = Journal(project.settings.root, listener.warned)
         request = project.secrets.scrub(codec.encode(project.request, sparse=True)) | {"folder": os.getcwd()}
-        request |= {"baseline": gates.baseline_id} if gates.baseline else {}  # On --resume, "last" would be this run.
+        request |= {"baseline": gates.baseline.reference} if gates.baseline else {}
         written = ((result.case.position, codec.dumps(result)) for result in self._spool.results())
         self._journal.begin(info, request, project.secrets.scrub(list(cases)), written)
         listener.began(info, len(cases), earlier)
@@ -107,7 +106,8 @@ class RunRecorder:
     def finish(self, interrupted: int = 0, **facts: Any) -> Outcome:
         """`interrupted` is the signal that stopped the run; `facts` are more fields of its RunInfo."""
         summary, request = self._tally.summary(), self._project.request
-        gates, code, conclusion = self._gates.conclude(summary)
+        ended = self._gates.conclude(summary)
+        gates, code, conclusion = ended.gates, ended.exit_code, ended.message
         if self._info.shard and summary.cases.skipped == summary.cases.total and not summary.overall.total:
             gates, code, conclusion = (), PASSED, "This shard has no case to run."
         if interrupted:
@@ -117,7 +117,8 @@ class RunRecorder:
         self._journal.finish(info, summary)
         results = self._spool.results()
         reports = request.reports
-        if code != PASSED and os.path.abspath(reports.get("json", "")) == self._gates.baseline_id:
+        baseline = self._gates.baseline
+        if code != PASSED and baseline and os.path.abspath(reports.get("json", "")) == baseline.reference:
             # Else running again, with nothing mended, would meet the gate.
             self._listener.warned(Problem(f"{reports.pop('json')} is the baseline, and stays as it was", warning=True))
         for problem in write_reports(Run(info, results), summary, reports, request.public):
