@@ -1,13 +1,16 @@
-"""What a run leaves behind. History and the JSON report store these as they are."""
+"""What a run leaves behind. The history and the JSON report store these records as they are.
+
+A record's docstring is also its description in the JSON report's schema, so it says what a reader of the JSON needs.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, overload
 
 from forjinn_spec.model import Cause, Flow, NodeRun, Status, ToolCall, Verdict
 
-FORMAT = 1
+FORMAT = 1  # The version of the JSON report.
 
 
 @dataclass(frozen=True)
@@ -17,31 +20,32 @@ class TurnResult:
     prompt: str
     answer: str | None = None
     verdicts: tuple[Verdict, ...] = ()
-    tools: tuple[ToolCall, ...] = ()
-    tools_hidden: str = ""
-    offered_tools: tuple[str, ...] = ()
-    nodes: tuple[NodeRun, ...] | None = None
-    sources: tuple[str, ...] = ()
-    reference: str | None = None
+    tools: tuple[ToolCall, ...] = ()  # The calls that the reply shows.
+    tools_hidden: str = ""  # Why there may have been calls that it does not show.
+    offered_tools: tuple[str, ...] = ()  # The tools that the agent could have called.
+    nodes: tuple[NodeRun, ...] | None = None  # The nodes that ran. None when the reply does not list them.
+    sources: tuple[str, ...] = ()  # The texts that the answer could draw on.
+    reference: str | None = None  # The ideal answer that the spec gives.
     tokens: int | None = None
     cost: float | None = None
     seconds: float | None = None
-    simulated: bool = False
+    simulated: bool = False  # Whether a simulated user wrote the prompt.
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """One go at a case. `verdicts` are about the whole conversation; `error` says why it broke off."""
+    """One run through a case's turns. `verdicts` are about the whole conversation; `error` says why it broke off."""
 
     status: Status
     turns: tuple[TurnResult, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
     error: str = ""
-    remedy: str = ""
-    cause: Cause | None = None
+    remedy: str = ""  # What to do about the error.
+    cause: Cause | None = None  # The kind of the error.
     seconds: float = 0.0
 
     def all_verdicts(self) -> Iterator[Verdict]:
+        """The verdicts of each turn, and then those about the whole conversation."""
         for turn in self.turns:
             yield from turn.verdicts
         yield from self.verdicts
@@ -49,20 +53,20 @@ class Attempt:
 
 @dataclass(frozen=True)
 class CaseInfo:
-    """Which case. File and name are its identity; `digest` changes with whatever decides what it sends and checks.
-    `named_by_content` means that the name quotes a prompt, an answer or a row."""
+    """The description of a case. File and name are its identity; `digest` changes with whatever decides what it sends
+    and checks. `named_by_content` means that the name quotes a prompt, an answer or a row."""
 
     file: str
     name: str
     line: int = 0
-    position: int = 0
+    position: int = 0  # Its place among all the cases of the plan, from 0.
     suite: str = ""
     description: str = ""
-    chatflow: str = ""
+    chatflow: str = ""  # The stored name of `agent_id`.
     tags: tuple[str, ...] = ()
-    checks: tuple[str, ...] = ()
-    repeat: int = 1
-    must_pass: int = 1
+    checks: tuple[str, ...] = ()  # The names of the checks that a whole attempt goes through.
+    repeat: int = 1  # How many attempts are made.
+    must_pass: int = 1  # How many of them have to pass.
     digest: str = ""
     named_by_content: bool = False
 
@@ -82,18 +86,20 @@ class CaseResult:
 
     case: CaseInfo
     status: Status
-    message: str = ""
-    attempts: tuple[Attempt, ...] = ()
-    hint: str = ""
+    message: str = ""  # The reason for the status, in short.
+    attempts: tuple[Attempt, ...] = ()  # Empty for a case that is skipped on purpose.
+    hint: str = ""  # A likely cause of a failure, beyond what the checks say.
     incomplete: bool = False
-    known_issue: bool = False
+    known_issue: bool = False  # Whether the mark `known_issue` turned a FAIL into a SKIP, or a PASS into a FAIL.
 
     @property
     def passes(self) -> int:
-        return sum(attempt.status is Status.PASS for attempt in self.attempts)
+        """How many attempts passed."""
+        return len([attempt for attempt in self.attempts if attempt.status is Status.PASS])
 
     @property
     def flaky(self) -> bool:
+        """Whether one attempt passed and another failed."""
         return self.passes > 0 and any(attempt.status is Status.FAIL for attempt in self.attempts)
 
     @property
@@ -101,22 +107,29 @@ class CaseResult:
         return sum(attempt.seconds for attempt in self.attempts)
 
     @property
+    def main_attempt(self) -> Attempt | None:
+        """The attempt that explains the status best. Of a flaky pass, that is one which failed."""
+        if not self.attempts:
+            return None
+        if self.status is Status.PASS and self.flaky:
+            return self._first_attempt(Status.FAIL)
+        return self._first_attempt(self.status) or self._first_attempt(Status.FAIL) or self.attempts[0]
+
+    @property
     def telling(self) -> Attempt | None:
         """Another name for `main_attempt`."""
         return self.main_attempt
 
     @property
-    def main_attempt(self) -> Attempt | None:
-        """The attempt that explains the status best."""
-        wanted = (Status.FAIL if self.flaky and self.status is Status.PASS else self.status, Status.FAIL)
-        matching = (attempt for status in wanted for attempt in self.attempts if attempt.status is status)
-        return next(matching, self.attempts[0] if self.attempts else None)
-
-    @property
     def cause(self) -> Cause | None:
-        return self.telling.cause if self.status is Status.ERROR and self.telling else None
+        """The kind of error, when the case ended in one."""
+        if self.status is not Status.ERROR:
+            return None
+        attempt = self.main_attempt
+        return attempt.cause if attempt else None
 
     def verdicts(self) -> Iterator[Verdict]:
+        """The verdicts of all attempts."""
         for attempt in self.attempts:
             yield from attempt.all_verdicts()
 
@@ -125,22 +138,34 @@ class CaseResult:
         missed: Counter[str] = Counter()
         for attempt in self.attempts:
             if attempt.status in (Status.FAIL, Status.ERROR):
-                missed += Counter(self.case.checks) - Counter(v.check for v in attempt.all_verdicts() if not v.warning)
+                reached = Counter(verdict.check for verdict in attempt.all_verdicts() if not verdict.warning)
+                missed += Counter(self.case.checks) - reached
         return missed
+
+    def _first_attempt(self, status: Status) -> Attempt | None:
+        for attempt in self.attempts:
+            if attempt.status is status:
+                return attempt
+        return None
+
+
+# The causes of an error that mean the case was not run, as opposed to going wrong.
+NOT_RUN_CAUSES = (Cause.NOT_RUN, Cause.FAIL_FAST)
 
 
 def not_run(case: CaseInfo, why: str, remedy: str = "", cause: Cause = Cause.NOT_RUN) -> CaseResult:
+    """The result of a case that was never started. It is an error, so that it cannot pass for a success."""
     attempt = Attempt(Status.ERROR, error=f"not run: {why}", remedy=remedy, cause=cause)
-    return CaseResult(case, Status.ERROR, attempt.error, (attempt,) * case.repeat)
+    return CaseResult(case, Status.ERROR, message=attempt.error, attempts=(attempt,) * case.repeat)
 
 
 @dataclass(frozen=True)
 class Gate:
-    """A condition for shipping, and the figure that was held against it (null when there was none)."""
+    """A condition for shipping, and the run's figure for it (null when there was none)."""
 
     name: str
     figure: float | None
-    wanted: str
+    wanted: str  # The limit in words, such as "at least 90%".
     met: bool
     note: str = ""
 
@@ -150,47 +175,55 @@ class RunInfo:
     """The run as a whole. `mode` is live, demo or replay; `exit_code` is null while it is unfinished."""
 
     id: str
-    started: str
+    started: str  # In UTC, as ISO 8601.
     mode: str = "live"
-    name: str = ""
+    name: str = ""  # From --name.
     host: str = ""
     environment: str = ""
     commit: str = ""
     branch: str = ""
-    version: str = ""
+    version: str = ""  # Of forjinn-spec.
     seconds: float = 0.0
-    calls: int = 0
-    left_out: int = 0
-    shard: str = ""
-    selection_digest: str = ""
-    public: bool = False
+    calls: int = 0  # To the agent and the judge, with retries.
+    left_out: int = 0  # How many cases --max-cases left out.
+    shard: str = ""  # "I/N" when this is one part of a run.
+    selection_digest: str = ""  # The same in all the shards of one run.
+    public: bool = False  # Whether what was said is left out of the results.
     exit_code: int | None = None
-    conclusion: str = ""
+    conclusion: str = ""  # The reason for the exit code, as a sentence.
     gates: tuple[Gate, ...] = ()
-    graphs: tuple[Flow, ...] = ()
+    graphs: tuple[Flow, ...] = ()  # The flows whose canvas was read.
 
 
-class Lazy(Sequence[CaseResult]):
-    """Results that are made when they are asked for."""
+class OnDemandResults(Sequence[CaseResult]):
+    """A sequence of results that are fetched each time they are asked for, so that none need stay in memory."""
 
     def __init__(self, length: int, fetch: Callable[[int], CaseResult]) -> None:
-        self._length, self._fetch = length, fetch
+        self._indexes = range(length)
+        self._fetch = fetch
 
     def __len__(self) -> int:
-        return self._length
+        return len(self._indexes)
 
-    def __getitem__(self, index: Any) -> Any:
-        chosen = range(self._length)[index]
-        return [self._fetch(each) for each in chosen] if isinstance(chosen, range) else self._fetch(chosen)
+    @overload
+    def __getitem__(self, index: int) -> CaseResult: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[CaseResult]: ...
+
+    def __getitem__(self, index: int | slice) -> CaseResult | list[CaseResult]:
+        if isinstance(index, slice):
+            return [self._fetch(each) for each in self._indexes[index]]
+        return self._fetch(self._indexes[index])
 
     def __iter__(self) -> Iterator[CaseResult]:
-        return map(self._fetch, range(self._length))
+        return map(self._fetch, self._indexes)
 
 
 @dataclass(frozen=True)
 class Run:
-    """A run and its results in file order. The results may be read from disk one at a time."""
+    """A run and its results."""
 
     info: RunInfo
-    results: Sequence[CaseResult]
-    request: dict[str, Any] = field(default_factory=dict)
+    results: Sequence[CaseResult]  # In file order. They may be read from disk one at a time.
+    request: dict[str, Any] = field(default_factory=dict)  # Its options as plain data. Only the history has them.

@@ -96,7 +96,7 @@ def weak(**options: Any) -> None:
     from forjinn_spec.runs.selection import select
 
     project = flags.project_of(options)
-    found = list(weaknesses(project, select(project.plan().cases, project.request).cases))
+    found = list(weaknesses(project, select(project.plan().cases, project.request.filters).cases))
     for each in (each for each in found if each.missed or each.untried):
         noticed = "not tried" if each.untried else f"notices {each.tried - len(each.missed)} of {each.tried}"
         say(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from forjinn_spec import limits
+from forjinn_spec.reports.formats import FORMATS, ReportFormat
 from forjinn_spec.runs.request import Request
 
 if TYPE_CHECKING:
@@ -54,6 +55,11 @@ class Flags:
         for decorator in reversed(self._decorators):
             command = decorator(command)
         return command
+
+
+def _report_flag(name: str, report: ReportFormat) -> Flags:
+    aliases = [report.alias] if report.alias else []
+    return Flags(click.option(f"--{name}", *aliases, name, type=_FILE, help=report.help))
 
 
 def request_of(options: dict[str, Any]) -> Request:
@@ -108,9 +114,6 @@ gates = Flags(
     click.option("--tolerance", type=Share(), help="How far it may drop. Default: 0."),
 )
 reports = Flags(
-    click.option("--junit", "--report-xml", "junit", type=_FILE, help="Write JUnit XML."),
-    click.option("--json", "--report-json", "json", type=_FILE, help="Write a JSON report."),
-    click.option("--markdown", "--report-md", "markdown", type=_FILE, help="Write Markdown for a pull request."),
-    click.option("--html", "--report-html", "html", type=_FILE, help="Write one HTML file."),
+    *(_report_flag(name, report) for name, report in FORMATS.items()),
     switch("--public", help="Leave prompts, answers, tool data, sources and reasons out."),
 )

@@ -32,7 +32,7 @@ def list_cases(**options: Any) -> None:
     from forjinn_spec.runs.selection import select
 
     project = flags.project_of(options)
-    cases = select(project.plan(needs_chatflow=False).cases, project.request).cases
+    cases = select(project.plan(needs_chatflow=False).cases, project.request.filters).cases
     for case in cases:
         info = case.info
         notes = f"  [{', '.join(info.tags)}]" * bool(info.tags) + f"  (skipped: {case.skip})" * bool(case.skip)

@@ -4,82 +4,106 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from forjinn_spec import codec
 from forjinn_spec.analysis.summary import Summary, summarise
 from forjinn_spec.diagnostics import Span, refuse
 from forjinn_spec.files import shown
-from forjinn_spec.history.database import connect, path_in
-from forjinn_spec.results import CaseInfo, CaseResult, Lazy, Run, RunInfo, not_run
+from forjinn_spec.history.database import connect, connect_read_only, path_in
+from forjinn_spec.results import CaseInfo, CaseResult, OnDemandResults, Run, RunInfo, not_run
+
+T = TypeVar("T")
 
 
 class Entry(NamedTuple):
+    """A run without its results."""
+
     info: RunInfo
     summary: Summary
 
 
 class Archive:
+    """The stored runs of the project in `root`. Where there is no history it is empty, and creates none."""
+
     def __init__(self, root: Path) -> None:
-        self._path, self._connection = path_in(root), None
-        with self._reading():
+        self._path = path_in(root)
+        self._connection: sqlite3.Connection | None = None
+        with self._refusing_on_error():
             if self._path.exists():
                 try:
                     self._connection = connect(root)
                 except (OSError, sqlite3.OperationalError):  # A read-only folder.
-                    address = f"{self._path.resolve().as_uri()}?immutable=1"
-                    self._connection = sqlite3.connect(address, uri=True, check_same_thread=False)
+                    self._connection = connect_read_only(root)
 
     def __del__(self) -> None:
         if self._connection:
             self._connection.close()
 
+    def infos(self) -> Iterator[RunInfo]:
+        """Each run's RunInfo, newest first."""
+        rows = self._query("select info from runs order by number desc")
+        return (self._decode(RunInfo, info) for (info,) in rows)
+
+    def entries(self) -> Iterator[Entry]:
+        """Each run with its summary, newest first."""
+        for info in self.infos():
+            yield Entry(info, self._summary(info.id))
+
+    def run(self, run_id: str) -> Run:
+        """The run with this id. A case that a killed run never came to is there as not run."""
+        query = "select number, info, request, cases from runs join plans on run = number where id = ?"
+        number, info, request, plan = self._row_of_run(run_id, query, run_id)
+        cases = self._decode(tuple[CaseInfo, ...], plan)
+        row_ids = dict(self._query("select position, rowid from results where run = ?", number))
+
+        def read_result(index: int) -> CaseResult:
+            case = cases[index]
+            if case.position not in row_ids:
+                return not_run(case, "the run did not finish", "finish it with --resume")
+            query = "select result from results where rowid = ? and run = ?"
+            (result,) = self._row_of_run(run_id, query, row_ids[case.position], number)
+            return self._decode(CaseResult, result)
+
+        return Run(
+            info=self._decode(RunInfo, info),
+            results=OnDemandResults(len(cases), read_result),
+            request=self._decode(dict[str, Any], request),
+        )
+
+    def remove(self, run_ids: list[str]) -> None:
+        """Delete these runs, and give their room on the disk back."""
+        for run_id in run_ids:
+            self._query("delete from runs where id = ?", run_id)
+        self._query("vacuum")
+
+    def _summary(self, run_id: str) -> Summary:
+        (stored,) = self._row_of_run(run_id, "select summary from runs where id = ?", run_id)
+        if stored:
+            return self._decode(Summary, stored)
+        return summarise(self.run(run_id).results)  # The run was killed, or is still going.
+
+    def _row_of_run(self, run_id: str, query: str, *values: object) -> Any:
+        """A row that exists as long as the run does."""
+        rows = self._query(query, *values)
+        if not rows:
+            raise refuse(f"the run {run_id} was pruned or resumed while it was being read", "try again")
+        return rows[0]
+
+    def _query(self, query: str, *values: object) -> list[Any]:
+        if self._connection is None:
+            return []
+        with self._refusing_on_error():
+            return self._connection.execute(query, values).fetchall()
+
+    def _decode(self, kind: type[T], as_json: str) -> T:
+        with self._refusing_on_error():
+            return codec.decode(kind, codec.loads(as_json))
+
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def _refusing_on_error(self) -> Iterator[None]:
         try:
             yield
         except (OSError, sqlite3.Error, ValueError) as error:
             remedy = "move this file away to start a new history"
             raise refuse(f"the history cannot be read: {error}", remedy, Span(shown(self._path))) from None
-
-    def _rows(self, query: str, *values: object) -> list[Any]:
-        with self._reading():
-            return self._connection.execute(query, values).fetchall() if self._connection else []
-
-    def _decoded(self, kind: Any, written: str) -> Any:
-        with self._reading():
-            return codec.decode(kind, codec.loads(written))
-
-    def infos(self) -> Iterator[RunInfo]:
-        """Newest first."""
-        return (self._decoded(RunInfo, info) for (info,) in self._rows("select info from runs order by number desc"))
-
-    def entries(self) -> Iterator[Entry]:
-        """Newest first."""
-        for info in self.infos():
-            ((stored,),) = self._rows("select summary from runs where id = ?", info.id)
-            yield Entry(info, self._decoded(Summary, stored) if stored else summarise(self.run(info.id).results))
-
-    def run(self, run_id: str) -> Run:
-        """A case that a killed run never came to is there as not run."""
-        query = "select number, info, request, cases from runs join plans on run = number where id = ?"
-        gone = refuse(f"the run {run_id} was pruned or resumed while it was being read", "try again")
-        if not (found := self._rows(query, run_id)):
-            raise gone
-        number, info, request, planned = found[0]
-        cases = self._decoded(tuple[CaseInfo, ...], planned)
-        places = dict(self._rows("select position, rowid from results where run = ?", number))
-
-        def fetch(index: int) -> CaseResult:
-            if (place := places.get(cases[index].position)) is None:
-                return not_run(cases[index], "the run did not finish", "finish it with --resume")
-            if not (rows := self._rows("select result from results where rowid = ? and run = ?", place, number)):
-                raise gone
-            return self._decoded(CaseResult, rows[0][0])  # type: ignore[no-any-return]
-
-        return Run(self._decoded(RunInfo, info), Lazy(len(cases), fetch), self._decoded(dict[str, Any], request))
-
-    def remove(self, run_ids: list[str]) -> None:
-        for run_id in run_ids:
-            self._rows("delete from runs where id = ?", run_id)
-        self._rows("vacuum")

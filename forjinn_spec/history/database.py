@@ -3,6 +3,8 @@
 import os
 import sqlite3
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from forjinn_spec.diagnostics import Span, refuse
@@ -22,60 +24,93 @@ MIGRATIONS = (
         "create index results_by_run on results (run)",
     ),
 )
-_BUSY_SECONDS = 10
+_BUSY_SECONDS = 10  # How long to wait for another process that is writing.
+_GROUP_AND_OTHERS = 0o077
 
 
 def path_in(root: Path) -> Path:
+    """The history's file for the project in `root`."""
     return root / FOLDER / "history.sqlite"
 
 
 def private_folder(root: Path) -> Path:
+    """The project's .forjinn folder, made so that only its owner can read it and git ignores it."""
     folder = root / FOLDER
     folder.mkdir(mode=0o700, exist_ok=True)
-    if folder.stat().st_mode & 0o077:
+    if folder.stat().st_mode & _GROUP_AND_OTHERS:
         folder.chmod(0o700)
-    if not (folder / ".gitignore").exists():
-        create_private(folder / ".gitignore")
-        (folder / ".gitignore").write_text("*\n")
+    ignore_file = folder / ".gitignore"
+    if not ignore_file.exists():
+        create_private(ignore_file)
+        ignore_file.write_text("*\n", encoding="utf-8")
     return folder
 
 
 def create_private(path: Path) -> None:
+    """Create an empty file that only its owner can read, unless the file exists."""
     # Closing a descriptor of an open database would drop this process's locks on it.
     if not path.exists():
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
 
 
 def connect(root: Path) -> sqlite3.Connection:
+    """Open the history for writing. It is created, or brought up to today's schema, as needed."""
+    path = path_in(root)
     private_folder(root)
-    create_private(path := path_in(root))
+    create_private(path)
     connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-    deadline = time.monotonic() + _BUSY_SECONDS
-    while True:
-        try:
-            # A write-ahead log survives a killed process without a flush to disk for every result.
-            connection.execute("pragma journal_mode = wal")
-            break
-        except sqlite3.OperationalError as error:  # This one statement does not wait for another process by itself.
-            if "locked" not in str(error) or time.monotonic() > deadline:
-                raise
-            time.sleep(0.02)
-    connection.execute("pragma synchronous = normal")
-    connection.execute("pragma foreign_keys = on")
-    if _version(connection) != len(MIGRATIONS):
-        _migrate(connection, path)
+    try:
+        _use_write_ahead_log(connection)
+        connection.execute("pragma synchronous = normal")
+        connection.execute("pragma foreign_keys = on")
+        if _version(connection) != len(MIGRATIONS):
+            _migrate(connection, path)
+    except BaseException:
+        connection.close()
+        raise
     return connection
 
 
+def connect_read_only(root: Path) -> sqlite3.Connection:
+    """Open the history without writing anything, not even a lock."""
+    address = f"{path_in(root).resolve().as_uri()}?immutable=1"
+    return sqlite3.connect(address, uri=True, check_same_thread=False)
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    """Write all or nothing, with other writers kept waiting from the start."""
+    with connection:
+        connection.execute("begin immediate")
+        yield
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """Such a log survives a killed process without a flush to disk for every result."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("pragma journal_mode = wal")
+            return
+        except sqlite3.OperationalError as error:
+            # This one statement does not wait for another process by itself. Python 3.10 gives no error code.
+            if "locked" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
 def _version(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("pragma user_version").fetchone()[0])
+    """How many of the migrations this history has had."""
+    (version,) = connection.execute("pragma user_version").fetchone()
+    return int(version)
 
 
 def _migrate(connection: sqlite3.Connection, path: Path) -> None:
-    with connection:
-        connection.execute("begin immediate")
-        if (version := _version(connection)) > len(MIGRATIONS):
+    with transaction(connection):
+        version = _version(connection)  # Read again, as another process may have migrated it meanwhile.
+        if version > len(MIGRATIONS):
             raise refuse("this history was written by a newer forjinn-spec", "upgrade to open it", Span(shown(path)))
-        for statement in (statement for migration in MIGRATIONS[version:] for statement in migration):
-            connection.execute(statement)
+        for migration in MIGRATIONS[version:]:
+            for statement in migration:
+                connection.execute(statement)
         connection.execute(f"pragma user_version = {len(MIGRATIONS)}")

@@ -1,71 +1,91 @@
-"""Storing each result as it finishes. When that fails, the history is lost and the run goes on."""
+"""Storing each result as it finishes."""
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from forjinn_spec import codec
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.diagnostics import Problem, Refused
-from forjinn_spec.history.database import FOLDER, connect
-from forjinn_spec.results import CaseInfo, RunInfo
+from forjinn_spec.history.database import FOLDER, connect, transaction
+from forjinn_spec.results import CaseInfo, CaseResult, RunInfo
+
+
+@dataclass(frozen=True)
+class EncodedResult:
+    """A result as the history stores it."""
+
+    position: int  # Of its case in the plan.
+    json: str
+
+    @classmethod
+    def of(cls, result: CaseResult) -> "EncodedResult":
+        return cls(result.case.position, codec.dumps(result))
 
 
 class Journal:
+    """Writes one run to the history. When that fails it warns once and writes no more, and the run goes on."""
+
     def __init__(self, root: Path, warn: Callable[[Problem], None]) -> None:
-        self._warn, self._run = warn, 0
+        self._warn = warn
+        self._run_number = 0
         self._connection: sqlite3.Connection | None = None
-        with self._trying():
+        with self._giving_up_on_error():
             self._connection = connect(root)
 
+    def begin(
+        self, info: RunInfo, request: dict[str, Any], cases: Sequence[CaseInfo], kept: Iterable[EncodedResult] = ()
+    ) -> None:
+        """List the cases to come. A resumed run replaces its earlier self in one step, with the results it `kept`."""
+        connection = self._connection
+        if connection is None:
+            return
+        with self._giving_up_on_error(), transaction(connection):
+            connection.execute("delete from runs where id = ?", (info.id,))
+            inserted = connection.execute(
+                "insert into runs (id, info, request) values (?, ?, ?)",
+                (info.id, codec.dumps(info), codec.dumps(request)),
+            )
+            self._run_number = inserted.lastrowid or 0
+            connection.execute("insert into plans values (?, ?)", (self._run_number, codec.dumps(list(cases))))
+            self._insert(connection, kept)
+
+    def add(self, results: Sequence[EncodedResult]) -> None:
+        connection = self._connection
+        if connection is None:
+            return
+        with self._giving_up_on_error():
+            if len(results) > 1:
+                with transaction(connection):
+                    self._insert(connection, results)
+            else:  # One statement is a transaction by itself.
+                self._insert(connection, results)
+
+    def finish(self, info: RunInfo, summary: Summary) -> None:
+        connection = self._connection
+        if connection is None:
+            return
+        with self._giving_up_on_error():
+            with transaction(connection):
+                connection.execute(
+                    "update runs set info = ?, summary = ? where number = ?",
+                    (codec.dumps(info), codec.dumps(summary), self._run_number),
+                )
+            connection.close()
+
+    def _insert(self, connection: sqlite3.Connection, results: Iterable[EncodedResult]) -> None:
+        rows = ((self._run_number, result.position, result.json) for result in results)
+        connection.executemany("insert into results values (?, ?, ?)", rows)
+
     @contextmanager
-    def _trying(self) -> Iterator[None]:
+    def _giving_up_on_error(self) -> Iterator[None]:
         try:
             yield
         except (OSError, sqlite3.Error, Refused) as error:
-            self._connection, why = None, getattr(error, "strerror", None) or str(error).splitlines()[0]
+            self._connection = None
+            reason = getattr(error, "strerror", None) or str(error).splitlines()[0]
             remedy = f"the run goes on, but cannot be resumed or compared; check {FOLDER}/ and the free space"
-            self._warn(Problem(f"the history cannot be written: {why}", remedy, warning=True))
-
-    def _write(self, work: Callable[[sqlite3.Connection], object]) -> None:
-        if connection := self._connection:
-            with self._trying(), connection:
-                connection.execute("begin immediate")
-                work(connection)
-
-    def begin(
-        self, info: RunInfo, request: dict[str, Any], cases: Sequence[CaseInfo], kept: Iterable[tuple[int, str]] = ()
-    ) -> None:
-        """Lists the cases to come. A resumed run replaces its earlier self in one step, with the results it `kept`."""
-
-        def work(connection: sqlite3.Connection) -> None:
-            connection.execute("delete from runs where id = ?", (info.id,))
-            row = info.id, codec.dumps(info), codec.dumps(request)
-            self._run = connection.execute("insert into runs (id, info, request) values (?, ?, ?)", row).lastrowid or 0
-            connection.execute("insert into plans values (?, ?)", (self._run, codec.dumps(list(cases))))
-            self._store(connection, kept)
-
-        self._write(work)
-
-    def _store(self, connection: sqlite3.Connection, results: Iterable[tuple[int, str]]) -> None:
-        rows = ((self._run, position, written) for position, written in results)
-        connection.executemany("insert into results values (?, ?, ?)", rows)
-
-    def add(self, results: Sequence[tuple[int, str]]) -> None:
-        """Each result as JSON, with its case's position."""
-        if len(results) > 1:
-            self._write(lambda connection: self._store(connection, results))
-        elif self._connection:
-            with self._trying():  # One statement is a transaction by itself.
-                self._store(self._connection, results)
-
-    def finish(self, info: RunInfo, summary: Summary) -> None:
-        row = codec.dumps(info), codec.dumps(summary), self._run
-        self._write(
-            lambda connection: connection.execute("update runs set info = ?, summary = ? where number = ?", row)
-        )
-        with self._trying():
-            if self._connection:
-                self._connection.close()
+            self._warn(Problem(f"the history cannot be written: {reason}", remedy, warning=True))

@@ -1,27 +1,41 @@
 """The pytest plugin. Until specs are asked for, it only adds its options and one fixture."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pytest
 
-# Each is the flag of the same name in `forjinn-spec run`.
-VALUES = ("config", "env", "host", "chatflow", "recordings", "name", "baseline", "junit", "json", "markdown", "html")
-SHARES = ("min-pass-rate", "max-error-rate", "tolerance")
-SWITCHES = ("allow-skips", "judge-all", "insecure", "record", "replay", "public")
-LISTS = {"fail-under": "fail_under", "var": "variables"}
+from forjinn_spec.reports.formats import FORMATS
+
+# Each --forjinn-NAME is the flag --NAME of `forjinn-spec run`.
+TEXT_OPTIONS = ("config", "env", "host", "chatflow", "recordings", "name", "baseline", *FORMATS)
+SHARE_OPTIONS = ("min-pass-rate", "max-error-rate", "tolerance")
+SWITCHES = ("allow-skips", "judge-all", "insecure", "record", "replay", "public", "stream")
+LIST_OPTIONS = ("fail-under", "var")
+
+_GATE_OPTIONS = (*SHARE_OPTIONS, "fail-under", "baseline")
+_EXPECT_OPTIONS = ("config", "env", "host", "allow_skips", "record", "replay", "recordings")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("forjinn", "forjinn-spec: each option is the flag of that name in `forjinn-spec run`")
-    about = "Collect the cases of these specs. Without PATH: those among the arguments, else specs/."
-    group.addoption("--forjinn-specs", action="append", nargs="?", const="", metavar="PATH", help=about)
+    group.addoption(
+        "--forjinn-specs",
+        action="append",
+        nargs="?",
+        const="",
+        metavar="PATH",
+        help="Collect the cases of these specs. Without PATH: those among the arguments, else specs/.",
+    )
     parser.addini("forjinn_specs", "Specs whose cases are collected beside the tests.", type="paths")
-    for name in (*VALUES, *SHARES):
-        group.addoption(f"--forjinn-{name}", metavar="N" if name in SHARES else "TEXT")
-    for name in (*SWITCHES, "stream"):
+    for name in TEXT_OPTIONS:
+        group.addoption(f"--forjinn-{name}", metavar="TEXT")
+    for name in SHARE_OPTIONS:
+        group.addoption(f"--forjinn-{name}", metavar="N")
+    for name in SWITCHES:
         group.addoption(f"--forjinn-{name}", action="store_true", default=None)
-    for name in LISTS:
+    for name in LIST_OPTIONS:
         group.addoption(f"--forjinn-{name}", action="append", metavar="NAME=VALUE")
 
 
@@ -30,16 +44,15 @@ def pytest_configure(config: pytest.Config) -> None:
         from forjinn_spec.pytest_plugin.setup import register
 
         register(config)
-    elif any(config.getoption(f"--forjinn-{name}") for name in (*SHARES, "fail-under", "baseline")):
+    elif any(config.getoption(f"--forjinn-{name}") for name in _GATE_OPTIONS):
         raise pytest.UsageError("a forjinn-spec gate is set, but no specs are: add --forjinn-specs")
 
 
 @pytest.fixture
 def forjinn_expect(pytestconfig: pytest.Config) -> Callable[..., Any]:
     """`forjinn_spec.expect`, with the settings that the --forjinn-* options choose."""
-    from functools import partial
-
     from forjinn_spec.api import expect
 
-    names = ("config", "env", "host", "allow_skips", "record", "replay", "recordings")
-    return partial(expect, **{name: value for name in names if (value := pytestconfig.getoption(f"forjinn_{name}"))})
+    options = {name: pytestconfig.getoption(f"forjinn_{name}") for name in _EXPECT_OPTIONS}
+    given = {name: value for name, value in options.items() if value}
+    return partial(expect, **given)

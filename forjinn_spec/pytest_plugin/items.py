@@ -20,94 +20,122 @@ from forjinn_spec.runs.wiring import Services
 from forjinn_spec.spec.plan import Case
 from forjinn_spec.text import printable
 
-_PYTESTS_OWN = ("skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings", "timeout", "xdist_group")
+# Marks that pytest or a common plugin would act on.
+_RESERVED_MARKS = ("skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings", "timeout", "xdist_group")
 
 
-def _mark(tag: str) -> str:
+def _mark_for(tag: str) -> str:
+    """The name by which `pytest -m` finds a tag."""
     name = re.sub(r"[^\w.+-]+", "_", tag)
-    return f"tag_{name}" if name in _PYTESTS_OWN or name.startswith("_") else name
+    if name in _RESERVED_MARKS or name.startswith("_"):
+        return f"tag_{name}"
+    return name
 
 
 class CaseItem(pytest.Item):
+    """One case as a test."""
+
     def __init__(self, *, case: Case, context: RunContext, **options: Any) -> None:
         super().__init__(**options)
-        self.case, self._context, self._public = case, context, self.config.getoption("--forjinn-public")
+        self.case = case
         self.result: CaseResult | None = None
+        self._context = context
         for tag in case.info.tags:
-            self.add_marker(_mark(tag))
+            self.add_marker(_mark_for(tag))
 
     def setup(self) -> None:
-        """The case runs here, since only what fails in setup is an error, and not a failure, to pytest."""
-        if not self.config.getoption("setuponly", False):
-            self.result = run_case(self.case, self._context)
-            if self.result.status is Status.ERROR:
-                pytest.fail(self._words(self.result), pytrace=False)
+        """Run the case. That is done here since, to pytest, only what fails in setup is an error and no failure."""
+        if self.config.getoption("setuponly", False):
+            return
+        self.result = run_case(self.case, self._context)
+        if self.result.status is Status.ERROR:
+            self._fail(self.result)
 
     def runtest(self) -> None:
+        """Tell pytest the status that `setup` found."""
         assert self.result
         if self.result.status is Status.FAIL:
-            pytest.fail(self._words(self.result), pytrace=False)
+            self._fail(self.result)
         if self.result.status is Status.SKIP:
             reason = printable(self._shown(self.result).message)
             if self.result.known_issue:
                 pytest.xfail(reason)
             raise pytest.skip.Exception(reason, _use_item_location=True)
 
-    def _shown(self, result: CaseResult) -> CaseResult:
-        return public_result(result) if self._public else result
-
-    def _words(self, result: CaseResult) -> str:
-        return f"{printable(self._shown(result).message)}\n\n{explanation(self._shown(result))}"
-
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, max(self.case.info.line - 1, 0), self.name
+        line_from_zero = max(self.case.info.line - 1, 0)
+        return self.path, line_from_zero, self.name
+
+    def _fail(self, result: CaseResult) -> None:
+        shown = self._shown(result)
+        pytest.fail(f"{printable(shown.message)}\n\n{explanation(shown)}", pytrace=False)
+
+    def _shown(self, result: CaseResult) -> CaseResult:
+        return public_result(result) if self.config.getoption("--forjinn-public") else result
 
 
 class SpecFile(pytest.File):
+    """One spec file as a collection of tests."""
+
     def __init__(self, *, cases: list[Case], context: RunContext, **options: Any) -> None:
         super().__init__(**options)
-        self._cases, self._context = cases, context
+        self._cases = cases
+        self._context = context
 
     def collect(self) -> Iterator[CaseItem]:
+        public = self.config.getoption("--forjinn-public")
         for case in self._cases:
-            info = public_case(case.info) if self.config.getoption("--forjinn-public") else case.info
-            name = printable(info.name).replace("::", ": :")
+            info = public_case(case.info) if public else case.info
+            name = printable(info.name).replace("::", ": :")  # In a test's id, "::" separates the parts.
             yield CaseItem.from_parent(self, name=name, case=case, context=self._context)
 
 
-class Collector:
+class CaseCollector:
+    """The plugin that turns the compiled specs into items, and sends each item's result on with its report."""
+
     def __init__(self, config: pytest.Config, prepared: Prepared) -> None:
+        plan = prepared.plan
         stack = ExitStack()
         config.add_cleanup(stack.close)
-        self._context = Services(prepared.project, stack).context(prepared.plan.cases)
-        self._files: dict[Path, list[Case]] = {}
-        self._selected: list[int] = []
-        self._calls_told = 0
-        for case in prepared.plan.cases:
-            self._files.setdefault(prepared.plan.files[case.info.file], []).append(case)
-        for tag in sorted({tag for case in prepared.plan.cases for tag in case.info.tags}):
-            config.addinivalue_line("markers", f"{_mark(tag)}: a tag of the specs")
+        self._context = Services(prepared.project, stack).context(plan.cases)
+        self._cases_by_file: dict[Path, list[Case]] = {}
+        self._unsent_selection: list[int] = []  # The positions of the selected cases. They go with the first result.
+        self._calls_sent = 0
+
+        for case in plan.cases:
+            self._cases_by_file.setdefault(plan.files[case.info.file], []).append(case)
+        for tag in sorted({tag for case in plan.cases for tag in case.info.tags}):
+            config.addinivalue_line("markers", f"{_mark_for(tag)}: a tag of the specs")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:
-        """pytest passes over folders with names such as `build`, and would drop their specs without a word."""
-        usual = any(collection_path.match(pattern) for pattern in config.getini("norecursedirs"))
-        return False if usual and any(collection_path.resolve() in file.parents for file in self._files) else None
+        """Keep a folder that holds specs. pytest passes over names such as `build`, without a word."""
+        usually_ignored = any(collection_path.match(pattern) for pattern in config.getini("norecursedirs"))
+        if usually_ignored and any(collection_path.resolve() in file.parents for file in self._cases_by_file):
+            return False
+        return None
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> SpecFile | None:
-        cases = self._files.get(file_path.parent.resolve() / file_path.name)
-        return SpecFile.from_parent(parent, path=file_path, cases=cases, context=self._context) if cases else None
+        cases = self._cases_by_file.get(file_path.parent.resolve() / file_path.name)
+        if not cases:
+            return None
+        return SpecFile.from_parent(parent, path=file_path, cases=cases, context=self._context)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self._selected = [item.case.info.position for item in session.items if isinstance(item, CaseItem)]
+        self._unsent_selection = [item.case.info.position for item in session.items if isinstance(item, CaseItem)]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
-        """The result travels on the report, which is all that xdist passes from a worker."""
+        """Put the result on the report, which is all that xdist passes from a worker."""
         report = yield
-        if isinstance(item, CaseItem) and item.result and call.when == "setup":
-            calls, self._calls_told = self._context.calls.made - self._calls_told, self._context.calls.made
-            report.forjinn = {"result": codec.dumps(item.result), "selected": self._selected, "calls": calls}
-            self._selected = []
         report.forjinn_case = isinstance(item, CaseItem)
+        if isinstance(item, CaseItem) and item.result and call.when == "setup":
+            calls_made = self._context.calls.made
+            report.forjinn = {
+                "result": codec.dumps(item.result),
+                "selected": self._unsent_selection,
+                "calls": calls_made - self._calls_sent,
+            }
+            self._calls_sent = calls_made
+            self._unsent_selection = []
         return report

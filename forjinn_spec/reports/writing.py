@@ -1,64 +1,83 @@
-"""Writing a run's report files. One that cannot be written does not cost the others."""
+"""Writing a run's report files."""
 
+import errno
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 from forjinn_spec.analysis.privacy import public_result
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.diagnostics import Problem, Span, refuse
 from forjinn_spec.files import shown, write_whole
-from forjinn_spec.results import Lazy, Run
+from forjinn_spec.reports.formats import FORMATS
+from forjinn_spec.results import OnDemandResults, Run
 
-# The module and function of each; it is imported only when it is asked for.
-_WRITERS = {"junit": "junit", "json": "json_report", "markdown": "markdown", "html": "html"}
-_NOT_REPORTS = (".yaml", ".yml", ".csv", ".tsv", ".xlsx", ".py")
+# `run --junit specs/*.yaml`, with the report's own path forgotten, must not delete a spec.
+_SPEC_SUFFIXES = (".yaml", ".yml", ".csv", ".tsv", ".xlsx", ".py")
 
 
 def clear_reports(paths: Mapping[str, Path], spare: str | None = None) -> None:
-    """Before anything else, so that an old green report cannot outlive a run that was refused or killed.
+    """Delete the old reports at these paths, and refuse a path that cannot take a new one.
 
-    `spare` is the baseline, which may be the very file that this run writes.
+    This comes before anything else, so that an old green report cannot outlive a run that was refused or killed.
+    `spare` is not deleted: it is the baseline, which may be the very file that this run writes.
     """
-    for kind, path in paths.items():
-        if path.is_dir() or path.suffix.lower() in _NOT_REPORTS:
-            what = "a folder" if path.is_dir() else "the name of a spec or its data"
-            raise refuse(
-                f"--{kind} needs the path of the report to write, but {shown(path)} is {what}", "add a file's name"
-            )
+    for format_name, path in paths.items():
+        _require_report_path(format_name, path)
     if len({os.path.abspath(path) for path in paths.values()}) < len(paths):
         raise refuse("two reports would be written to one file", "give each its own path")
     for path in paths.values():
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if path.is_file() and not str(path).startswith("/dev/") and path.resolve() != Path(spare or "").resolve():
-                path.resolve().unlink()
-            if not path.exists() and not os.access(path.parent, os.W_OK):
-                raise PermissionError(13, "Permission denied")
+            _clear(path, spare)
         except OSError as error:
-            raise refuse(
-                f"this report cannot be written: {error.strerror}", "choose another path", Span(shown(path))
-            ) from None
+            message = f"this report cannot be written: {error.strerror}"
+            raise refuse(message, "choose another path", Span(shown(path))) from None
+
+
+def _require_report_path(format_name: str, path: Path) -> None:
+    if path.is_dir():
+        what = "a folder"
+    elif path.suffix.lower() in _SPEC_SUFFIXES:
+        what = "the name of a spec or its data"
+    else:
+        return
+    message = f"--{format_name} needs the path of the report to write, but {shown(path)} is {what}"
+    raise refuse(message, "add a file's name")
+
+
+def _clear(path: Path, spare: str | None) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    is_device = str(path).startswith("/dev/")  # /dev/stdout may lead to a file, which is not ours to delete.
+    if path.is_file() and not is_device:
+        if spare is None or path.resolve() != Path(spare).resolve():
+            path.resolve().unlink()
+    if not path.exists() and not os.access(path.parent, os.W_OK):
+        raise PermissionError(errno.EACCES, "Permission denied")
 
 
 def made_public(run: Run) -> Run:
-    return Run(replace(run.info, public=True), Lazy(len(run.results), lambda index: public_result(run.results[index])))
+    """The run without anything that was said in it."""
+    results = OnDemandResults(len(run.results), lambda index: public_result(run.results[index]))
+    return Run(replace(run.info, public=True), results)
 
 
-def report_text(kind: str, run: Run, summary: Summary) -> Iterable[str]:
-    writer = getattr(import_module(f"forjinn_spec.reports.{_WRITERS[kind]}"), _WRITERS[kind])
-    return writer(run, summary)  # type: ignore[no-any-return]
+def report_text(format_name: str, run: Run, summary: Summary) -> Iterable[str]:
+    """The text of one report, in pieces."""
+    writer = FORMATS[format_name].load_writer()
+    return writer(run, summary)
 
 
 def write_reports(run: Run, summary: Summary, paths: Mapping[str, Path], public: bool) -> list[Problem]:
+    """Write each report, and return what went wrong. One that cannot be written does not cost the others."""
+    if public:
+        run = made_public(run)
     problems = []
-    for kind, path in paths.items():
+    for format_name, path in paths.items():
         try:
-            write_whole(path, report_text(kind, made_public(run) if public else run, summary))
+            write_whole(path, report_text(format_name, run, summary))
         except Exception as error:
-            why = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
-            remedy = f"write it elsewhere with: forjinn-spec report {run.info.id} --{kind} PATH"
-            problems.append(Problem(f"this report could not be written: {why}", remedy, Span(shown(path))))
+            reason = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
+            remedy = f"write it elsewhere with: forjinn-spec report {run.info.id} --{format_name} PATH"
+            problems.append(Problem(f"this report could not be written: {reason}", remedy, Span(shown(path))))
     return problems

@@ -12,62 +12,101 @@ from forjinn_spec.files import shown
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.json_report import read_report
 from forjinn_spec.reports.writing import clear_reports
-from forjinn_spec.results import Run
+from forjinn_spec.results import Run, RunInfo
+from forjinn_spec.runs.gating import gates_for
 from forjinn_spec.runs.project import Project
-from forjinn_spec.runs.recorder import Outcome, RunRecorder, gates_for, new_info
+from forjinn_spec.runs.recorder import Outcome, RunRecorder, new_info, outputs_of
 from forjinn_spec.runs.request import Request
 from forjinn_spec.runs.selection import read_shard
+from forjinn_spec.spec.settings import Settings
 from forjinn_spec.text import listing
-
-_MUST_AGREE = {"selection_digest": "other cases or flags", "mode": "another mode", "host": "another host"}
-
-
-def _shards(paths: Sequence[Path]) -> list[Run]:
-    runs = [read_report(path) for path in paths]
-    for path, run in zip(paths, runs, strict=True):
-        span, first = Span(shown(path)), runs[0].info
-        if not run.info.shard:
-            raise refuse("this is not the report of a shard", "make each with run --shard I/N --json FILE", span)
-        others = [words for key, words in _MUST_AGREE.items() if getattr(run.info, key) != getattr(first, key)]
-        others += ["another number of shards"] * (read_shard(run.info.shard)[1] != read_shard(first.shard)[1])
-        if others:
-            raise refuse(
-                f"this shard was run with {others[0]} than {shown(paths[0])}", "merge the shards of one run", span
-            )
-    total, found = read_shard(runs[0].info.shard)[1], Counter(run.info.shard for run in runs)
-    if doubled := [shard for shard, times in found.items() if times > 1]:
-        raise refuse(f"shard {listing(doubled)} is given twice", "name each shard's report once")
-    if missing := [shard for number in range(1, total + 1) if (shard := f"{number}/{total}") not in found]:
-        raise refuse(
-            f"{'shards' if missing[1:] else 'shard'} {listing(missing)} {'are' if missing[1:] else 'is'} missing",
-            "see whether its job finished and kept its report",
-        )
-    return runs
 
 
 def merge(shards: Sequence[str], request: Request, listener: Listener) -> Outcome:
-    """A shard may be named by a pattern, which not every shell expands."""
-    paths = [Path(name) for each in shards for name in ([] if os.path.exists(each) else sorted(glob(each))) or [each]]
+    """Make one run of the shards' reports, and apply the request's gates to it."""
+    paths = [path for name in shards for path in _expand(name)]
     if {path.resolve() for path in paths} & {path.resolve() for path in request.reports.values()}:
-        raise refuse(
-            "the merged report would replace a shard's", "give it a path that the shards' pattern does not match"
-        )
+        remedy = "give it a path that the shards' pattern does not match"
+        raise refuse("the merged report would replace a shard's", remedy)
     clear_reports(request.reports, spare=request.baseline)
-    runs, project = _shards(paths), Project(request)
-    results = sorted((result for run in runs for result in run.results), key=lambda result: result.case.position)
-    cases, infos, first = [result.case for result in results], [run.info for run in runs], runs[0].info
-    info = replace(
+
+    runs = _read_shards(paths)
+    results = [result for run in runs for result in run.results]
+    results.sort(key=lambda result: result.case.position)
+    cases = [result.case for result in results]
+
+    project = Project(request)
+    info = _merged_info([run.info for run in runs], project.settings, request.name)
+    gates = gates_for(request.gate_options, cases, info.mode, project.settings.root)
+    recorder = RunRecorder(info, cases, gates=gates, outputs=outputs_of(project), listener=listener)
+    recorder.add(results)
+    return recorder.finish()
+
+
+def _expand(name: str) -> list[Path]:
+    """The files that a name stands for. It may be a pattern, which not every shell expands."""
+    if os.path.exists(name):
+        return [Path(name)]
+    matches = sorted(glob(name))
+    return [Path(match) for match in matches] if matches else [Path(name)]
+
+
+def _read_shards(paths: Sequence[Path]) -> list[Run]:
+    """The runs in these reports, which have to be all the shards of one run."""
+    runs = [read_report(path) for path in paths]
+    for path, run in zip(paths, runs, strict=True):
+        span = Span(shown(path))
+        if not run.info.shard:
+            raise refuse("this is not the report of a shard", "make each with run --shard I/N --json FILE", span)
+        difference = _difference(run.info, runs[0].info)
+        if difference:
+            message = f"this shard was run with {difference} than {shown(paths[0])}"
+            raise refuse(message, "merge the shards of one run", span)
+    _require_each_once([run.info.shard for run in runs])
+    return runs
+
+
+def _difference(info: RunInfo, first: RunInfo) -> str | None:
+    """What shows that two shards are not of the same run."""
+    if info.selection_digest != first.selection_digest:
+        return "other cases or flags"
+    if info.mode != first.mode:
+        return "another mode"
+    if info.host != first.host:
+        return "another host"
+    if read_shard(info.shard).total != read_shard(first.shard).total:
+        return "another number of shards"
+    return None
+
+
+def _require_each_once(shards: Sequence[str]) -> None:
+    given = Counter(shards)
+    doubled = [shard for shard, times in given.items() if times > 1]
+    if doubled:
+        raise refuse(f"shard {listing(doubled)} is given twice", "name each shard's report once")
+
+    total = read_shard(shards[0]).total
+    expected = [f"{number}/{total}" for number in range(1, total + 1)]
+    missing = [shard for shard in expected if shard not in given]
+    remedy = "see whether its job finished and kept its report"
+    if len(missing) == 1:
+        raise refuse(f"shard {missing[0]} is missing", remedy)
+    if missing:
+        raise refuse(f"shards {listing(missing)} are missing", remedy)
+
+
+def _merged_info(infos: Sequence[RunInfo], settings: Settings, name: str) -> RunInfo:
+    first = infos[0]
+    graphs = {graph.id: graph for info in infos for graph in info.graphs}
+    return replace(
         first,
-        id=new_info(project, first.mode).id,
-        name=request.name or first.name,
+        id=new_info(settings, first.mode, name).id,
+        name=name or first.name,
         started=min(info.started for info in infos),
         seconds=max(info.seconds for info in infos),
         calls=sum(info.calls for info in infos),
         public=any(info.public for info in infos),
-        graphs=tuple({graph.id: graph for info in infos for graph in info.graphs}.values()),
+        graphs=tuple(graphs.values()),
         shard="",
         exit_code=None,
     )
-    recorder = RunRecorder(project, info, cases, gates_for(project, cases, first.mode), listener)
-    recorder.add(results)
-    return recorder.finish()

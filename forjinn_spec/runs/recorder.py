@@ -2,23 +2,29 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
+from pathlib import Path
 from typing import Any
 
 from forjinn_spec import codec
-from forjinn_spec.analysis.gates import NO_VERDICT, PASSED, Baseline, Gates, read_floor
-from forjinn_spec.analysis.summary import Summary, Tally, summarise
-from forjinn_spec.diagnostics import Problem, refuse
+from forjinn_spec.analysis.gates import NO_VERDICT, PASSED, Conclusion, Gates
+from forjinn_spec.analysis.summary import Summary, Tally
+from forjinn_spec.diagnostics import Problem
+from forjinn_spec.engine.secrets import Secrets
+from forjinn_spec.history.buffer import ResultBuffer
 from forjinn_spec.history.git import revision
-from forjinn_spec.history.journal import Journal
-from forjinn_spec.history.spool import Spool
+from forjinn_spec.history.journal import EncodedResult, Journal
+from forjinn_spec.model import Flow
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.writing import write_reports
 from forjinn_spec.results import CaseInfo, CaseResult, Run, RunInfo
 from forjinn_spec.runs.project import Project
+from forjinn_spec.spec.settings import Settings
 from forjinn_spec.version import __version__
+
+_SIGNAL_EXIT_CODES = 128  # A process that a signal stopped exits with this plus the signal's number.
 
 
 @dataclass(frozen=True)
@@ -41,89 +47,146 @@ class Outcome:
         return self.passed
 
 
-def gates_for(project: Project, cases: Collection[CaseInfo], mode: str) -> Gates:
+@dataclass(frozen=True)
+class Outputs:
+    """Where a run is stored and reported."""
+
+    root: Path  # The folder whose history takes the run.
+    options: Mapping[str, Any]  # The request as plain data. It is stored with the run, for --resume and --failed.
+    secrets: Secrets  # What may not be stored.
+    reports: Mapping[str, Path]  # The path of each report, by the name of its format.
+    public: bool  # Whether the reports leave out what was said.
+
+
+def outputs_of(project: Project) -> Outputs:
     request = project.request
-    gates = Gates(
-        request.min_pass_rate, request.max_error_rate, tuple(read_floor(t, cases) for t in request.fail_under)
+    return Outputs(
+        root=project.settings.root,
+        options=codec.encode(request, sparse=True),
+        secrets=project.secrets,
+        reports=request.reports,
+        public=request.public,
     )
-    if not request.baseline:
-        if request.tolerance:
-            raise refuse("--tolerance does nothing without --baseline", "name a baseline, or use --min-pass-rate")
-        return gates
-    from forjinn_spec.runs.lookup import find_baseline, is_file
-
-    run = find_baseline(request.baseline, project.settings.root, mode)
-    if run.info.shard and run.info.shard != request.shard:
-        raise refuse(
-            f'"{request.baseline}" is only shard {run.info.shard} of a run', "use the merged run as the baseline"
-        )
-    pinned = os.path.abspath(request.baseline) if is_file(request.baseline) else run.info.id
-    return replace(gates, baseline=Baseline(summarise(run.results), request.baseline, pinned, request.tolerance))
 
 
-def new_info(project: Project, mode: str) -> RunInfo:
-    settings, now = project.settings, datetime.now(timezone.utc)
-    run_id, host = f"{now:%Y%m%d-%H%M%S}-{os.urandom(2).hex()}", "" if mode == "replay" else settings.host
-    started, name = now.isoformat(timespec="milliseconds"), project.request.name
-    return RunInfo(run_id, started, mode, name, host, settings.environment, *revision(settings.root), __version__)
+def new_info(settings: Settings, mode: str, name: str) -> RunInfo:
+    """The RunInfo of a run that starts at this moment."""
+    now = datetime.now(timezone.utc)
+    commit, branch = revision(settings.root)
+    return RunInfo(
+        id=f"{now:%Y%m%d-%H%M%S}-{os.urandom(2).hex()}",
+        started=now.isoformat(timespec="milliseconds"),
+        mode=mode,
+        name=name,
+        host="" if mode == "replay" else settings.host,
+        environment=settings.environment,
+        commit=commit,
+        branch=branch,
+        version=__version__,
+    )
 
 
 class RunRecorder:
-    """`kept` are the results that a resumed run already has."""
+    """Takes a run's results as they come, stores them, and at the end concludes the run and writes its reports."""
 
     def __init__(
         self,
-        project: Project,
         info: RunInfo,
         cases: Sequence[CaseInfo],
+        *,
         gates: Gates,
+        outputs: Outputs,
         listener: Listener,
         kept: Iterable[CaseResult] = (),
     ) -> None:
-        self._project, self._info, self._gates, self._listener = project, info, gates, listener
-        self._spool, self._tally, self._began = Spool(), Tally(), time.monotonic()
-        earlier = sum(1 for _ in self._take(kept))
-        self._journal = Journal(project.settings.root, listener.warned)
-        request = project.secrets.scrub(codec.encode(project.request, sparse=True)) | {"folder": os.getcwd()}
-        request |= {"baseline": gates.baseline.reference} if gates.baseline else {}
-        written = ((result.case.position, codec.dumps(result)) for result in self._spool.results())
-        self._journal.begin(info, request, project.secrets.scrub(list(cases)), written)
-        listener.began(info, len(cases), earlier)
+        """Begin the run. `kept` are the results that a resumed run already has."""
+        self._info = info
+        self._gates = gates
+        self._outputs = outputs
+        self._listener = listener
+        self._buffer = ResultBuffer()
+        self._tally = Tally()
+        self._began = time.monotonic()
+
+        for result in kept:
+            self._keep(result)
+        earlier = self._buffer.results()
+        self._journal = Journal(outputs.root, listener.warned)
+        self._journal.begin(
+            info,
+            request=self._stored_request(),
+            cases=outputs.secrets.scrub(list(cases)),
+            kept=map(EncodedResult.of, earlier),
+        )
+        listener.began(info, len(cases), len(earlier))
 
     def __contains__(self, case: CaseInfo) -> bool:
-        return case.position in self._spool
-
-    def _take(self, results: Iterable[CaseResult]) -> Iterator[tuple[int, str]]:
-        for result in results:
-            self._spool.add(result, written := codec.dumps(result))
-            self._tally.add(result)
-            yield result.case.position, written
+        """Whether this case has its result."""
+        return case.position in self._buffer
 
     def add(self, results: Sequence[CaseResult]) -> None:
-        self._journal.add(list(self._take(results)))
+        self._journal.add([self._keep(result) for result in results])
         self._listener.finished(results)
 
-    def finish(self, interrupted: int = 0, **facts: Any) -> Outcome:
-        """`interrupted` is the signal that stopped the run; `facts` are more fields of its RunInfo."""
-        summary, request = self._tally.summary(), self._project.request
-        ended = self._gates.conclude(summary)
-        gates, code, conclusion = ended.gates, ended.exit_code, ended.message
-        if self._info.shard and summary.cases.skipped == summary.cases.total and not summary.overall.total:
-            gates, code, conclusion = (), PASSED, "This shard has no case to run."
-        if interrupted:
-            code, conclusion = 128 + interrupted, "Interrupted. Finish the run with: forjinn-spec run --resume"
-        seconds = round(self._info.seconds + time.monotonic() - self._began, 3)
-        info = replace(self._info, seconds=seconds, exit_code=code, conclusion=conclusion, gates=gates, **facts)
+    def finish(self, stop_signal: int = 0, *, calls: int = 0, graphs: Sequence[Flow] = ()) -> Outcome:
+        """Conclude the run, store it and write its reports.
+
+        `stop_signal` is the signal that interrupted it, if one did. `calls` and `graphs` are the calls made and the
+        flows read since it began; they are added to those of its RunInfo.
+        """
+        summary = self._tally.summary()
+        conclusion = self._conclude(summary, stop_signal)
+        info = replace(
+            self._info,
+            seconds=round(self._info.seconds + time.monotonic() - self._began, 3),
+            calls=self._info.calls + calls,
+            graphs=(*self._info.graphs, *graphs),
+            exit_code=conclusion.exit_code,
+            conclusion=conclusion.message,
+            gates=conclusion.gates,
+        )
         self._journal.finish(info, summary)
-        results = self._spool.results()
-        reports = request.reports
-        baseline = self._gates.baseline
-        if code != PASSED and baseline and os.path.abspath(reports.get("json", "")) == baseline.reference:
-            # Else running again, with nothing mended, would meet the gate.
-            self._listener.warned(Problem(f"{reports.pop('json')} is the baseline, and stays as it was", warning=True))
-        for problem in write_reports(Run(info, results), summary, reports, request.public):
+
+        results = self._buffer.results()
+        paths = self._report_paths(conclusion)
+        problems = write_reports(Run(info, results), summary, paths, self._outputs.public)
+        for problem in problems:
             self._listener.warned(problem)
-            if not interrupted:
-                info = replace(info, exit_code=NO_VERDICT, conclusion="No verdict: a report could not be written.")
+        if problems and not stop_signal:
+            info = replace(info, exit_code=NO_VERDICT, conclusion="No verdict: a report could not be written.")
         self._listener.ended(info, summary)
         return Outcome(info, summary, results)
+
+    def _stored_request(self) -> dict[str, Any]:
+        stored: dict[str, Any] = self._outputs.secrets.scrub(dict(self._outputs.options))
+        stored["folder"] = os.getcwd()
+        if self._gates.baseline:
+            stored["baseline"] = self._gates.baseline.reference  # On --resume, "last" would be this run.
+        return stored
+
+    def _keep(self, result: CaseResult) -> EncodedResult:
+        encoded = EncodedResult.of(result)
+        self._buffer.add(result, encoded.json)
+        self._tally.add(result)
+        return encoded
+
+    def _conclude(self, summary: Summary, stop_signal: int) -> Conclusion:
+        nothing_ran = summary.cases.skipped == summary.cases.total and summary.overall.total == 0
+        if self._info.shard and nothing_ran:
+            conclusion = Conclusion((), PASSED, "This shard has no case to run.")
+        else:
+            conclusion = self._gates.conclude(summary)
+        if stop_signal:
+            message = "Interrupted. Finish the run with: forjinn-spec run --resume"
+            return Conclusion(conclusion.gates, _SIGNAL_EXIT_CODES + stop_signal, message)
+        return conclusion
+
+    def _report_paths(self, conclusion: Conclusion) -> dict[str, Path]:
+        """A run that did not pass does not replace its baseline: run again unmended, it would meet the gate."""
+        paths = dict(self._outputs.reports)
+        baseline = self._gates.baseline
+        if conclusion.exit_code != PASSED and baseline and "json" in paths:
+            if os.path.abspath(paths["json"]) == baseline.reference:
+                spared = paths.pop("json")
+                self._listener.warned(Problem(f"{spared} is the baseline, and stays as it was", warning=True))
+        return paths

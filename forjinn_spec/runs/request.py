@@ -3,54 +3,99 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from forjinn_spec.reports.formats import FORMATS
+
 
 @dataclass(frozen=True)
-class Request:
-    """Each field is the flag of that name; None leaves the choice to the specs and the settings."""
+class Filters:
+    """The part of a Request that chooses cases."""
 
-    paths: tuple[str, ...] = ()
-    config: str | None = None
-    env: str | None = None
-    host: str | None = None
-    insecure: bool = False
-    retries: int = 2
-    chatflow: str | None = None
-    variables: tuple[str, ...] = ()
-    streaming: bool | None = None
-    timeout: float | None = None
-    jobs: int | None = None
-    allow_skips: bool = False
-    judge_all: bool = False
-    fail_fast: bool = False
-
-    keyword: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     max_cases: int | None = None
     shard: str | None = None
-    resume: bool = False
-    failed: bool = False
 
-    repeat: int | None = None
-    max_calls: int | None = None
-    max_output_tokens: int = 2048
-    record: bool = False
-    replay: bool = False
-    recordings: str | None = None
 
-    name: str = ""
+@dataclass(frozen=True)
+class GateOptions:
+    """The part of a Request that sets gates."""
+
     min_pass_rate: float | None = None
     max_error_rate: float = 0
     fail_under: tuple[str, ...] = ()
     baseline: str | None = None
     tolerance: float = 0
+    shard: str | None = None  # A shard's report can be the baseline of that shard alone.
 
+
+@dataclass(frozen=True)
+class Request:
+    """The options of one run. Each field is a flag of `run`; None leaves the choice to the specs and the settings."""
+
+    # What is run, where and how.
+    paths: tuple[str, ...] = ()  # Spec files and folders. Without any: specs/.
+    config: str | None = None  # The settings file. Without one: the nearest forjinn.yaml.
+    env: str | None = None  # An environment of the settings file.
+    host: str | None = None  # The server's address, or "demo".
+    insecure: bool = False  # Do not verify the server's certificate.
+    retries: int = 2  # How often to resend after a rate limit or a failed connect.
+    chatflow: str | None = None  # The flow for every case: its id, alias or address.
+    variables: tuple[str, ...] = ()  # Each is NAME=VALUE, and wins over the specs' own.
+    streaming: bool | None = None  # Whether to ask for streamed replies.
+    timeout: float | None = None  # The seconds that one turn may take.
+    jobs: int | None = None  # How many cases run at once.
+    allow_skips: bool = False  # Let a case pass although one of its checks lacked its input.
+    judge_all: bool = False  # Add the standard judged checks to every case.
+    fail_fast: bool = False  # Start no more cases once one has not passed.
+
+    # Which cases.
+    keyword: tuple[str, ...] = ()  # Only cases with one of these in their file or name.
+    tags: tuple[str, ...] = ()  # Only cases with one of these tags.
+    max_cases: int | None = None  # Only the first so many cases.
+    shard: str | None = None  # "I/N": only the Ith of N parts.
+    resume: bool = False  # Finish the last run.
+    failed: bool = False  # Only what did not pass in the last run.
+
+    # Calls and recordings.
+    repeat: int | None = None  # Run every case so many times.
+    max_calls: int | None = None  # Stop calling after so many. Retries and the judge's calls count too.
+    max_output_tokens: int = 2048  # The most that the judge may write in one call.
+    record: bool = False  # Save the replies as recordings.
+    replay: bool = False  # Run from the recordings, with no network.
+    recordings: str | None = None  # Their folder. Without one: recordings/ beside the settings file.
+
+    # The history and the gates. Shares are numbers from 0 to 1.
+    name: str = ""  # The run's name in the history.
+    min_pass_rate: float | None = None  # The share of the cases that has to pass.
+    max_error_rate: float = 0  # The share of the cases that may end in an error.
+    fail_under: tuple[str, ...] = ()  # Each is NAME=SHARE: a gate on overall, cases, a check or tag:NAME.
+    baseline: str | None = None  # The run whose pass rate has to be reached: its name, id or JSON report.
+    tolerance: float = 0  # How far the pass rate may drop below the baseline's.
+
+    # Reports. Each format of reports/formats.py has a field of its name: the path to write it to.
     junit: str | None = None
     json: str | None = None
     markdown: str | None = None
     html: str | None = None
-    public: bool = False
+    public: bool = False  # Leave prompts, answers, tool data, sources and reasons out of them.
 
     @property
     def reports(self) -> dict[str, Path]:
-        asked = {"junit": self.junit, "json": self.json, "markdown": self.markdown, "html": self.html}
-        return {kind: Path(path) for kind, path in asked.items() if path}
+        """The path of each report that is asked for, by the name of its format."""
+        paths = {name: getattr(self, name) for name in FORMATS}
+        return {name: Path(path) for name, path in paths.items() if path}
+
+    @property
+    def filters(self) -> Filters:
+        return Filters(keywords=self.keyword, tags=self.tags, max_cases=self.max_cases, shard=self.shard)
+
+    @property
+    def gate_options(self) -> GateOptions:
+        return GateOptions(
+            min_pass_rate=self.min_pass_rate,
+            max_error_rate=self.max_error_rate,
+            fail_under=self.fail_under,
+            baseline=self.baseline,
+            tolerance=self.tolerance,
+            shard=self.shard,
+        )

@@ -14,8 +14,9 @@ from forjinn_spec.model import NoVerdict
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.writing import clear_reports
 from forjinn_spec.results import CaseResult, Run, RunInfo
+from forjinn_spec.runs.gating import gates_for
 from forjinn_spec.runs.project import Project
-from forjinn_spec.runs.recorder import Outcome, RunRecorder, gates_for, new_info
+from forjinn_spec.runs.recorder import Outcome, RunRecorder, new_info, outputs_of
 from forjinn_spec.runs.request import Request
 from forjinn_spec.runs.selection import Selection, digest_of, read_shard, select
 from forjinn_spec.runs.wiring import mode_of, services_for
@@ -50,10 +51,10 @@ def prepare(request: Request, listener: Listener, only: Collection[str] | None =
         only = resume.unpassed(last, [case.info for case in plan.cases])
     elif earlier and earlier.request.get("failed"):
         only = {result.case.id for result in earlier.results}
-    selection, mode = select(plan.cases, request, only), mode_of(project, plan.cases)
+    selection, mode = select(plan.cases, request.filters, only), mode_of(project, plan.cases)
     if earlier:
         resume.refuse_narrowing(earlier, request, [case.info for case in selection.cases])
-    gates = gates_for(project, selection.whole, mode)
+    gates = gates_for(request.gate_options, selection.whole, mode, project.settings.root)
     if earlier and (earlier.info.mode, earlier.info.host) != (mode, "" if mode == "replay" else project.settings.host):
         was = earlier.info.host or "recordings"
         raise refuse(f"the last run used {was}, and this one would not", "resume it there, or start a new run")
@@ -62,7 +63,7 @@ def prepare(request: Request, listener: Listener, only: Collection[str] | None =
 
 def _info(prepared: Prepared) -> RunInfo:
     request, selection, earlier = prepared.project.request, prepared.selection, prepared.earlier
-    info = new_info(prepared.project, prepared.mode)
+    info = new_info(prepared.project.settings, prepared.mode, request.name)
     if earlier:
         info = replace(info, id=earlier.info.id, started=earlier.info.started, seconds=earlier.info.seconds)
         info = replace(info, calls=earlier.info.calls)
@@ -99,7 +100,8 @@ def execute(prepared: Prepared, listener: Listener, with_graphs: bool = False) -
             from forjinn_spec.runs.resume import still_good
 
             kept = still_good(prepared.earlier, infos)
-        recorder = RunRecorder(project, info, infos, prepared.gates, listener, kept)
+        outputs = outputs_of(project)
+        recorder = RunRecorder(info, infos, gates=prepared.gates, outputs=outputs, listener=listener, kept=kept)
         to_run = [case for case in cases if case.info not in recorder]
         runner = Runner(to_run, context, recorder.add, request.fail_fast)
         with _stopping_on_signals(runner) as signals:
@@ -109,4 +111,4 @@ def execute(prepared: Prepared, listener: Listener, with_graphs: bool = False) -
                     with suppress(NoVerdict):
                         services.graph(flow)
             graphs = tuple(services.graphs[key] for key in sorted(services.graphs))
-            return recorder.finish(signals[0] if signals else 0, calls=info.calls + context.calls.made, graphs=graphs)
+            return recorder.finish(signals[0] if signals else 0, calls=context.calls.made, graphs=graphs)

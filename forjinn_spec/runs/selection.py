@@ -3,54 +3,86 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from forjinn_spec.diagnostics import refuse
 from forjinn_spec.results import CaseInfo
-from forjinn_spec.runs.request import Request
+from forjinn_spec.runs.request import Filters
 from forjinn_spec.spec.plan import Case
 from forjinn_spec.text import did_you_mean, fingerprint, listing, quoted
+
+_MOST_NAMES_COMPARED = 2000  # Looking for a similar name among more would be slow.
 
 
 @dataclass(frozen=True)
 class Selection:
-    """`whole` is what all the shards together run."""
+    """The cases that the filters leave."""
 
-    cases: Sequence[Case]
-    whole: Sequence[CaseInfo]
-    left_out: int = 0
+    cases: Sequence[Case]  # Those to run here.
+    whole: Sequence[CaseInfo]  # Those that all the shards together run.
+    left_out: int = 0  # How many --max-cases left out.
+
+
+class Shard(NamedTuple):
+    """One part of a run that is split over several machines."""
+
+    number: int  # From 1.
+    total: int
+
+    def holds(self, case: CaseInfo) -> bool:
+        """Decided by the case's id alone, so that it stays in its shard when others come and go."""
+        return int(fingerprint(case.id), 16) % self.total == self.number - 1
+
+
+def read_shard(text: str) -> Shard:
+    """The value of --shard, such as 2/3."""
+    found = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", text.strip())
+    if found:
+        shard = Shard(number=int(found[1]), total=int(found[2]))
+        if 1 <= shard.number <= shard.total:
+            return shard
+    raise refuse(f'--shard: "{text}" is not one of so many', "write 1/3, 2/3 and 3/3 for three machines")
 
 
 def digest_of(cases: Iterable[CaseInfo]) -> str:
+    """A fingerprint of these cases, by which shards are known to belong together."""
     listed = "\n".join(f"{case.id} {case.digest}" for case in cases)
     return fingerprint(listed, 16)
 
 
-def read_shard(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", text.strip())
-    if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise refuse(f'--shard: "{text}" is not one of so many', "write 1/3, 2/3 and 3/3 for three machines")
-    return int(found[1]), int(found[2])
+def select(cases: Sequence[Case], filters: Filters, only: Collection[str] | None = None) -> Selection:
+    """The cases that pass the filters. With `only`, their id also has to be among those."""
+    matching = cases
+    if filters.tags:
+        matching = _with_tags(matching, filters.tags)
+    if filters.keywords:
+        matching = _with_keywords(matching, filters.keywords, all_cases=cases)
+    if only is not None:
+        matching = [case for case in matching if case.info.id in only]
+        if not matching:
+            raise refuse("no case matched: of these, none is left to run again", "run without --failed")
+
+    chosen = matching[: filters.max_cases]
+    whole = [case.info for case in chosen]
+    if filters.shard:
+        shard = read_shard(filters.shard)
+        chosen = [case for case in chosen if shard.holds(case.info)]
+    return Selection(chosen, whole, left_out=len(matching) - len(whole))
 
 
-def select(cases: Sequence[Case], request: Request, only: Collection[str] | None = None) -> Selection:
-    """`only` holds the identities of the cases to keep."""
-    tags, names = sorted({tag for case in cases for tag in case.info.tags}), [case.info.name for case in cases[:2000]]
-    for tag in (tag for tag in request.tags if tag not in tags):
-        raise refuse(f'--tag: no case has the tag "{tag}"', did_you_mean(tag, tags, f"the tags are {listing(tags)}"))
-    if request.tags:
-        cases = [case for case in cases if set(request.tags) & set(case.info.tags)]
-    if request.keyword:
-        cases = [case for case in cases if any(word.casefold() in case.info.id.casefold() for word in request.keyword)]
-        if not cases:
-            remedy = did_you_mean(request.keyword[0], names, "forjinn-spec list shows the names")
-            raise refuse(f"-k: no case matched {quoted(request.keyword, 'or')}", remedy)
-    if only is not None and not (cases := [case for case in cases if case.info.id in only]):
-        raise refuse("no case matched: of these, none is left to run again", "run without --failed")
-    chosen = cases[: request.max_cases]
-    whole, left_out = [case.info for case in chosen], len(cases) - len(chosen)
-    if request.shard:
-        mine, shards = read_shard(request.shard)
-        # By identity alone, so that a case stays in its shard when others come and go.
-        numbers = (int(fingerprint(case.id), 16) for case in whole)
-        chosen = [case for case, number in zip(chosen, numbers, strict=True) if number % shards == mine - 1]
-    return Selection(chosen, whole, left_out)
+def _with_tags(cases: Sequence[Case], tags: Sequence[str]) -> list[Case]:
+    known = sorted({tag for case in cases for tag in case.info.tags})
+    for tag in tags:
+        if tag not in known:
+            remedy = did_you_mean(tag, known, f"the tags are {listing(known)}")
+            raise refuse(f'--tag: no case has the tag "{tag}"', remedy)
+    return [case for case in cases if any(tag in case.info.tags for tag in tags)]
+
+
+def _with_keywords(cases: Sequence[Case], keywords: Sequence[str], all_cases: Sequence[Case]) -> list[Case]:
+    matching = [case for case in cases if any(word.casefold() in case.info.id.casefold() for word in keywords)]
+    if not matching:
+        names = [case.info.name for case in all_cases[:_MOST_NAMES_COMPARED]]
+        remedy = did_you_mean(keywords[0], names, "forjinn-spec list shows the names")
+        raise refuse(f"-k: no case matched {quoted(keywords, 'or')}", remedy)
+    return matching

@@ -1,0 +1,36 @@
+"""The registry of report formats. The flags, the pytest options and --resume all follow it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from forjinn_spec.analysis.summary import Summary
+    from forjinn_spec.results import Run
+
+# A writer gives a report's text in pieces, so that a large run need not be in memory at once.
+Writer = Callable[["Run", "Summary"], Iterable[str]]
+
+
+@dataclass(frozen=True)
+class ReportFormat:
+    """One kind of report file."""
+
+    writer: str  # "module:function" in this package. It is imported only when the report is asked for.
+    help: str  # The help of its flag.
+    alias: str | None = None  # Another spelling of its flag.
+
+    def load_writer(self) -> Writer:
+        module, function = self.writer.split(":")
+        writer: Writer = getattr(import_module(f"forjinn_spec.reports.{module}"), function)
+        return writer
+
+
+# A format's name is also its flag, and its field in a Request.
+FORMATS = {
+    "junit": ReportFormat("junit:junit", "Write JUnit XML.", alias="--report-xml"),
+    "json": ReportFormat("json_report:json_report", "Write a JSON report.", alias="--report-json"),
+    "markdown": ReportFormat("markdown:markdown", "Write Markdown for a pull request.", alias="--report-md"),
+    "html": ReportFormat("html:html", "Write one HTML file.", alias="--report-html"),
+}

@@ -1,0 +1,41 @@
+"""From the gate options to a run's gates."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from forjinn_spec.analysis.gates import Baseline, Gates, read_floor
+from forjinn_spec.analysis.summary import summarise
+from forjinn_spec.diagnostics import refuse
+from forjinn_spec.results import CaseInfo
+from forjinn_spec.runs.request import GateOptions
+
+
+def gates_for(options: GateOptions, cases: Collection[CaseInfo], mode: str, root: Path) -> Gates:
+    """The gates of a run of these cases. `root` is the folder whose history holds the baseline."""
+    return Gates(
+        min_pass_rate=options.min_pass_rate,
+        max_error_rate=options.max_error_rate,
+        floors=tuple(read_floor(text, cases) for text in options.fail_under),
+        baseline=_baseline(options, mode, root),
+    )
+
+
+def _baseline(options: GateOptions, mode: str, root: Path) -> Baseline | None:
+    name = options.baseline
+    if not name:
+        if options.tolerance:
+            raise refuse("--tolerance does nothing without --baseline", "name a baseline, or use --min-pass-rate")
+        return None
+
+    from forjinn_spec.runs.lookup import find_baseline, is_file
+
+    run = find_baseline(name, root, mode)
+    if run.info.shard and run.info.shard != options.shard:
+        raise refuse(f'"{name}" is only shard {run.info.shard} of a run', "use the merged run as the baseline")
+    return Baseline(
+        summary=summarise(run.results),
+        name=name,
+        reference=os.path.abspath(name) if is_file(name) else run.info.id,
+        tolerance=options.tolerance,
+    )
