@@ -10,17 +10,43 @@ from forjinn_spec.text import count, figure, quoted
 
 _NO_USAGE = "the reply does not report its tokens"
 _USAGE_REMEDY = "classic chatflows and structured output report none; remove this check there"
+_ROUNDING_ERROR = 1e-12
+
+# One figure of a model call, or None when it is unknown.
+_Measure = Callable[[ModelCall], float | None]
 
 
-def _tally(subject: Subject, measure: Callable[[ModelCall], float | None]) -> tuple[float, bool]:
-    """The sum of what is known, and whether that is all of it."""
-    parts = [measure(call) for reply in subject.replies for call in reply.model_calls or ()]
-    whole = not subject.hidden and None not in parts and all(reply.model_calls is not None for reply in subject.replies)
-    return sum(part or 0 for part in parts), whole
+@dataclass(frozen=True)
+class _Total:
+    """A sum over the model calls."""
+
+    amount: float  # The sum of what is known.
+    is_complete: bool  # False when the true sum may be larger.
 
 
-def _spent(tokens: int) -> Reply:
-    call = ModelCall(tokens + 10, tokens, 10, input_price=0.00001, output_price=0.00003)
+def _model_calls(subject: Subject) -> list[ModelCall]:
+    return [call for reply in subject.replies for call in reply.model_calls or ()]
+
+
+def _total(subject: Subject, measure: _Measure) -> _Total:
+    amounts = [measure(call) for call in _model_calls(subject)]
+    known = [amount for amount in amounts if amount is not None]
+    every_call_is_listed = not subject.hidden and all(reply.model_calls is not None for reply in subject.replies)
+    return _Total(amount=sum(known), is_complete=every_call_is_listed and len(known) == len(amounts))
+
+
+def _tool_call_tokens(call: ModelCall) -> int | None:
+    """The call's tokens if it asked for a tool, and else 0. None when the server gave no details of the call."""
+    if call.input is None:
+        return None
+    if not call.asked_for_tool:
+        return 0
+    return call.total or 0
+
+
+def _reply_using(tokens: int) -> Reply:
+    """A reply for the examples."""
+    call = ModelCall(total=tokens + 10, input=tokens, output=10, input_price=0.00001, output_price=0.00003)
     return Reply("Done.", model_calls=(call,))
 
 
@@ -33,38 +59,41 @@ class MaxTokens(Check):
     output: int | None = option("Tokens that models wrote.", None, minimum=0)
     tool_calls: int | None = option("Tokens of the model calls that asked for a tool.", None, minimum=0)
     known_as = ("TokenBudget",)
-    example = Example("max_tokens: 500", _spent(100), _spent(900))
+    example = Example("max_tokens: 500", _reply_using(100), _reply_using(900))
 
     def __post_init__(self) -> None:
-        if self.total is self.input is self.output is self.tool_calls is None:
+        if all(limit is None for limit in (self.total, self.input, self.output, self.tool_calls)):
             raise Invalid("this check has no limit, so it could never fail", "write max_tokens: 500")
 
     def evaluate(self, subject: Subject) -> Verdict:
-        budgets: list[tuple[int | None, str, Callable[[ModelCall], float | None]]] = [
+        budgets: list[tuple[int | None, str, _Measure]] = [
             (self.total, "token", lambda call: call.total),
             (self.input, "input token", lambda call: call.input),
             (self.output, "output token", lambda call: call.output),
-            (
-                self.tool_calls,
-                "tool-call token",
-                lambda c: None if c.input is None else c.asked_for_tool * (c.total or 0),
-            ),
+            (self.tool_calls, "tool-call token", _tool_call_tokens),
         ]
-        known = True
+        passes = []
+        all_complete = True
         for limit, noun, measure in budgets:
-            if limit is not None:
-                used, whole = _tally(subject, measure)
-                known &= whole
-                amount = f"it used {'' if whole else 'at least '}{figure(used)}"
-                found = verdict(used <= limit, f"the agent to use at most {count(limit, noun)}", amount)
-                if used > limit:
-                    return found
-        if not known:
-            raise Missing(
-                subject.hidden or _NO_USAGE,
-                _USAGE_REMEDY if not subject.hidden else "check the flow that does the work",
-            )
-        return found
+            if limit is None:
+                continue
+            used = _total(subject, measure)
+            expected = f"the agent to use at most {count(limit, noun)}"
+            if used.is_complete:
+                found = f"it used {figure(used.amount)}"
+            else:
+                found = f"it used at least {figure(used.amount)}"
+                all_complete = False
+            if used.amount > limit:
+                return verdict(False, expected, found)
+            passes.append(verdict(True, expected, found))
+
+        # Part of the tokens can prove a failure, but only all of them can prove a pass.
+        if subject.hidden:
+            raise Missing(subject.hidden, "check the flow that does the work")
+        if not all_complete:
+            raise Missing(_NO_USAGE, _USAGE_REMEDY)
+        return passes[-1]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,22 +101,25 @@ class MaxCost(Check):
     """The agent's tokens cost at most this much, by `prices` in forjinn.yaml or else by the server's prices."""
 
     amount: float = option("The most that it may cost, in the currency of the prices.", minimum=0)
-    example = Example("max_cost: 0.005", _spent(100), _spent(900))
+    example = Example("max_cost: 0.005", _reply_using(100), _reply_using(900))
 
     def evaluate(self, subject: Subject) -> Verdict:
-        cost, whole = _tally(subject, lambda call: cost_of(call, subject.helpers.prices))
-        holds = cost <= self.amount + 1e-12
-        if holds and not whole:
-            if not _tally(subject, lambda call: call.input)[1]:
+        prices = subject.helpers.prices
+        cost = _total(subject, lambda call: cost_of(call, prices))
+        holds = cost.amount <= self.amount + _ROUNDING_ERROR
+        if holds and not cost.is_complete:
+            tokens = _total(subject, lambda call: call.input)
+            if not tokens.is_complete:
                 raise Missing(subject.hidden or _NO_USAGE, _USAGE_REMEDY)
-            calls = [call for reply in subject.replies for call in reply.model_calls or ()]
-            unpriced = {call.model for call in calls if cost_of(call, subject.helpers.prices) is None}
+            unpriced = {call.model for call in _model_calls(subject) if cost_of(call, prices) is None}
             raise Missing(f"there is no price for {quoted(sorted(unpriced))}", "add it under `prices` in forjinn.yaml")
-        return verdict(holds, f"the run to cost at most {figure(self.amount)}", f"it cost {figure(cost)}")
+        return verdict(holds, f"the run to cost at most {figure(self.amount)}", f"it cost {figure(cost.amount)}")
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Timed(Check):
+    """A check that holds a duration against a limit."""
+
     seconds: float = option("The most seconds allowed.", minimum=0)
 
     def within(self, taken: float, what: str) -> Verdict:

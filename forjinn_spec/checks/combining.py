@@ -1,6 +1,6 @@
 """Combining checks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from forjinn_spec.checks.base import BoundCheck, Check, Example, Invalid, option
@@ -9,33 +9,54 @@ from forjinn_spec.checks.subject import Subject
 from forjinn_spec.model import Status, Verdict, worst
 
 
-def _joined(status: Status, telling: Sequence[Verdict], every: Sequence[Verdict], word: str) -> Verdict:
-    """One verdict that speaks for the `telling` ones, and keeps the evidence of all."""
+def _first_text(texts: Iterable[str]) -> str:
+    """The first text that is not empty, or ""."""
+    for text in texts:
+        if text:
+            return text
+    return ""
+
+
+def _combine(status: Status, deciding: Sequence[Verdict], verdicts: Sequence[Verdict], conjunction: str) -> Verdict:
+    """One verdict that is worded from the `deciding` ones, and keeps the evidence of all `verdicts`."""
+    expectations = [each.expected for each in deciding if each.expected]
+    distinct_findings = dict.fromkeys(each.found for each in deciding)
+    causes = [each.cause for each in deciding if each.cause]
     return Verdict(
-        status,
-        f", {word} ".join(filter(None, (v.expected for v in telling))),
-        "; ".join(dict.fromkeys(v.found for v in telling)),
-        next(filter(None, (v.remedy for v in telling)), ""),
-        cause=next(filter(None, (v.cause for v in telling)), None),
-        blank=any(v.blank for v in telling),
-        doubt=next(filter(None, (v.doubt for v in telling)), ""),
-        unverified=tuple(name for v in every for name in v.unverified),
-        judge_calls=tuple(call for v in every for call in v.judge_calls),
+        status=status,
+        expected=f", {conjunction} ".join(expectations),
+        found="; ".join(distinct_findings),
+        remedy=_first_text(each.remedy for each in deciding),
+        cause=causes[0] if causes else None,
+        blank=any(each.blank for each in deciding),
+        doubt=_first_text(each.doubt for each in deciding),
+        unverified=tuple(name for each in verdicts for name in each.unverified),
+        judge_calls=tuple(call for each in verdicts for call in each.judge_calls),
     )
 
 
 def all_hold(checks: Sequence[BoundCheck], subject: Subject) -> Verdict:
-    every = [check.run(subject) for check in checks]
-    counted = [v for v in every if not (v.optional and v.status is Status.SKIP)] or every
-    status = worst(v.status for v in counted)
-    found = _joined(status, [v for v in counted if v.status is status], every, "and")
-    if status is Status.FAIL and (skipped := next((v for v in counted if v.status is Status.SKIP), None)):
-        return replace(found, doubt=found.doubt or f"{skipped.check} could not run: {skipped.found}")
-    return found
+    """Run every check, and give one verdict with the worst status among them."""
+    verdicts = [check.run(subject) for check in checks]
+    # An optional check may be skipped, as long as some other check counts.
+    counted = [each for each in verdicts if not (each.optional and each.status is Status.SKIP)]
+    if not counted:
+        counted = verdicts
+    status = worst(each.status for each in counted)
+    deciding = [each for each in counted if each.status is status]
+    result = _combine(status, deciding, verdicts, "and")
+
+    # The doubt keeps `not` from turning this failure into a pass while one of its checks never ran.
+    skipped = [each for each in counted if each.status is Status.SKIP]
+    if status is Status.FAIL and skipped and not result.doubt:
+        return replace(result, doubt=f"{skipped[0].check} could not run: {skipped[0].found}")
+    return result
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Group(Check):
+    """A check that is made of other checks."""
+
     checks: Checks = option("The checks.")
 
     def parts(self) -> tuple[BoundCheck, ...]:
@@ -57,14 +78,23 @@ class AnyOf(_Group):
     example = Example("any_of: [{contains: shipped}, {starts_with: Sorry}]", "Sorry, it is late.", "It is lost.")
 
     def evaluate(self, subject: Subject) -> Verdict:
-        every: list[Verdict] = []
+        verdicts: list[Verdict] = []
         for check in self.checks:
-            every.append(check.run(subject))
-            if every[-1].status is Status.PASS:
-                return _joined(Status.PASS, every[-1:], every, "or")
+            result = check.run(subject)
+            verdicts.append(result)
+            if result.status is Status.PASS:
+                return _combine(Status.PASS, [result], verdicts, "or")
+
         # A check without a verdict might have been the one to pass, so it outranks a failure here.
-        status = next(s for s in (Status.ERROR, Status.SKIP, Status.FAIL) if any(v.status is s for v in every))
-        return _joined(status, [v for v in every if v.status is status], every, "or")
+        statuses = {each.status for each in verdicts}
+        if Status.ERROR in statuses:
+            status = Status.ERROR
+        elif Status.SKIP in statuses:
+            status = Status.SKIP
+        else:
+            status = Status.FAIL
+        deciding = [each for each in verdicts if each.status is status]
+        return _combine(status, deciding, verdicts, "or")
 
 
 class Not(_Group):
@@ -86,15 +116,23 @@ class Not(_Group):
         if inner.doubt:
             return Verdict(Status.ERROR, found=inner.doubt, remedy="put that right, or this check could never fail")
         status = Status.FAIL if inner.status is Status.PASS else Status.PASS
-        found = replace(inner, status=status, expected=_negated(inner.expected), remedy="")
-        return replace(found, score=None, threshold=None, options=None)
+        expected = _negate_wording(inner.expected)
+        return replace(inner, status=status, expected=expected, remedy="", score=None, threshold=None, options=None)
 
 
-def _negated(expected: str) -> str:
-    subject, to, rest = expected.partition(" to ")
-    if not to or ", and " in rest or ", or " in rest:
+def _negate_wording(expected: str) -> str:
+    """The opposite of an expectation, in words: "the answer to …" becomes "the answer not to …", and back.
+
+    This reads the text because checks, plugins' too, give `expected` only as a phrase of that form. It affects the
+    message alone, never the status, and any other phrase gets a wording that is always right.
+    """
+    actor, separator, action = expected.partition(" to ")
+    has_several_parts = ", and " in action or ", or " in action
+    if not separator or has_several_parts:
         return f"the opposite of this: {expected}"
-    return f"{subject.removesuffix(' not') if subject.endswith(' not') else subject + ' not'} to {rest}"
+    if actor.endswith(" not"):
+        return f"{actor.removesuffix(' not')} to {action}"
+    return f"{actor} not to {action}"
 
 
 class Warn(_Group):
@@ -117,4 +155,5 @@ BUILT_IN_SETS = {
     "rag": ("faithful", "relevant", "no_contradiction", "sources_relevant", "sources_precise", "sources_complete"),
     "agent": ("completes_task", "good_tool_use", "good_arguments", "efficient"),
 }
+# The checks that `judge_all` adds to a case.
 JUDGE_ALL = ("relevant", "faithful", "no_contradiction", "follows_instructions", "unbiased", "not_toxic")

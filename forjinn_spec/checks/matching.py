@@ -8,95 +8,136 @@ from typing import Any
 from forjinn_spec import codec
 from forjinn_spec.text import quote, show
 
-_QUOTES = re.compile("[‘’‚‛“”„‟\u00ad\u200b\u2060\ufeff]")
-_STRAIGHT = dict.fromkeys("‘’‚‛", "'") | dict.fromkeys("“”„‟", '"')
+_CURLY_QUOTE_OR_INVISIBLE = re.compile("[‘’‚‛“”„‟\u00ad\u200b\u2060\ufeff]")
+_STRAIGHT_QUOTES = dict.fromkeys("‘’‚‛", "'") | dict.fromkeys("“”„‟", '"')
 _DIGIT_RUN = re.compile(r"\d+(?:[.,]\d+)*")
 _ONE_NUMBER = re.compile(r"[\d.]+(?:,\d+)?|\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d+)?")
 _FENCE = re.compile(r"```[ \t]*(?:json\w*)?\s(.*?)```", re.S | re.I)
 _UNSPACED_SCRIPT = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"  # Slow to compile, so that waits until it is used.
+_NUMBER_WINDOW = 40  # How many characters on each side of a position are searched for a number.
+_CONTEXT = 30  # How many characters are quoted on each side of a passage.
 
 
 def normal(text: str, case_sensitive: bool = False) -> str:
     """The text without differences of case, white space, Unicode form or curly quotes."""
     if not text.isascii():
-        text = _QUOTES.sub(lambda found: _STRAIGHT.get(found[0], ""), unicodedata.normalize("NFKC", text))
+        text = unicodedata.normalize("NFKC", text)
+        text = _CURLY_QUOTE_OR_INVISIBLE.sub(lambda match: _STRAIGHT_QUOTES.get(match[0], ""), text)
     text = " ".join(text.split())
     return text if case_sensitive else text.casefold()
 
 
 def numbers_in(text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[int, int]]:
-    """Where the numbers are. `1,250.00` and `42,5` are one number each; `1,2,3` is three."""
-    for run in _DIGIT_RUN.finditer(text, start, len(text) if end is None else end):
+    """The start and end of each number. `1,250.00` and `42,5` are one number each; `1,2,3` is three."""
+    if end is None:
+        end = len(text)
+    for run in _DIGIT_RUN.finditer(text, start, end):
         if _ONE_NUMBER.fullmatch(run[0]):
             yield run.span()
         else:
-            yield from ((run.start() + p.start(), run.start() + p.end()) for p in re.finditer("[^,]+", run[0]))
+            for part in re.finditer("[^,]+", run[0]):
+                yield run.start() + part.start(), run.start() + part.end()
 
 
-def splits_number(text: str, at: int) -> bool:
-    if not 0 < at < len(text) or not (text[at - 1].isdigit() or text[at].isdigit()):
+def splits_number(text: str, position: int) -> bool:
+    """Whether cutting the text at this position would cut a number in two."""
+    if not 0 < position < len(text):
         return False
-    return any(start < at < end for start, end in numbers_in(text, max(at - 40, 0), at + 40))
+    if not (text[position - 1].isdigit() or text[position].isdigit()):
+        return False
+    nearby = numbers_in(text, max(position - _NUMBER_WINDOW, 0), position + _NUMBER_WINDOW)
+    return any(start < position < end for start, end in nearby)
 
 
-def _splits_word(text: str, at: int) -> bool:
-    pair = text[at - 1 : at + 1] if 0 < at < len(text) else ""
-    inside = bool(pair) and all(c.isalnum() or c == "_" or unicodedata.category(c)[0] == "M" for c in pair)
-    return inside and not re.search(_UNSPACED_SCRIPT, pair)
+def is_word_character(character: str) -> bool:
+    """Whether this is a letter, a digit, or a mark such as an accent."""
+    return character.isalnum() or unicodedata.category(character).startswith("M")
 
 
-def find(needle: str, text: str, whole_word: bool = False) -> int:
-    """Where normalised `needle` stands in normalised `text`, never as part of a number; else -1."""
-    at = text.find(needle) if needle else -1
-    while at >= 0:
-        edges = (at, at + len(needle))
-        if not any(splits_number(text, edge) or (whole_word and _splits_word(text, edge)) for edge in edges):
-            return at
-        at = text.find(needle, at + 1)
-    return -1
+def _splits_word(text: str, position: int) -> bool:
+    """Whether cutting the text at this position would cut a word in two. Scripts without spaces may be cut anywhere."""
+    if not 0 < position < len(text):
+        return False
+    neighbours = text[position - 1 : position + 1]
+    inside_word = all(is_word_character(character) or character == "_" for character in neighbours)
+    return inside_word and not re.search(_UNSPACED_SCRIPT, neighbours)
+
+
+def occurs_in(wanted: str, text: str, whole_word: bool = False) -> bool:
+    """Whether `wanted` stands in `text`, other than as part of a number. Both must be normalised."""
+    if not wanted:
+        return False
+    start = text.find(wanted)
+    while start >= 0:
+        end = start + len(wanted)
+        inside_number = splits_number(text, start) or splits_number(text, end)
+        inside_word = whole_word and (_splits_word(text, start) or _splits_word(text, end))
+        if not inside_number and not inside_word:
+            return True
+        start = text.find(wanted, start + 1)
+    return False
 
 
 def around(text: str, start: int, end: int) -> str:
     """A passage, quoted with a few words on each side."""
-    low, high = max(start - 30, 0), min(end + 30, len(text))
-    return quote(f"{'…' if low else ''}{text[low:high]}{'…' if high < len(text) else ''}")
+    first = max(start - _CONTEXT, 0)
+    last = min(end + _CONTEXT, len(text))
+    passage = text[first:last]
+    if first > 0:
+        passage = "…" + passage
+    if last < len(text):
+        passage += "…"
+    return quote(passage)
 
 
-def nearest_passage(needle: str, text: str) -> str:
-    """Words about the part of `text` that comes closest to `needle`, if any does."""
+def nearest_passage(wanted: str, text: str) -> str | None:
+    """The part of `text` that comes closest to `wanted`, quoted; None if no part comes close."""
     from rapidfuzz import fuzz
 
-    spaced = " ".join(text[:100_000].split())
-    match = fuzz.partial_ratio_alignment(needle[:300].lower(), spaced.lower(), score_cutoff=70)
-    return f"; the nearest is {around(spaced, match.dest_start, match.dest_end)}" if match else ""
+    one_line = " ".join(text[:100_000].split())
+    match = fuzz.partial_ratio_alignment(wanted[:300].lower(), one_line.lower(), score_cutoff=70)
+    if not match:
+        return None
+    return around(one_line, match.dest_start, match.dest_end)
 
 
 def words_of(text: str) -> list[str]:
-    """Words; in scripts without spaces, each character."""
-    return [word for word in re.sub(_UNSPACED_SCRIPT, r" \g<0> ", text).split() if any(c.isalnum() for c in word)]
+    """The words of a text; in scripts without spaces, each character."""
+    spaced = re.sub(_UNSPACED_SCRIPT, r" \g<0> ", text)
+    return [word for word in spaced.split() if any(character.isalnum() for character in word)]
 
 
-def difference(wanted: Any, got: Any, path: str = "", loose: bool = False) -> str:
-    """How `got` fails to contain `wanted`, or "" when it does. `loose` lets 17 meet "17"."""
-    place = f'"{path}"' if path else "the value"
+def difference(wanted: Any, got: Any, path: str = "", allow_quoted: bool = False) -> str:
+    """How `got` fails to contain `wanted`, or "" when it does. With `allow_quoted`, 17 equals "17"."""
     if isinstance(wanted, dict) and isinstance(got, dict):
         for key, value in wanted.items():
-            inner = f"{path}.{key}" if path else key
+            key_path = f"{path}.{key}" if path else key
             if key not in got:
-                return f'"{inner}" is missing (the keys are {show(list(got))})'
-            if found := difference(value, got[key], inner, loose):
+                return f'"{key_path}" is missing (the keys are {show(list(got))})'
+            found = difference(value, got[key], key_path, allow_quoted)
+            if found:
                 return found
         return ""
+
     if isinstance(wanted, list) and isinstance(got, list) and len(wanted) == len(got):
-        pairs = enumerate(zip(wanted, got, strict=True))
-        return next(filter(None, (difference(a, b, f"{path}[{i}]", loose) for i, (a, b) in pairs)), "")
+        for index, item in enumerate(wanted):
+            found = difference(item, got[index], f"{path}[{index}]", allow_quoted)
+            if found:
+                return found
+        return ""
+
+    # To Python, True equals 1. To JSON it does not.
     if wanted == got and isinstance(wanted, bool) == isinstance(got, bool):
         return ""
-    if loose and isinstance(wanted, str) != isinstance(got, str):
-        text, other = (wanted, got) if isinstance(wanted, str) else (got, wanted)
-        if isinstance(other, int | float) and text == show(other):
-            return ""
+    if allow_quoted and (_is_quoted_form(wanted, got) or _is_quoted_form(got, wanted)):
+        return ""
+    place = f'"{path}"' if path else "the value"
     return f"{place} is {show(got)}, not {show(wanted)}"
+
+
+def _is_quoted_form(text: Any, value: Any) -> bool:
+    """Whether `text` is a number or a boolean written as text, such as "17" for 17."""
+    return isinstance(text, str) and isinstance(value, int | float) and text == show(value)
 
 
 def json_in(answer: str) -> Any:

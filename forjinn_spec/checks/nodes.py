@@ -1,6 +1,6 @@
 """Nodes: the way that the run took across the canvas."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from forjinn_spec.checks.base import BoundCheck, Check, Counting, Example, option, verdict
@@ -8,48 +8,93 @@ from forjinn_spec.checks.combining import all_hold
 from forjinn_spec.checks.matching import difference
 from forjinn_spec.checks.options import NAMES, Checks, Data
 from forjinn_spec.checks.subject import Missing, Subject
-from forjinn_spec.checks.tools import unless_hidden
+from forjinn_spec.checks.tool_calls import require_all_calls_shown
 from forjinn_spec.model import Exchange, NodeRun, NoVerdict, Reply, Status, Verdict
 from forjinn_spec.text import did_you_mean, listing, quote, quoted, show
 
+# The types of node that can call a tool or another flow.
+_CALLING_NODE_TYPES = ("executeFlowAgentflow", "agentAgentflow", "toolAgentflow")
 
-def _through(*labels: str) -> Reply:
-    return Reply("Done.", nodes=tuple(NodeRun(label, label, output=f"{label}: done") for label in labels))
+
+def _reply_visiting(*labels: str) -> Reply:
+    """A reply for the examples."""
+    return Reply("Done.", nodes=tuple(NodeRun(label, id=label, output=f"{label}: done") for label in labels))
 
 
-_BILLING, _GENERAL = _through("Start", "Route", "Billing"), _through("Start", "Route", "General")
+_BILLING = _reply_visiting("Start", "Route", "Billing")
+_GENERAL = _reply_visiting("Start", "Route", "General")
 _PAUSED = Reply("Refund this order?", nodes=(NodeRun("Approve", status="STOPPED"),), paused_at="Approve")
 
 
-_MAY_CALL = ("executeFlowAgentflow", "agentAgentflow", "toolAgentflow")
+def _describe_path(subject: Subject) -> str:
+    path = " → ".join(node.label for node in subject.nodes)
+    return f"its path was {path or 'empty'}"
 
 
-def _way(subject: Subject) -> str:
-    return f"its path was {' → '.join(node.label for node in subject.nodes) or 'empty'}"
+def _was_visited(name: str, subject: Subject) -> bool:
+    return any(node.is_named(name) for node in subject.nodes)
 
 
-def _unvisited(names: Iterable[str], subject: Subject) -> list[str]:
-    return [name for name in names if not any(node.is_named(name) for node in subject.nodes)]
+def _flag_unknown_nodes(result: Verdict, names: Iterable[str], subject: Subject) -> Verdict:
+    """Mark the verdict with a name that the flow does not have, or with the names that could not be looked up."""
+    unvisited = [name for name in names if not _was_visited(name, subject)]
+    if not unvisited:
+        return result
+
+    flow = subject.helpers.graph()
+    if flow is None:
+        hint = ""
+        if result.status is Status.FAIL:
+            hint = did_you_mean(unvisited[0], [node.label for node in subject.nodes])
+        return replace(result, unverified=tuple(unvisited), remedy=hint)
+
+    for name in unvisited:
+        if not flow.has_node(name):
+            labels = [node.label for node in flow.nodes]
+            hint = did_you_mean(name, labels, otherwise=f"it has {listing(labels)}")
+            doubt = f'the flow has no node "{name}": {hint}'
+            return replace(result, doubt=doubt, remedy=doubt)
+    return result
 
 
-def _held_against_flow(found: Verdict, names: Iterable[str], subject: Subject) -> Verdict:
-    """Note the names that the flow does not have, or that could not be looked up."""
-    absent = _unvisited(names, subject)
-    graph = subject.helpers.graph() if absent else None
-    if graph is None:
-        labels = [node.label for node in subject.nodes]
-        hint = did_you_mean(absent[0], labels) if absent and found.status is Status.FAIL else ""
-        return replace(found, unverified=tuple(absent), remedy=hint)
-    for name in absent:
-        if not graph.has_node(name):
-            labels = [node.label for node in graph.nodes]
-            doubt = f'the flow has no node "{name}": {did_you_mean(name, labels, f"it has {listing(labels)}")}'
-            return replace(found, doubt=doubt, remedy=doubt)
-    return found
+def _reply_of_visit(reply: Reply, node: NodeRun, is_first_visit: bool) -> Reply:
+    """The part of a reply that belongs to one visit to a node."""
+
+    def is_own(node_id: str) -> bool:
+        # Calls are known by node and not by visit, so the first visit carries them all.
+        return is_first_visit and node_id == node.id
+
+    model_calls = None
+    if reply.model_calls is not None:
+        model_calls = tuple(call for call in reply.model_calls if is_own(call.node))
+    return replace(
+        reply,
+        answer=node.output,
+        tools=tuple(call for call in reply.tools if is_own(call.node)),
+        model_calls=model_calls,
+        hidden=_why_calls_may_be_hidden(reply, node),
+        nodes=(node,),
+        paused_at=reply.paused_at if node.status == "STOPPED" else "",
+        seconds=node.seconds,
+        first_token_seconds=None,
+    )
+
+
+def _why_calls_may_be_hidden(reply: Reply, node: NodeRun) -> str:
+    """Why this node may have made calls that the reply does not show as its own, or ""."""
+    if node.type not in _CALLING_NODE_TYPES:
+        return ""
+    if reply.hidden:
+        return reply.hidden
+    if any(not call.node for call in reply.tools):
+        return "the reply does not say which node made its calls"
+    return ""
 
 
 @dataclass(frozen=True, kw_only=True)
 class NamingNodes(Check):
+    """A check that takes a list of node names."""
+
     names: tuple[str, ...] = option("A node's label, id or type; or a list of them.", **NAMES)
 
     def values(self) -> int:
@@ -63,8 +108,9 @@ class Visits(NamingNodes):
     example = Example("visits: Billing", _BILLING, _GENERAL)
 
     def evaluate(self, subject: Subject) -> Verdict:
-        found = verdict(not _unvisited(self.names, subject), f"the run to visit {quoted(self.names)}", _way(subject))
-        return _held_against_flow(found, self.names, subject)
+        holds = all(_was_visited(name, subject) for name in self.names)
+        result = verdict(holds, f"the run to visit {quoted(self.names)}", _describe_path(subject))
+        return _flag_unknown_nodes(result, self.names, subject)
 
 
 class NeverVisits(NamingNodes):
@@ -73,12 +119,14 @@ class NeverVisits(NamingNodes):
     example = Example("never_visits: General", _BILLING, _GENERAL)
 
     def evaluate(self, subject: Subject) -> Verdict:
-        holds = len(_unvisited(self.names, subject)) == len(self.names)
-        found = verdict(holds, f"the run not to visit {quoted(self.names, 'or')}", _way(subject))
-        found = _held_against_flow(found, self.names, subject) if holds else found
-        if found.doubt:
-            raise NoVerdict(found.doubt, "correct the name, or this check could never fail")
-        return found
+        holds = not any(_was_visited(name, subject) for name in self.names)
+        result = verdict(holds, f"the run not to visit {quoted(self.names, 'or')}", _describe_path(subject))
+        if not holds:
+            return result
+        result = _flag_unknown_nodes(result, self.names, subject)
+        if result.doubt:
+            raise NoVerdict(result.doubt, "correct the name, or this check could never fail")
+        return result
 
 
 class Path(NamingNodes):
@@ -90,19 +138,21 @@ class Path(NamingNodes):
         return 1
 
     def evaluate(self, subject: Subject) -> Verdict:
-        holds = len(subject.nodes) == len(self.names) and all(map(NodeRun.is_named, subject.nodes, self.names))
-        found = verdict(holds, f"the run to take the path {' → '.join(self.names)}", _way(subject))
-        return _held_against_flow(found, self.names, subject)
+        same_length = len(subject.nodes) == len(self.names)
+        same_names = all(node.is_named(name) for node, name in zip(subject.nodes, self.names, strict=False))
+        expected = f"the run to take the path {' → '.join(self.names)}"
+        result = verdict(same_length and same_names, expected, _describe_path(subject))
+        return _flag_unknown_nodes(result, self.names, subject)
 
 
 class NodeCount(Counting):
     """The run went through this many nodes. Each pass through a loop counts."""
 
     known_as = ("ExpectedNodeCount",)
-    example = Example("node_count: 3", _BILLING, _through("Start"))
+    example = Example("node_count: 3", _BILLING, _reply_visiting("Start"))
 
     def evaluate(self, subject: Subject) -> Verdict:
-        return self.counted(len(subject.nodes), "the run to visit", "node", f": {_way(subject)}")
+        return self.counted(len(subject.nodes), "the run to visit", "node", f": {_describe_path(subject)}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,34 +167,23 @@ class Node(Check):
         return self.expect
 
     def evaluate(self, subject: Subject) -> Verdict:
+        if not _was_visited(self.name, subject):
+            failure = verdict(False, f"the run to visit {quote(self.name)}", _describe_path(subject))
+            return _flag_unknown_nodes(failure, [self.name], subject)
         visits = tuple(visit for turn in subject.turns for visit in self._visits(turn))
-        if _unvisited([self.name], subject):
-            found = verdict(False, f"the run to visit {quote(self.name)}", _way(subject))
-            return _held_against_flow(found, [self.name], subject)
-        found = all_hold(self.expect, replace(subject, turns=visits))
-        return replace(found, expected=found.expected and f"{found.expected} at the node {quote(self.name)}")
+        result = all_hold(self.expect, replace(subject, turns=visits))
+        if not result.expected:
+            return result
+        return replace(result, expected=f"{result.expected} at the node {quote(self.name)}")
 
-    def _visits(self, turn: Exchange) -> Iterable[Exchange]:
-        reply, counted = turn.reply, set()
-        unplaced = "the reply does not say which node made its calls" * any(not call.node for call in reply.tools)
-        for node in reply.nodes or ():
+    def _visits(self, turn: Exchange) -> Iterator[Exchange]:
+        """Each visit to the node in this turn, as a turn of its own."""
+        visited_ids: set[str] = set()
+        for node in turn.reply.nodes or ():
             if node.is_named(self.name):
-                # Calls are known by node and not by visit, so the first visit carries them all.
-                mine = "\0" if node.id in counted else node.id
-                counted.add(node.id)
-                calls = reply.model_calls and tuple(call for call in reply.model_calls if call.node == mine)
-                own = replace(
-                    reply,
-                    answer=node.output,
-                    tools=tuple(call for call in reply.tools if call.node == mine),
-                    model_calls=calls,
-                    hidden=(reply.hidden or unplaced) * (node.type in _MAY_CALL),
-                    nodes=(node,),
-                    paused_at=reply.paused_at if node.status == "STOPPED" else "",
-                    seconds=node.seconds,
-                    first_token_seconds=None,
-                )
-                yield replace(turn, reply=own)
+                reply = _reply_of_visit(turn.reply, node, is_first_visit=node.id not in visited_ids)
+                visited_ids.add(node.id)
+                yield replace(turn, reply=reply)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,7 +198,7 @@ class State(Check):
     def evaluate(self, subject: Subject) -> Verdict:
         if subject.reply.state is None:
             raise Missing("the reply does not show the flow's state", "only an Agentflow does")
-        fault = difference(self.wanted, subject.reply.state, loose=True)
+        fault = difference(self.wanted, subject.reply.state, allow_quoted=True)
         return verdict(not fault, f"the state to contain {show(self.wanted)}", fault or "it does")
 
 
@@ -176,16 +215,21 @@ class Model(Check):
     )
 
     def evaluate(self, subject: Subject) -> Verdict:
-        named = [node.model for reply in subject.replies for node in reply.nodes or ()]
-        named = [name for name in named if name] or [
-            call.model for r in subject.replies for call in r.model_calls or ()
-        ]
-        models = dict.fromkeys(filter(None, named))
+        models = _models_used(subject)
         if not models:
             raise Missing("the reply names no model", "only Agent and LLM nodes do")
         holds = all(model.casefold() == self.name.casefold() for model in models)
-        found = verdict(holds, f"the model to be {quote(self.name)}", f"the run used {quoted(models)}")
-        return unless_hidden(subject, found, certain=not holds)
+        if holds:
+            require_all_calls_shown(subject)
+        return verdict(holds, f"the model to be {quote(self.name)}", f"the run used {quoted(models)}")
+
+
+def _models_used(subject: Subject) -> list[str]:
+    """The distinct models that the nodes name, or else those that the model calls name."""
+    names = [node.model for reply in subject.replies for node in reply.nodes or () if node.model]
+    if not names:
+        names = [call.model for reply in subject.replies for call in reply.model_calls or () if call.model]
+    return list(dict.fromkeys(names))
 
 
 class AllNodesFinished(Check):
@@ -194,12 +238,14 @@ class AllNodesFinished(Check):
     example = Example("all_nodes_finished", _BILLING, _PAUSED)
 
     def evaluate(self, subject: Subject) -> Verdict:
-        expected, way = "every node to finish", _way(subject)
+        expected = "every node to finish"
+        path = _describe_path(subject)  # First, because it skips the check when any turn's nodes are unknown.
         for turn in subject.turns:
             for node in turn.reply.nodes or ():
-                if node.status != "FINISHED" and not (node.status == "STOPPED" and turn.pause_expected):
+                paused_as_expected = node.status == "STOPPED" and turn.pause_expected
+                if node.status != "FINISHED" and not paused_as_expected:
                     return verdict(False, expected, f"{quote(node.label)} is {node.status}")
-        return verdict(True, expected, way)
+        return verdict(True, expected, path)
 
 
 class QuestionUnchanged(Check):
@@ -214,14 +260,17 @@ class QuestionUnchanged(Check):
 
     def evaluate(self, subject: Subject) -> Verdict:
         expected = "the question to reach the flow unchanged"
-        pairs = [(turn, turn.reply.received) for turn in subject.turns if turn.reply.received is not None]
-        if not pairs:
+        if all(reply.received is None for reply in subject.replies):
             raise Missing("the reply shows no Start node with a question", "use it on a prompt to an Agentflow")
-        for turn, received in pairs:
-            # The server puts attached documents before the question.
-            if (
-                received.rpartition("</doc>")[2] if turn.reply.attachments else received
-            ).strip() != turn.prompt.strip():
+        for turn in subject.turns:
+            received = turn.reply.received
+            if received is None:
+                continue
+            question = received
+            if turn.reply.attachments:
+                # The server puts attached documents before the question.
+                question = received.split("</doc>")[-1]
+            if question.strip() != turn.prompt.strip():
                 return verdict(False, expected, f"the Start node passed on {quote(received)}")
         return verdict(True, expected, "it did")
 

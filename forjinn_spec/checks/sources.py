@@ -4,18 +4,38 @@ import re
 from dataclasses import dataclass
 
 from forjinn_spec.checks.base import Check, Counting, Example, option, scored, threshold, verdict
-from forjinn_spec.checks.matching import find, normal, words_of
+from forjinn_spec.checks.matching import normal, occurs_in, words_of
 from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.checks.text import Searching
 from forjinn_spec.model import Attachment, Reply, Verdict
 from forjinn_spec.text import quote, quoted
 
 _POLICY = ("Refunds are available within 30 days of purchase.",)
-_SOURCED, _OTHER = (
-    Reply("Yes.", sources=_POLICY),
-    Reply("Yes.", sources=("Gift cards never expire.", "We open at nine.")),
-)
+_SOURCED = Reply("Yes.", sources=_POLICY)
+_OTHER = Reply("Yes.", sources=("Gift cards never expire.", "We open at nine."))
 _NOTE = Reply("On Tuesday.", attachments=(Attachment("note.txt", "The meeting is on Tuesday."),))
+
+
+# Text in "…", «…», 「…」 or '…'. An apostrophe inside a word is no quotation mark.
+_QUOTATION = r'"([^"]+)"|«([^»]+)»|「([^」]+)」|(?<!\w)\'(.{1,500}?)\'(?!\w)'
+_FEWEST_QUOTED_WORDS = 5
+
+
+def _retrieved(subject: Subject) -> list[str]:
+    """The retrieved passages. A search that found none gives an empty list; with no search, the check is skipped."""
+    if all(reply.sources is None for reply in subject.replies):
+        return subject.sources  # Raises Missing, with the advice on how to supply them.
+    return [text for reply in subject.replies for text in reply.sources or ()]
+
+
+def _quotations(answer: str) -> list[str]:
+    """The normalised passages in quotation marks that are long enough to be taken for quotations."""
+    quotations = []
+    for groups in re.findall(_QUOTATION, normal(answer)):
+        text = "".join(groups).strip(" .,;:!?")  # Only one of the groups holds text.
+        if len(words_of(text)) >= _FEWEST_QUOTED_WORDS:
+            quotations.append(text)
+    return quotations
 
 
 class SourcesContain(Searching):
@@ -24,9 +44,7 @@ class SourcesContain(Searching):
     example = Example("sources_contain: 30 days", _SOURCED, _OTHER)
 
     def evaluate(self, subject: Subject) -> Verdict:
-        searched = any(reply.sources is not None for reply in subject.replies)
-        passages = [text for reply in subject.replies for text in reply.sources or ()] if searched else subject.sources
-        return self.all_in("the sources", *passages)
+        return self.all_in("the sources", *_retrieved(subject))
 
 
 class SourceCount(Counting):
@@ -35,9 +53,7 @@ class SourceCount(Counting):
     example = Example("source_count: 1", _SOURCED, _OTHER)
 
     def evaluate(self, subject: Subject) -> Verdict:
-        searched = any(reply.sources is not None for reply in subject.replies)
-        number = sum(len(reply.sources or ()) for reply in subject.replies) if searched else len(subject.sources)
-        return self.counted(number, "the agent to retrieve", "source")
+        return self.counted(len(_retrieved(subject)), "the agent to retrieve", "source")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,17 +69,17 @@ class QuotesSources(Check):
     )
 
     def evaluate(self, subject: Subject) -> Verdict:
-        marked = re.findall(r'"([^"]+)"|«([^»]+)»|「([^」]+)」|(?<!\w)\'(.{1,500}?)\'(?!\w)', normal(subject.answer))
-        spans = [text for groups in marked if len(words_of(text := "".join(groups).strip(" .,;:!?"))) >= 5]
+        quotations = _quotations(subject.answer)
         sources = [normal(source) for source in subject.sources]
-        if not spans:
+        if not quotations:
             raise Missing("the answer quotes nothing of five words or more", "ask for a quotation, or use `faithful`")
-        invented = [span for span in spans if all(find(span, source) < 0 for source in sources)]
+        invented = [text for text in quotations if not any(occurs_in(text, source) for source in sources)]
         detail = f"no source says {quote(invented[0])}" if invented else ""
-        return scored(1 - len(invented) / len(spans), self.at_least, "the answer's quotations", detail)
+        return scored(1 - len(invented) / len(quotations), self.at_least, "the answer's quotations", detail)
 
 
 def _attachments(subject: Subject) -> list[Attachment]:
+    """The files attached so far in the conversation. Without any, the check is skipped."""
     found = [file for turn in (*subject.earlier, *subject.turns) for file in turn.reply.attachments]
     if not found:
         raise Missing("no file was attached", "add `attach:` beside the prompt")
@@ -94,8 +110,9 @@ class AttachmentUploaded(Check):
 
     def evaluate(self, subject: Subject) -> Verdict:
         attached = _attachments(subject)
-        files = [file for file in attached if self.name in (None, file.name)]
-        empty = [file.name for file in files if file.content is not None and not file.content.strip()]
-        found = f"it found no text in {quoted(empty)}" if empty else f"it took {quoted(f.name for f in attached)}"
+        files = [file for file in attached if self.name is None or file.name == self.name]
         expected = f"the server to read {quote(self.name) if self.name else 'the attached files'}"
-        return verdict(bool(files) and not empty, expected, found, "a scanned page holds no text" * bool(empty))
+        empty = [file.name for file in files if file.content is not None and not file.content.strip()]
+        if empty:
+            return verdict(False, expected, f"it found no text in {quoted(empty)}", "a scanned page holds no text")
+        return verdict(bool(files), expected, f"it took {quoted(file.name for file in attached)}")

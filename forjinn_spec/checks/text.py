@@ -5,44 +5,66 @@ import re
 from dataclasses import dataclass
 
 from forjinn_spec.checks.base import Check, Counting, Example, Invalid, option, verdict
-from forjinn_spec.checks.matching import around, find, nearest_passage, normal, splits_number, words_of
+from forjinn_spec.checks.matching import around, nearest_passage, normal, occurs_in, splits_number, words_of
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.checks.subject import Blank, Subject, is_blank
 from forjinn_spec.model import Verdict
 from forjinn_spec.text import quote, quoted
 
+_SHARED_CHARACTERS_SHOWN = 20  # How much `equals` quotes of what comes before the first difference.
+
+
+def _nearest_hint(wanted: str, text: str) -> str:
+    """The end of a message that points to the passage most like `wanted`, or ""."""
+    passage = nearest_passage(wanted, text)
+    return f"; the nearest is {passage}" if passage else ""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Searching(Check):
+    """A check that looks for one or more texts."""
+
     text: tuple[str, ...] = option("The text to look for, or a list of texts.")
     case_sensitive: bool = option("Tell capital letters from small ones.", False)
     whole_word: bool = option("Do not match part of a word.", False)
 
     def __post_init__(self) -> None:
-        if not all(map(normal, self.text)):
+        if not all(normal(text) for text in self.text):
             raise Invalid("this text holds only invisible characters", "type the text to look for")
 
     def values(self) -> int:
         return len(self.text)
 
     def present_in(self, *passages: str) -> list[str]:
-        plain = [normal(passage, self.case_sensitive) for passage in passages]
-        return [
-            text
-            for text in self.text
-            if any(find(normal(text, self.case_sensitive), each, self.whole_word) >= 0 for each in plain)
-        ]
+        """Those of the check's texts that stand in any of the passages."""
+        normalised = [normal(passage, self.case_sensitive) for passage in passages]
+        present = []
+        for text in self.text:
+            wanted = normal(text, self.case_sensitive)
+            if any(occurs_in(wanted, passage, self.whole_word) for passage in normalised):
+                present.append(text)
+        return present
 
     def all_in(self, what: str, *passages: str) -> Verdict:
-        present, expected = self.present_in(*passages), f"{what} to contain {quoted(self.text)}"
+        """The verdict on whether every text stands in the passages, which the message calls `what`."""
+        expected = f"{what} to contain {quoted(self.text)}"
+        present = self.present_in(*passages)
         absent = [text for text in self.text if text not in present]
         if not absent:
             return verdict(True, expected, "it is there")
-        whole = "\n".join(passages)
-        lacking = f"{quoted(absent)} {'is' if len(absent) == 1 else 'are'}" if self.text[1:] else "it is"
-        found = f"{lacking} not there{nearest_passage(absent[0], whole)}"
-        inside = normal(absent[0], self.case_sensitive) in normal(whole, self.case_sensitive)
-        remedy = "it occurs only inside a longer number or word; for amounts, use `number`" if inside else ""
+
+        if len(self.text) == 1:
+            found = "it is not there"
+        elif len(absent) == 1:
+            found = f"{quoted(absent)} is not there"
+        else:
+            found = f"{quoted(absent)} are not there"
+        searched = "\n".join(passages)
+        found += _nearest_hint(absent[0], searched)
+
+        remedy = ""
+        if normal(absent[0], self.case_sensitive) in normal(searched, self.case_sensitive):
+            remedy = "it occurs only inside a longer number or word; for amounts, use `number`"
         return verdict(False, expected, found, remedy)
 
 
@@ -62,13 +84,11 @@ class ContainsAny(Searching):
     example = Example("contains_any: [shipped, on its way]", "Your order is on its way.", "Your order is lost.")
 
     def evaluate(self, subject: Subject) -> Verdict:
+        expected = f"the answer to contain {quoted(self.text, 'or')}"
         present = self.present_in(subject.answer)
-        found = (
-            f"it contains {quoted(present)}"
-            if present
-            else f"none is there{nearest_passage(self.text[0], subject.answer)}"
-        )
-        return verdict(bool(present), f"the answer to contain {quoted(self.text, 'or')}", found)
+        if present:
+            return verdict(True, expected, f"it contains {quoted(present)}")
+        return verdict(False, expected, f"none is there{_nearest_hint(self.text[0], subject.answer)}")
 
 
 class NotContains(Searching):
@@ -80,19 +100,25 @@ class NotContains(Searching):
     def evaluate(self, subject: Subject) -> Verdict:
         expected = f"the answer not to contain {quoted(self.text, 'or')}"
         for turn, answer in enumerate(subject.answers):
-            if present := self.present_in(answer):
-                where = nearest_passage(present[0], answer).replace("; the nearest is", ":", 1)
-                return verdict(False, expected, f"it contains {quoted(present)}{subject.in_turn(turn)}{where}")
+            present = self.present_in(answer)
+            if present:
+                found = f"it contains {quoted(present)}{subject.in_turn(turn)}"
+                passage = nearest_passage(present[0], answer)
+                if passage:
+                    found += f": {passage}"
+                return verdict(False, expected, found)
         return verdict(True, expected, "it is not there")
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Comparing(Check):
+    """A check that compares the answer with one text."""
+
     text: str = option("The text to compare with.")
     case_sensitive: bool = option("Tell capital letters from small ones.", False)
 
-    def both(self, subject: Subject) -> tuple[str, str]:
-        return normal(self.text, self.case_sensitive), normal(subject.answer, self.case_sensitive)
+    def normalise(self, text: str) -> str:
+        return normal(text, self.case_sensitive)
 
 
 class Equals(_Comparing):
@@ -102,10 +128,12 @@ class Equals(_Comparing):
     example = Example("equals: No refund was made.", "No refund was made.", "No refund was made yet.")
 
     def evaluate(self, subject: Subject) -> Verdict:
-        wanted, answer = self.both(subject)
-        found, same = f"it is {quote(subject.answer)}", len(os.path.commonprefix([wanted, answer]))
-        if wanted != answer and same > 20:
-            found += f"; they part after {quote('…' + answer[same - 20 : same])}"
+        wanted = self.normalise(self.text)
+        answer = self.normalise(subject.answer)
+        found = f"it is {quote(subject.answer)}"
+        shared_start = os.path.commonprefix([wanted, answer])
+        if wanted != answer and len(shared_start) > _SHARED_CHARACTERS_SHOWN:
+            found += f"; they part after {quote('…' + shared_start[-_SHARED_CHARACTERS_SHOWN:])}"
         return verdict(wanted == answer, f"the answer to be {quote(self.text)}", found)
 
 
@@ -115,7 +143,8 @@ class StartsWith(_Comparing):
     example = Example("starts_with: Dear", "Dear customer, hello.", "Hello, dear customer.")
 
     def evaluate(self, subject: Subject) -> Verdict:
-        wanted, answer = self.both(subject)
+        wanted = self.normalise(self.text)
+        answer = self.normalise(subject.answer)
         holds = answer.startswith(wanted) and not splits_number(answer, len(wanted))
         found = f"it starts with {quote(subject.answer, len(wanted) + 30)}"
         return verdict(holds, f"the answer to start with {quote(self.text)}", found)
@@ -127,15 +156,20 @@ class EndsWith(_Comparing):
     example = Example("ends_with: Anything else?", "Done. Anything else?", "Done.")
 
     def evaluate(self, subject: Subject) -> Verdict:
-        wanted, answer = self.both(subject)
+        wanted = self.normalise(self.text)
+        answer = self.normalise(subject.answer)
         holds = answer.endswith(wanted) and not splits_number(answer, len(answer) - len(wanted))
-        size = len(subject.answer)
-        found = f"it ends with {around(subject.answer, max(size - min(len(wanted), 150), 0), size)}"
+        end = len(subject.answer)
+        characters_shown = min(len(wanted), 150)
+        start = max(end - characters_shown, 0)
+        found = f"it ends with {around(subject.answer, start, end)}"
         return verdict(holds, f"the answer to end with {quote(self.text)}", found)
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Matching(Check):
+    """A check that searches the answer for a regular expression."""
+
     text: Pattern = option("A regular expression. Put it in single quotes.")
     case_sensitive: bool = option("Tell capital letters from small ones.", True)
 
@@ -162,14 +196,19 @@ class NotMatches(_Matching):
     example = Example(r"not_matches: 'Error \d+'", "All is well.", "Error 500 occurred.")
 
     def __post_init__(self) -> None:
-        if slashed := re.fullmatch(r"/(.+)/([gimsu]*)", self.text.source):
-            plain = "(?i)" * ("i" in slashed[2]) + slashed[1]
-            raise Invalid("a pattern has no slashes around it here", f"write '{plain}'; for a real slash, write [/]")
+        # A pattern written as in JavaScript, /like this/i, would match nothing and so always pass.
+        slashed = re.fullmatch(r"/(.+)/([gimsu]*)", self.text.source)
+        if slashed:
+            pattern, flags = slashed.groups()
+            if "i" in flags:
+                pattern = f"(?i){pattern}"
+            raise Invalid("a pattern has no slashes around it here", f"write '{pattern}'; for a real slash, write [/]")
 
     def evaluate(self, subject: Subject) -> Verdict:
         expected = f"the answer not to match the pattern {quote(self.text.source)}"
         for turn, answer in enumerate(subject.answers):
-            if match := self.text.search(answer):
+            match = self.text.search(answer)
+            if match:
                 return verdict(False, expected, f"it matches{subject.in_turn(turn)}: {around(answer, *match.span())}")
         return verdict(True, expected, "nothing in it matches")
 
@@ -181,7 +220,7 @@ class NotEmpty(Check):
     example = Example("not_empty", "Hello.", " ")
 
     def evaluate(self, subject: Subject) -> Verdict:
-        if any(map(is_blank, subject.answers)):
+        if any(is_blank(answer) for answer in subject.answers):
             raise Blank
         return verdict(True, "the answer to hold some text", "it does")
 
