@@ -11,6 +11,8 @@ from forjinn_spec.diagnostics import Span
 from forjinn_spec.model import Exchange, NoVerdict, Reply, Status, Verdict
 from forjinn_spec.text import count, figure
 
+_ROUNDING_ERROR = 1e-9
+
 
 def option(description: str, default: Any = dataclasses.MISSING, *, key: str = "", **schema: Any) -> Any:
     """An option of a check. `key` is its YAML name where Python forbids that; `schema` adds JSON Schema limits."""
@@ -23,7 +25,8 @@ class Invalid(ValueError):
 
     def __init__(self, message: str, remedy: str = "") -> None:
         super().__init__(message)
-        self.message, self.remedy = message, remedy
+        self.message = message
+        self.remedy = remedy
 
 
 @dataclass(frozen=True)
@@ -42,9 +45,9 @@ class Check:
     The YAML name is the class name in snake case, unless `check_name` is set. The docstring is what authors read.
     """
 
-    check_name: ClassVar[str]
-    example: ClassVar[Example | None] = None
-    known_as: ClassVar[tuple[str, ...]] = ()
+    check_name: ClassVar[str]  # Its name in a spec.
+    example: ClassVar[Example | None] = None  # Shown in the reference of checks.
+    known_as: ClassVar[tuple[str, ...]] = ()  # Its names in other tools, for suggestions.
 
     def __init_subclass__(cls) -> None:
         if "check_name" not in vars(cls):
@@ -54,6 +57,7 @@ class Check:
         """Raise Invalid here when the options make no sense together."""
 
     def evaluate(self, subject: Subject) -> Verdict:
+        """The verdict on these turns. Raise Missing when they lack what the check needs."""
         raise NotImplementedError
 
     def values(self) -> int:
@@ -66,18 +70,35 @@ class Check:
 
 
 def verdict(holds: bool, expected: str, found: str, remedy: str = "") -> Verdict:
-    """Word `expected` as "the answer to …" and `found` as what happened, so that both read well under `not`."""
-    return Verdict(Status.PASS, expected, found) if holds else Verdict(Status.FAIL, expected, found, remedy)
+    """A pass or a failure. Only a failure keeps the remedy.
+
+    Word `expected` as "the answer to …" and `found` as what happened, so that both read well under `not`.
+    """
+    if holds:
+        return Verdict(Status.PASS, expected=expected, found=found)
+    return Verdict(Status.FAIL, expected=expected, found=found, remedy=remedy)
 
 
 def scored(score: float, at_least: float, what: str, detail: str = "") -> Verdict:
-    status = Status.PASS if score >= at_least - 1e-9 else Status.FAIL
-    shown = f"{score:.2f}" if (round(score, 2) >= at_least) == (status is Status.PASS) else figure(score)
-    found = f"it scored {shown}{f': {detail}' if detail else ''}"
-    return Verdict(status, f"{what} to score at least {figure(at_least)}", found, score=score, threshold=at_least)
+    """The verdict on a score from 0 to 1. `what` names the thing that was scored."""
+    passes = score >= at_least - _ROUNDING_ERROR
+    # Two decimals, unless rounding would put the score on the other side of the threshold.
+    looks_like_a_pass = round(score, 2) >= at_least
+    shown = f"{score:.2f}" if looks_like_a_pass == passes else figure(score)
+    found = f"it scored {shown}"
+    if detail:
+        found += f": {detail}"
+    return Verdict(
+        status=Status.PASS if passes else Status.FAIL,
+        expected=f"{what} to score at least {figure(at_least)}",
+        found=found,
+        score=score,
+        threshold=at_least,
+    )
 
 
 def threshold(default: float) -> Any:
+    """The option `at_least` of a check that gives a score."""
     return option("The lowest score that passes, from 0 to 1.", default, exclusiveMinimum=0, maximum=1)
 
 
@@ -98,15 +119,28 @@ class Counting(Check):
             raise Invalid('"min" is larger than "max"', "swap them")
 
     def counted(self, number: int, what: str, noun: str, detail: str = "") -> Verdict:
-        low, high = (self.min, self.max) if self.equals is None else (self.equals, self.equals)
-        if high is None:
-            wanted = f"at least {count(low or 0, noun)}"
-        elif low is None or low == high:
-            wanted = f"{'at most' if low is None else 'exactly'} {count(high, noun)}"
+        """The verdict on a count. It expects `what`, then the limits in `noun`s: "the answer to have 3 words"."""
+        if self.equals is None:
+            fewest = self.min
+            most = self.max
         else:
-            wanted = f"{low} to {count(high, noun)}"
-        holds = (low or 0) <= number and (high is None or number <= high)
-        return verdict(holds, f"{what} {wanted}", f"there {'was' if number == 1 else 'were'} {number:,}{detail}")
+            fewest = self.equals
+            most = self.equals
+        too_few = fewest is not None and number < fewest
+        too_many = most is not None and number > most
+        expected = f"{what} {_describe_range(fewest, most, noun)}"
+        verb = "was" if number == 1 else "were"
+        return verdict(not too_few and not too_many, expected, f"there {verb} {number:,}{detail}")
+
+
+def _describe_range(fewest: int | None, most: int | None, noun: str) -> str:
+    if most is None:
+        return f"at least {count(fewest or 0, noun)}"
+    if fewest is None:
+        return f"at most {count(most, noun)}"
+    if fewest == most:
+        return f"exactly {count(most, noun)}"
+    return f"{fewest} to {count(most, noun)}"
 
 
 @dataclass(frozen=True)
@@ -115,38 +149,49 @@ class BoundCheck:
 
     check: Check
     span: Span | None = None
-    optional: bool = False
-    warning: bool = False
+    optional: bool = False  # It may be skipped without cost.
+    warning: bool = False  # It is reported, and never fails its case.
 
     def walk(self) -> Iterator[Check]:
+        """This check and every check inside it."""
         yield self.check
         for part in self.check.parts():
             yield from part.walk()
 
     def run(self, subject: Subject) -> Verdict:
-        found = _guarded(self.check, subject)
-        return replace(found, check=self.check.check_name, span=self.span, optional=self.optional, warning=self.warning)
+        """The check's verdict, marked with its name and place. A check that breaks gives an error verdict."""
+        result = _evaluate_safely(self.check, subject)
+        return replace(
+            result, check=self.check.check_name, span=self.span, optional=self.optional, warning=self.warning
+        )
 
 
 def undecided(error: Missing | NoVerdict) -> Verdict:
+    """The verdict of a check that could not decide: skipped for a missing input, and else an error."""
     if isinstance(error, Missing):
         return Verdict(Status.SKIP, found=error.reason, remedy=error.remedy)
     return Verdict(Status.ERROR, found=error.message, remedy=error.remedy, cause=error.cause)
 
 
-def _guarded(check: Check, subject: Subject) -> Verdict:
+def _evaluate_safely(check: Check, subject: Subject) -> Verdict:
     try:
-        found = check.evaluate(subject)
-        if not isinstance(found, Verdict) or not isinstance(found.status, Status):
-            raise TypeError(f"evaluate() returned {found!r:.60}, not a Verdict")
-        if found.score is not None and not 0 <= found.score <= 1:
-            raise ValueError(f"its score {found.score} is not between 0 and 1")
-        return found
+        result = check.evaluate(subject)
+        # A plugin may return anything.
+        if not isinstance(result, Verdict) or not isinstance(result.status, Status):
+            raise TypeError(f"evaluate() returned {result!r:.60}, not a Verdict")
+        if result.score is not None and not 0 <= result.score <= 1:
+            raise ValueError(f"its score {result.score} is not between 0 and 1")
+        return result
     except Blank:
-        remedy = "see whether the flow ends on a node that gives no text"
-        return Verdict(Status.FAIL, "an answer to check", "the answer is blank", remedy, blank=True)
+        return Verdict(
+            status=Status.FAIL,
+            expected="an answer to check",
+            found="the answer is blank",
+            remedy="see whether the flow ends on a node that gives no text",
+            blank=True,
+        )
     except (Missing, NoVerdict) as error:
         return undecided(error)
     except (Exception, SystemExit) as error:
-        found_text = f"the check itself broke: {type(error).__name__}: {error}"
-        return Verdict(Status.ERROR, found=found_text, remedy="report this to whoever wrote the check")
+        found = f"the check itself broke: {type(error).__name__}: {error}"
+        return Verdict(Status.ERROR, found=found, remedy="report this to whoever wrote the check")

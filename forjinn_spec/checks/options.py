@@ -33,15 +33,17 @@ class Shaped:
 
 Data = Annotated[dict[str, Any], Shaped({**DATA, "minProperties": 1})]
 Checks = Annotated[tuple[BoundCheck, ...], Shaped(CHECKS)]
-_SIMPLE = {str: TEXT, Pattern: TEXT, int: INTEGER, float: NUMBER, bool: FLAG, dict: DATA}
+_SCHEMA_BY_TYPE = {str: TEXT, Pattern: TEXT, int: INTEGER, float: NUMBER, bool: FLAG, dict: DATA}
 
 
 @dataclass(frozen=True)
 class Option:
-    field: str
-    key: str
-    hint: Any
-    default: Any
+    """One option of a check."""
+
+    field: str  # Its name in Python.
+    key: str  # Its name in a spec.
+    hint: Any  # Its type, without `| None`.
+    default: Any  # `dataclasses.MISSING` when it has none.
     description: str
     schema: Schema
 
@@ -51,50 +53,70 @@ class Option:
 
 
 def options_of(kind: type) -> tuple[Option, ...]:
-    return _options_of(kind)
+    """A check's options. Its own come before those that it inherits, so that its first field is the short form."""
+    return _cached_options_of(kind)
 
 
-@cache
-def _options_of(kind: type) -> tuple[Option, ...]:
-    """A class's own options come before those that it inherits, so that its first field is the short form."""
-    hints, fields = get_type_hints(kind, include_extras=True), {f.name: f for f in dataclasses.fields(kind)}
-    own_first = (name for base in kind.__mro__ for name in getattr(base, "__annotations__", ()) if name in fields)
-    found = []
-    for name in dict.fromkeys(own_first):
-        field, hint = fields[name], optional_of(hints[name]) or hints[name]
-        default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
-        description = field.metadata.get("description", "")
-        schema = _schema(hint) | field.metadata.get("schema", {})
-        found.append(Option(name, field.metadata.get("key") or name, hint, default, description, schema))
-    return tuple(found)
+@cache  # Apart from `options_of`, because mypy does not take every class for hashable.
+def _cached_options_of(kind: type) -> tuple[Option, ...]:
+    hints = get_type_hints(kind, include_extras=True)
+    fields = {field.name: field for field in dataclasses.fields(kind)}
+    names = []
+    for base in kind.__mro__:
+        for name in getattr(base, "__annotations__", ()):
+            if name in fields and name not in names:
+                names.append(name)
+    return tuple(_option_for(fields[name], hints[name]) for name in names)
+
+
+def _option_for(field: dataclasses.Field[Any], hint: Any) -> Option:
+    hint = optional_of(hint) or hint
+    default = field.default
+    if field.default_factory is not dataclasses.MISSING:
+        default = field.default_factory()
+    return Option(
+        field=field.name,
+        key=field.metadata.get("key") or field.name,
+        hint=hint,
+        default=default,
+        description=field.metadata.get("description", ""),
+        schema=_schema_for(hint) | field.metadata.get("schema", {}),
+    )
 
 
 def types_of(schema: Schema) -> list[str]:
-    kinds = schema.get("type", [])
-    return [kinds] if isinstance(kinds, str) else list(kinds)
+    """The JSON types that a schema allows, always as a list."""
+    types = schema.get("type", [])
+    return [types] if isinstance(types, str) else list(types)
 
 
 def one_or_many(item: Schema) -> Schema:
-    """Keywords apply only to their own type, so one schema serves both forms with plain errors."""
+    """The schema of one item or a list of them.
+
+    Keywords apply only to their own type, so one schema serves both forms, with plainer errors than `anyOf` gives.
+    """
     many = {"items": item, "minItems": 1}
     if "array" in types_of(item):
         return {"type": "array", **many}
     return {**item, **many, "type": [*types_of(item), "array"]}
 
 
-def _schema(hint: Any) -> Schema:
-    origin, arguments = get_origin(hint), get_args(hint)
+def _schema_for(hint: Any) -> Schema:
+    origin = get_origin(hint)
+    arguments = get_args(hint)
     if origin is Annotated:
-        return dict(arguments[1].schema)
+        shaped = arguments[1]
+        return dict(shaped.schema)
     if origin is Literal:
         return {"type": "string", "x-read": "text", "enum": list(arguments)}
     if origin in (tuple, list):
-        return one_or_many(_schema(arguments[0]))
+        return one_or_many(_schema_for(arguments[0]))
     if isinstance(hint, type) and dataclasses.is_dataclass(hint):
         return value_schema(hint)
-    if (origin or hint) not in _SIMPLE:
+    plain_type = origin or hint
+    if plain_type not in _SCHEMA_BY_TYPE:
         raise TypeError(f"an option cannot have the type {hint}; use str, int, float, bool, dict or a tuple of these")
-    return _SIMPLE[origin or hint]
+    return _SCHEMA_BY_TYPE[plain_type]
 
 
 def is_bare(kind: type) -> bool:
@@ -105,25 +127,53 @@ def is_bare(kind: type) -> bool:
 def takes_mapping(kind: type) -> bool:
     """Whether a mapping under this check is its one value, and not a mapping of options."""
     options = options_of(kind)
-    return len(options) == 1 and ("$ref" in options[0].schema or options[0].schema.get("x-read") == "data")
+    if len(options) != 1:
+        return False
+    schema = options[0].schema
+    return "$ref" in schema or schema.get("x-read") == "data"
 
 
 def value_schema(kind: type) -> Schema:
-    """What may follow the check's name: its first option, or a mapping of all of them."""
+    """The schema of what may follow the check's name: its first option, or a mapping of all of them."""
     options = options_of(kind)
     if takes_mapping(kind):
         return options[0].schema
-    long: Schema = {
-        "properties": {o.key: o.schema | ({"description": o.description} if o.description else {}) for o in options},
+
+    short_form = _short_form_schema(options)
+    types = [*types_of(short_form), "object"]
+    if is_bare(kind):
+        types += ["null", "boolean"]
+    schema = short_form | _long_form_schema(options)
+    schema["type"] = list(dict.fromkeys(types))
+    if is_bare(kind):
+        schema["x-bare"] = True
+    return schema
+
+
+def _short_form_schema(options: tuple[Option, ...]) -> Schema:
+    """The schema of the first option by itself. Empty when the check has no short form."""
+    if not options or any(option.required for option in options[1:]):
+        return {}
+    schema = dict(options[0].schema)
+    if "enum" in schema:
+        # Unlike most keywords, `enum` applies to every type, so it would refuse the long form.
+        choices = schema.pop("enum")
+        schema["if"] = {"type": "string"}
+        schema["then"] = {"enum": choices}
+    return schema
+
+
+def _long_form_schema(options: tuple[Option, ...]) -> Schema:
+    properties = {}
+    for option in options:
+        properties[option.key] = dict(option.schema)
+        if option.description:
+            properties[option.key]["description"] = option.description
+    return {
+        "properties": properties,
         "required": [option.key for option in options if option.required],
         "additionalProperties": False,
     }
-    short = options[0].schema if options and not any(option.required for option in options[1:]) else {}
-    if "enum" in short:  # It would bind the other forms too.
-        short = {key: rule for key, rule in short.items() if key != "enum"}
-        short |= {"if": {"type": "string"}, "then": {"enum": options[0].schema["enum"]}}
-    kinds = [*types_of(short), "object", *(["null", "boolean"] if is_bare(kind) else [])]
-    return {**short, **long, "type": list(dict.fromkeys(kinds))} | ({"x-bare": True} if is_bare(kind) else {})
 
 
 def as_options(kind: type, value: Any) -> dict[str, Any]:
@@ -132,18 +182,31 @@ def as_options(kind: type, value: Any) -> dict[str, Any]:
         return value
     if value is False:
         raise Invalid("a check cannot be turned off with false", "remove it, or put it under `not:` for the opposite")
-    return {} if value is None or value is True else {options_of(kind)[0].key: value}
+    if value is None or value is True:
+        return {}
+    first_option = options_of(kind)[0]
+    return {first_option.key: value}
 
 
 def build(kind: type, value: Any) -> Any:
+    """The check that a validated value describes. Raises Invalid when its options make no sense together."""
     given = as_options(kind, value)
-    return kind(**{o.field: _convert(o.hint, given[o.key]) for o in options_of(kind) if o.key in given})
+    arguments = {}
+    for option in options_of(kind):
+        if option.key in given:
+            arguments[option.field] = _convert(option.hint, given[option.key])
+    return kind(**arguments)
 
 
 def _convert(hint: Any, value: Any) -> Any:
-    if get_origin(hint) in (tuple, list):
+    """A spec's value as the type of the field that takes it."""
+    container = get_origin(hint)
+    if container in (tuple, list):
+        item_hint = get_args(hint)[0]
         items = value if isinstance(value, list) else [value]
-        return get_origin(hint)(_convert(get_args(hint)[0], item) for item in items)
+        return container(_convert(item_hint, item) for item in items)
     if isinstance(hint, type) and dataclasses.is_dataclass(hint):
         return build(hint, value)
-    return Pattern(value) if hint is Pattern else value
+    if hint is Pattern:
+        return Pattern(value)
+    return value

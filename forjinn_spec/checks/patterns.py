@@ -1,6 +1,5 @@
 """Regular expressions from specs, which may neither hang a run nor fill its memory."""
 
-import math
 import re
 
 import regex
@@ -12,6 +11,8 @@ from forjinn_spec.text import quote
 
 
 class Pattern:
+    """A regular expression whose size and search time are limited. Building a bad one raises Invalid."""
+
     def __init__(self, source: str) -> None:
         self.source = source
         if "\b" in source:
@@ -28,17 +29,24 @@ class Pattern:
         return f"Pattern({self.source!r})"
 
     def search(self, text: str) -> "regex.Match[str] | None":
+        """The first match, if any. Raises NoVerdict when the search takes too long."""
+        let_other_threads_run = len(text) > 10_000
         try:
-            return self._compiled.search(text, timeout=limits.PATTERN_SECONDS, concurrent=len(text) > 10_000)
+            return self._compiled.search(text, timeout=limits.PATTERN_SECONDS, concurrent=let_other_threads_run)
         except (TimeoutError, MemoryError):
             message = f"the pattern {quote(self.source)} took more than {limits.PATTERN_SECONDS} seconds"
-            raise NoVerdict(
-                message, "simplify it: a repeat inside a repeat, such as (a+)+, is the usual cause"
-            ) from None
+            remedy = "simplify it: a repeat inside a repeat, such as (a+)+, is the usual cause"
+            raise NoVerdict(message, remedy) from None
 
 
 def _unrolled_size(source: str) -> int:
-    """An upper bound on what the library unrolls when it compiles counted repeats; those on groups may nest."""
-    repeats = re.findall(r"(\)?)\s*\{\s*0*(\d{1,12})", source)
-    nested = math.prod(int(times) or 1 for group, times in repeats if group)
-    return nested * max((int(times) or 1 for group, times in repeats if not group), default=1)
+    """An upper bound on what the library unrolls when it compiles counted repeats, such as a{1000}."""
+    group_repeats = 1  # Groups may nest, so their repeats multiply.
+    largest_other_repeat = 1
+    for closing_bracket, digits in re.findall(r"(\)?)\s*\{\s*0*(\d{1,12})", source):
+        times = max(int(digits), 1)
+        if closing_bracket:
+            group_repeats *= times
+        else:
+            largest_other_repeat = max(largest_other_repeat, times)
+    return group_repeats * largest_other_repeat

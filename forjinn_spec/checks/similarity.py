@@ -1,23 +1,26 @@
 """Similarity: how close the answer is to an ideal one."""
 
+import itertools
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from forjinn_spec.checks.base import Check, Example, Invalid, option, scored, threshold
-from forjinn_spec.checks.matching import normal, words_of
+from forjinn_spec.checks.matching import is_word_character, normal, words_of
 from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.model import Verdict
 from forjinn_spec.text import quote
 
 _IDEAL = "Refunds are available within 30 days."
-_CLOSE, _FAR = "Refunds are available within 30 days of purchase.", "Our shop opens at nine."
+_CLOSE = "Refunds are available within 30 days of purchase."
+_FAR = "Our shop opens at nine."
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Measured(Check):
+    """A check that scores the answer against an ideal one, with no model."""
+
     reference: str | None = option("The ideal answer. Without it, the turn's `reference` is used.", None)
     at_least: float = threshold(0.5)
 
@@ -26,10 +29,12 @@ class _Measured(Check):
             raise Invalid("the short form takes the ideal answer, not a score", f"write {{at_least: {self.reference}}}")
 
     def measure(self, answer: str, reference: str) -> float:
+        """How alike the two texts are, from 0 to 1."""
         raise NotImplementedError
 
     def evaluate(self, subject: Subject) -> Verdict:
-        answer, reference = subject.answer, self.reference or subject.reference
+        answer = subject.answer
+        reference = self.reference or subject.reference
         score = min(self.measure(answer, reference), 1.0)
         return scored(score, self.at_least, f"the answer's {self.check_name} against {quote(reference, 80)}")
 
@@ -46,7 +51,9 @@ class Levenshtein(_Measured):
     def measure(self, answer: str, reference: str) -> float:
         from rapidfuzz.distance import Levenshtein as Distance
 
-        return Distance.normalized_similarity(*(normal(text, self.case_sensitive) for text in (answer, reference)))
+        answer = normal(answer, self.case_sensitive)
+        reference = normal(reference, self.case_sensitive)
+        return Distance.normalized_similarity(answer, reference)
 
 
 def _sacrebleu() -> Any:
@@ -64,10 +71,10 @@ class Bleu(_Measured):
     example = Example(f"bleu: {_IDEAL}", _CLOSE, _FAR)
 
     def measure(self, answer: str, reference: str) -> float:
-        unspaced = len(words_of(reference)) > len(reference.split())
-        return float(
-            _sacrebleu().sentence_bleu(answer, [reference], tokenize="char" if unspaced else "13a").score / 100
-        )
+        script_has_no_spaces = len(words_of(reference)) > len(reference.split())
+        tokenizer = "char" if script_has_no_spaces else "13a"
+        result = _sacrebleu().sentence_bleu(answer, [reference], tokenize=tokenizer)
+        return float(result.score / 100)
 
 
 class Chrf(_Measured):
@@ -77,13 +84,18 @@ class Chrf(_Measured):
     example = Example(f"chrf: {_IDEAL}", _CLOSE, _FAR)
 
     def measure(self, answer: str, reference: str) -> float:
-        return float(_sacrebleu().sentence_chrf(answer, [reference]).score / 100)
+        result = _sacrebleu().sentence_chrf(answer, [reference])
+        return float(result.score / 100)
 
 
-def _tokens(text: str) -> list[str]:
-    # As rouge-score splits English, but keeping the letters of other scripts, which it drops.
-    kept = "".join(c if c.isalnum() or unicodedata.category(c)[0] == "M" else " " for c in normal(text))
-    return words_of(re.sub(r"\s+", " ", kept))
+def _rouge_words(text: str) -> list[str]:
+    """The words as rouge-score splits English, but keeping the letters of other scripts, which it drops."""
+    characters = [character if is_word_character(character) else " " for character in normal(text)]
+    return words_of("".join(characters))
+
+
+def _word_pairs(words: list[str]) -> list[str]:
+    return [f"{first} {second}" for first, second in itertools.pairwise(words)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,14 +110,24 @@ class Rouge(_Measured):
     def measure(self, answer: str, reference: str) -> float:
         from rapidfuzz.distance import LCSseq
 
-        got, ideal = _tokens(answer), _tokens(reference)
+        answer_units = _rouge_words(answer)
+        reference_units = _rouge_words(reference)
         if self.type == "rouge2":
-            got, ideal = ([f"{a} {b}" for a, b in zip(words, words[1:], strict=False)] for words in (got, ideal))
-        shared = LCSseq.similarity(got, ideal) if self.type == "rougeL" else (Counter(got) & Counter(ideal)).total()
-        return 2 * shared / (len(got) + len(ideal)) if shared else 0.0
+            answer_units = _word_pairs(answer_units)
+            reference_units = _word_pairs(reference_units)
+
+        if self.type == "rougeL":
+            shared = LCSseq.similarity(answer_units, reference_units)
+        else:
+            in_both = Counter(answer_units) & Counter(reference_units)
+            shared = in_both.total()
+        if not shared:
+            return 0.0
+        return 2 * shared / (len(answer_units) + len(reference_units))
 
 
 def embedding_similarity(subject: Subject, first: str, second: str) -> float:
+    """How close two texts are in meaning, from 0 to 1. Without an embedding model, the check is skipped."""
     if subject.helpers.embedder is None:
         raise Missing("no embedding model is set up", 'install the extra `embeddings`: pip install ".[embeddings]"')
     return max(0.0, min(subject.helpers.embedder.similarity(first, second), 1.0))
@@ -122,6 +144,7 @@ class SimilarTo(Check):
     example = Example(f"similar_to: {_IDEAL}", "You can get a refund for 30 days.", _FAR)
 
     def evaluate(self, subject: Subject) -> Verdict:
-        answer, ideal = subject.answer, self.text or subject.reference
+        answer = subject.answer
+        ideal = self.text or subject.reference
         score = embedding_similarity(subject, answer, ideal)
         return scored(score, self.at_least, f"the answer's likeness to {quote(ideal, 80)}")
