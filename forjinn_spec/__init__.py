@@ -12,8 +12,15 @@ if TYPE_CHECKING:
 
 def __getattr__(name: str) -> Any:
     # The pytest plugin is imported by every pytest run, and must cost nothing there.
-    if name == "__all__" or not (name.startswith(("_", "pytest")) or find_spec(f"{__name__}.{name}")):
+    if _may_be_public(name):
         api = import_module("forjinn_spec.api")
         if name == "__all__" or name in api.__all__:
             return getattr(api, name)
     raise AttributeError(f"module 'forjinn_spec' has no attribute {name!r}")
+
+
+def _may_be_public(name: str) -> bool:
+    """Python and pytest also ask a package for special names, and for its modules."""
+    if name == "__all__":
+        return True
+    return not name.startswith(("_", "pytest")) and find_spec(f"{__name__}.{name}") is None

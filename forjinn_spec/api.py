@@ -2,16 +2,17 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from forjinn_spec.agents.flowise.client import Client, Conversation
+from forjinn_spec.agents.flowise.client import Client
+from forjinn_spec.agents.flowise.conversation import Conversation
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.checks.base import Check, Example, Invalid, option, scored, verdict
 from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.diagnostics import Refused, Span
-from forjinn_spec.engine.runner import run_case
+from forjinn_spec.engine.cases import run_case
 from forjinn_spec.model import Exchange, Message, NodeRun, NoVerdict, Reply, Status, ToolCall, Verdict
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.formatting import explanation
@@ -36,16 +37,22 @@ _Answer = str | Reply | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
 def _request(paths: Sequence[_Path], options: Mapping[str, Any]) -> Request:
-    def plain(name: str, value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return tuple(f"{key}={item}" for key, item in value.items())
-        if isinstance(getattr(Request, name, None), tuple):
-            return (value,) if isinstance(value, str) else tuple(value)
-        return os.fspath(value) if isinstance(value, os.PathLike) else value
+    fields = {name: _as_field(name, value) for name, value in options.items()}
+    return Request(tuple(os.fspath(path) for path in paths), **fields)
 
-    return Request(
-        tuple(os.fspath(path) for path in paths), **{name: plain(name, value) for name, value in options.items()}
-    )
+
+def _as_field(name: str, value: Any) -> Any:
+    """An option as the command line would have given it."""
+    if isinstance(value, Mapping):
+        return tuple(f"{key}={item}" for key, item in value.items())
+    takes_several = isinstance(getattr(Request, name, None), tuple)
+    if takes_several:
+        return _as_tuple(value)
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _as_tuple(texts: Iterable[str]) -> tuple[str, ...]:
+    return (texts,) if isinstance(texts, str) else tuple(texts)
 
 
 def load(*paths: _Path, **options: Any) -> Plan:
@@ -55,13 +62,28 @@ def load(*paths: _Path, **options: Any) -> Plan:
 
 def run(*paths: _Path, **options: Any) -> Outcome:
     """As `forjinn-spec run`, but silent. The options are the fields of Request. Raises Refused before any call."""
-    return execute(prepare(_request(paths, options), Listener()), Listener())
+    silent = Listener()
+    return execute(prepare(_request(paths, options), silent), silent)
 
 
 def _given(answer: _Answer) -> Given:
     if isinstance(answer, str):
         return Given(Exchange("", Reply(answer, hidden="a plain text has no record of tools or tokens")))
-    return Given(Exchange("", answer)) if isinstance(answer, Reply) else given_in(answer, "the answer")
+    if isinstance(answer, Reply):
+        return Given(Exchange("", answer))
+    return given_in(answer, "the answer")
+
+
+def _completed(given: Given, seconds: float | None, sources: Sequence[str] | None) -> Given:
+    """With the time that we measured and the sources that the caller named."""
+    if given.exchange is None:
+        return given
+    reply = given.exchange.reply
+    if reply.seconds is None:
+        reply = replace(reply, seconds=seconds)
+    if sources is not None:
+        reply = replace(reply, sources=_as_tuple(sources))
+    return replace(given, exchange=replace(given.exchange, reply=reply))
 
 
 def expect(
@@ -81,14 +103,13 @@ def expect(
     __tracebackhide__ = True
     project = Project(_request((), options))
     bound = checks_from(checks, project.catalog, project.settings, "checks")
-    began = time.monotonic()
-    given = _given(answer(prompt) if callable(answer) else answer)
-    if exchange := given.exchange:
-        reply, listed = exchange.reply, [sources] if isinstance(sources, str) else sources
-        seconds = time.monotonic() - began if callable(answer) and reply.seconds is None else reply.seconds
-        reply = replace(reply, seconds=seconds, sources=reply.sources if listed is None else tuple(listed))
-        given = replace(given, exchange=replace(exchange, reply=reply))
-    case = Case(CaseInfo("", "expect"), (Turn(Message(prompt), Span("checks"), (), bound, reference),), given=given)
+    seconds = None
+    if callable(answer):
+        began = time.monotonic()
+        answer = answer(prompt)
+        seconds = time.monotonic() - began
+    turn = Turn(Message(prompt), Span("checks"), checks=bound, reference=reference)
+    case = Case(CaseInfo("", "expect"), turns=(turn,), given=_completed(_given(answer), seconds, sources))
     with services_for(project) as services:
         result = run_case(case, services.context([case]))
     if result.status is not Status.PASS:

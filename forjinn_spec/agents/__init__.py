@@ -1,1 +1,1 @@
-"""Where replies come from: a server, a recording, or a trace made elsewhere."""
+"""Where replies come from: the `Agent` protocol, its kinds, and recordings."""

@@ -1,11 +1,11 @@
 """A run's coverage, with each canvas taken from an exported file, the server or the run itself."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from forjinn_spec import codec, coerce, limits
-from forjinn_spec.agents.flowise.canvas import read_graph
+from forjinn_spec.agents.flowise.canvas import read_flow
 from forjinn_spec.analysis.coverage import Coverage, coverage_of
 from forjinn_spec.analysis.summary import Summary, summarise
 from forjinn_spec.diagnostics import Span, refuse
@@ -24,45 +24,60 @@ from forjinn_spec.runs.wiring import services_for
 
 def read_exported(path: Path) -> Flow:
     try:
-        graph = read_graph(coerce.mapping(codec.loads(read_text(path, limits.REPLY_BYTES))))
+        flow = read_flow(coerce.mapping(codec.loads(read_text(path, limits.REPLY_BYTES))))
     except ValueError:
-        graph = None
-    if graph is None or not graph.nodes:
+        flow = None
+    if flow is None or not flow.nodes:
         raise refuse("this is not an exported Agentflow", "in the builder, choose Settings > Export", Span(shown(path)))
-    return replace(graph, name=graph.name or path.stem)
+    return replace(flow, name=flow.name or path.stem)
 
 
 def run_to_cover(request: Request, stored: str | None) -> tuple[Project, Run, Summary]:
     """The stored run that is named; else the last, when no cases are chosen; else a new one."""
-    root, chosen = Project(request).settings.root, request.paths or request.keyword or request.tags or request.replay
-    if stored or (not chosen and next(Archive(root).infos(), None)):
+    root = Project(request).settings.root
+    cases_chosen = request.paths or request.keyword or request.tags or request.replay
+    if stored or (not cases_chosen and any(Archive(root).infos())):
         run = find_run(stored or "last", root)
         return Project(as_before(request, run)), run, summarise(run.results)
-    outcome = execute(prepare(request, Listener()), Listener(), with_graphs=True)
+    silent = Listener()
+    outcome = execute(prepare(request, silent), silent)
     return Project(request), Run(outcome.info, outcome.results), outcome.summary
-
-
-def _placed(exported: Sequence[Flow], visited: dict[str, set[tuple[str, str]]]) -> Iterator[Flow]:
-    """An export holds no id, so it is known by the nodes that the run went through."""
-    for graph in exported:
-        nodes = {(node.id, node.label) for node in graph.nodes}
-        fitting = [flow for flow, seen in visited.items() if flow == graph.id]
-        fitting = fitting or [flow for flow, seen in visited.items() if len(visited) == 1 or (seen and seen <= nodes)]
-        if len(fitting) != 1:
-            raise refuse(f'it is not clear which chatflow "{graph.name}" is', "name only that flow's specs")
-        yield replace(graph, id=fitting[0])
 
 
 def reach(project: Project, run: Run, exported: Sequence[Flow] = ()) -> tuple[list[Coverage], list[str]]:
     """Each flow's coverage, and the ids of those whose canvas could not be had."""
-    visited: dict[str, set[tuple[str, str]]] = {}
-    for result in (result for result in run.results if result.case.chatflow and result.attempts):
-        nodes = (node for attempt in result.attempts for turn in attempt.turns for node in turn.nodes or ())
-        visited.setdefault(result.case.chatflow, set()).update((node.id, node.label) for node in nodes)
-    graphs = {graph.id: graph for graph in (*run.info.graphs, *_placed(exported, visited))}
-    settings = project.settings
-    if visited.keys() - graphs.keys() and (project.replaying or settings.host == run.info.host != ""):
+    visited = _visited_nodes(run)
+    flows = {flow.id: flow for flow in run.info.graphs}
+    for flow in exported:
+        agent_id = _agent_of_export(flow, visited)
+        flows[agent_id] = replace(flow, id=agent_id)
+    unread = [agent_id for agent_id in visited if agent_id not in flows]
+    same_host = bool(run.info.host) and project.settings.host == run.info.host
+    if unread and (project.replaying or same_host):
         with services_for(project) as services:
-            found = (services.graph(settings.chatflow(flow)) for flow in visited if flow not in graphs)
-            graphs |= {graph.id: graph for graph in found if graph}
-    return coverage_of(graphs.values(), run.results), [flow for flow in visited if flow not in graphs]
+            found = services.flows(project.settings.chatflow(agent_id) for agent_id in unread)
+        flows |= {flow.id: flow for flow in found}
+    return coverage_of(flows.values(), run.results), [agent_id for agent_id in unread if agent_id not in flows]
+
+
+def _visited_nodes(run: Run) -> dict[str, set[tuple[str, str]]]:
+    """For each agent that was asked, the id and label of every node that the run went through."""
+    visited: dict[str, set[tuple[str, str]]] = {}
+    for result in run.results:
+        if result.case.chatflow and result.attempts:
+            nodes = [node for attempt in result.attempts for turn in attempt.turns for node in turn.nodes or ()]
+            visited.setdefault(result.case.chatflow, set()).update((node.id, node.label) for node in nodes)
+    return visited
+
+
+def _agent_of_export(flow: Flow, visited: dict[str, set[tuple[str, str]]]) -> str:
+    """An export holds no id, so it is known by the nodes that the run went through."""
+    if flow.id in visited:
+        return flow.id
+    if len(visited) == 1:
+        return next(iter(visited))
+    on_canvas = {(node.id, node.label) for node in flow.nodes}
+    fitting = [agent_id for agent_id, nodes in visited.items() if nodes and nodes <= on_canvas]
+    if len(fitting) != 1:
+        raise refuse(f'it is not clear which chatflow "{flow.name}" is', "name only that flow's specs")
+    return fitting[0]

@@ -3,155 +3,181 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from forjinn_spec.authoring.drafting import target_for
 from forjinn_spec.authoring.editing import compile_text
 from forjinn_spec.authoring.init import starter
-from forjinn_spec.checks.base import BoundCheck
+from forjinn_spec.checks.base import BoundCheck, Check
 from forjinn_spec.checks.judged.general import Judge
 from forjinn_spec.checks.judged.grounding import Faithful
 from forjinn_spec.checks.judged.shapes import Judged
 from forjinn_spec.checks.subject import Subject
 from forjinn_spec.diagnostics import Refused
-from forjinn_spec.engine.runner import run_case
-from forjinn_spec.model import Cause, Exchange, Message, NoVerdict, Reply, Status
+from forjinn_spec.engine.cases import run_case
+from forjinn_spec.model import Exchange, Flow, NoFlow, NoVerdict, Reply, Status
+from forjinn_spec.results import CaseResult
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.wiring import Services, services_for
 from forjinn_spec.spec.plan import AgentRef, Case, Target
-from forjinn_spec.spec.settings import DEMO
+from forjinn_spec.spec.settings import DEMO, Service
 from forjinn_spec.text import count, listing, quoted
 
-OK, WARNING, PROBLEM = "ok", "warning", "problem"
-_ALLOW = "enable it in the flow, under Configuration > Security > Override Configuration"
+OK = "ok"
+WARNING = "warning"
+PROBLEM = "problem"
+_ALLOW_OVERRIDE = "enable it in the flow, under Configuration > Security > Override Configuration"
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_ABOUT_STREAMING = {True: "; it can stream", False: "; it cannot stream", None: ""}
+_EASY_ANSWERS = {"The shop opens at nine.": Status.PASS, "The shop sells only bicycles.": Status.FAIL}
 
 
 @dataclass(frozen=True)
 class Finding:
-    level: str
+    """One line of the doctor's report."""
+
+    level: str  # OK, WARNING or PROBLEM.
     message: str
     remedy: str = ""
 
 
 def examine(project: Project, probe: bool) -> Iterator[Finding]:
-    cases: Sequence[Case] = ()
+    cases, about_specs = _load_cases(project)
+    yield about_specs
+    targets = [case.target for case in cases if case.target]
+    agents = _agents_to_examine(project, targets)
+    with services_for(project) as services:
+        about_host = list(_examine_host(services))
+        yield from about_host
+        reachable = all(finding.level != PROBLEM for finding in about_host)
+        if reachable:
+            for ref in agents:
+                yield from _examine_agent(services, ref, [target for target in targets if target.agent == ref])
+        yield _examine_judge(services, cases)
+        if probe and reachable:
+            yield from _probe_first(services, agents)
+
+
+def _load_cases(project: Project) -> tuple[Sequence[Case], Finding]:
     try:
         cases = project.plan().cases
-        yield Finding(OK, f"specs: {count(len(cases), 'case')}, with no mistake")
     except Refused as refusal:
-        absent = not project.request.paths and not any(problem.span for problem in refusal.problems)
-        yield Finding(WARNING if absent else PROBLEM, f"specs: {refusal}")
-    flows = [case.target.agent for case in cases if case.target] or list(project.settings.chatflows.values())
-    flows = [target_for(project, project.request.chatflow).agent] if project.request.chatflow else flows
-    with services_for(project) as services:
-        yield from (host := list(_host(services)))
-        reachable = all(finding.level != PROBLEM for finding in host)
-        for flow in dict.fromkeys(flows) if reachable else ():
-            yield from _chatflow(
-                services, flow, [case.target for case in cases if case.target and case.target.agent == flow]
-            )
-        yield from _judge(services, cases)
-        if probe and reachable:
-            yield from (
-                _probes(services, flows[0]) if flows else [Finding(PROBLEM, "probes: no flow", "pass --chatflow")]
-            )
+        no_specs_yet = not project.request.paths and not any(problem.span for problem in refusal.problems)
+        return (), Finding(WARNING if no_specs_yet else PROBLEM, f"specs: {refusal}")
+    return cases, Finding(OK, f"specs: {count(len(cases), 'case')}, with no mistake")
 
 
-def _host(services: Services) -> Iterator[Finding]:
-    host = services.project.settings.host
+def _agents_to_examine(project: Project, targets: Sequence[Target]) -> list[AgentRef]:
+    if project.request.chatflow:
+        return [target_for(project, project.request.chatflow).agent]
+    refs = [target.agent for target in targets] or project.settings.chatflows.values()
+    return list(dict.fromkeys(refs))
+
+
+def _examine_host(services: Services) -> Iterator[Finding]:
     try:
-        services.client.ping()
+        services.host().ping()
     except Refused as refusal:
         yield Finding(PROBLEM, f"host: {refusal}")
+        return
     except NoVerdict as error:
         yield Finding(PROBLEM, f"host: {error.message}", error.remedy)
-    else:
-        yield Finding(
-            OK, "host: the built-in demo agent, not a real server" if host == DEMO else f"host: {host} answers"
-        )
-        if host.startswith("https") and services.network.verify:
-            yield Finding(OK, "TLS: its certificate is trusted")
-        elif host.startswith("https"):
-            yield Finding(WARNING, "TLS: the certificate is not checked", "name it as `ca_bundle`, and drop --insecure")
-        elif host != DEMO and host.split("/")[2].rsplit(":", 1)[0] not in ("127.0.0.1", "localhost", "[::1]"):
-            yield Finding(WARNING, "TLS: keys travel to this host unencrypted", "use https:// if it offers it")
-
-
-def _chatflow(services: Services, flow: AgentRef, targets: Sequence[Target]) -> Iterator[Finding]:
-    client, streams = services.client, None
-    try:
-        streams = client.can_stream(flow)
-        # The server checks the key first, and then finds no pause to resume: so no node of an Agentflow runs.
-        client.conversation(Target(flow, timeout=30)).send(Message(decision="reject"))
-    except NoVerdict as error:
-        if error.cause is not Cause.REPLY:
-            yield Finding(
-                PROBLEM,
-                error.message if flow.id in error.message else f"chatflow {flow.id}: {error.message}",
-                error.remedy,
-            )
-            return
-    graph = client.graph(flow)
-    title = f"chatflow {flow.id}" + (f" ({graph.name})" if graph else "")
-    able = {True: "; it can stream", False: "; it cannot stream", None: ""}[streams]
-    yield Finding(OK, f"{title}: it exists and lets us in{able}")
-    if streams is False and any(target.streaming for target in targets):
-        yield Finding(
-            WARNING, f"{title}: cases ask for streaming, and will get whole replies", "set `streaming: false`"
-        )
-    wanted = sorted({name for target in targets for name in target.override or ()})
-    if graph is None:
-        unsure = f", or whether it would ignore the override of {quoted(wanted)}" * bool(wanted)
-        message = f"{title}: the key may not read its canvas, so node names cannot be verified{unsure}"
-        yield Finding(WARNING, message, f"put a key that may view flows in {flow.key_variable}")
-    elif ignored := [name for name in wanted if name not in graph.overridable]:
-        yield Finding(WARNING, f"{title}: it would ignore the override of {quoted(ignored)} without a word", _ALLOW)
-
-
-def _judge(services: Services, cases: Sequence[Case]) -> Iterator[Finding]:
-    judge = services.project.settings.judge
-    needed = {c.check_name for case in cases for b in case.bound_checks() for c in b.walk() if isinstance(c, Judged)}
-    if judge is None:
-        message = (
-            f"judge: none is set up, so {listing(sorted(needed))} cannot run"
-            if needed
-            else "judge: none, and none is needed"
-        )
-        yield Finding(WARNING if needed else OK, message, "set `judge:` in forjinn.yaml" * bool(needed))
         return
-    check = Faithful() if judge.kind == "local" else Judge(statement="The answer says that the shop opens at nine.")
-    for answer, right in (("The shop opens at nine.", Status.PASS), ("The shop sells only bicycles.", Status.FAIL)):
+    host = services.project.settings.host
+    if host == DEMO:
+        yield Finding(OK, "host: the built-in demo agent, not a real server")
+        return
+    yield Finding(OK, f"host: {host} answers")
+    if host.startswith("https") and services.network.verify:
+        yield Finding(OK, "TLS: its certificate is trusted")
+    elif host.startswith("https"):
+        yield Finding(WARNING, "TLS: the certificate is not checked", "name it as `ca_bundle`, and drop --insecure")
+    elif urlsplit(host).hostname not in _LOOPBACK:
+        yield Finding(WARNING, "TLS: keys travel to this host unencrypted", "use https:// if it offers it")
+
+
+def _examine_agent(services: Services, ref: AgentRef, targets: Sequence[Target]) -> Iterator[Finding]:
+    title = f"chatflow {ref.id}"
+    try:
+        access = services.host(ref.kind).verify(ref)
+    except NoVerdict as error:
+        yield Finding(PROBLEM, f"{title}: {error.message.removeprefix(f'{title}: ')}", error.remedy)
+        return
+    flow = services.live_agent(ref).describe()
+    if isinstance(flow, Flow):
+        title += f" ({flow.name})"
+    yield Finding(OK, f"{title}: it exists and lets us in{_ABOUT_STREAMING[access.can_stream]}")
+    if access.can_stream is False and any(target.streaming for target in targets):
+        message = f"{title}: cases ask for streaming, and will get whole replies"
+        yield Finding(WARNING, message, "set `streaming: false`")
+    overrides = sorted({name for target in targets for name in target.override or ()})
+    yield from _examine_canvas(title, flow, overrides)
+
+
+def _examine_canvas(title: str, flow: Flow | NoFlow, overrides: Sequence[str]) -> Iterator[Finding]:
+    if isinstance(flow, NoFlow):
+        message = f"{title}: {flow.reason}, so node names cannot be verified"
+        if overrides:
+            message += f", or whether it would ignore the override of {quoted(overrides)}"
+        yield Finding(WARNING, message, flow.remedy)
+        return
+    ignored = [name for name in overrides if name not in flow.overridable]
+    if ignored:
+        message = f"{title}: it would ignore the override of {quoted(ignored)} without a word"
+        yield Finding(WARNING, message, _ALLOW_OVERRIDE)
+
+
+def _examine_judge(services: Services, cases: Sequence[Case]) -> Finding:
+    judge = services.project.settings.judge
+    if judge:
+        return _try_judge(services, judge)
+    checks = [check for case in cases for bound in case.bound_checks() for check in bound.walk()]
+    judged = sorted({check.check_name for check in checks if isinstance(check, Judged)})
+    if judged:
+        message = f"judge: none is set up, so {listing(judged)} cannot run"
+        return Finding(WARNING, message, "set `judge:` in forjinn.yaml")
+    return Finding(OK, "judge: none, and none is needed")
+
+
+def _try_judge(services: Services, judge: Service) -> Finding:
+    check: Check = Judge(statement="The answer says that the shop opens at nine.")
+    if judge.kind == "local":
+        check = Faithful()
+    for answer, right_status in _EASY_ANSWERS.items():
         exchange = Exchange("When do you open?", Reply(answer, sources=("Our shop opens at nine every day.",)))
         try:
-            found = BoundCheck(check).run(Subject((exchange,), helpers=services.helpers))
+            verdict = BoundCheck(check).run(Subject((exchange,), helpers=services.helpers))
         except Refused as refusal:
-            yield Finding(PROBLEM, f"judge: {refusal}")
-            return
-        if found.status is not right:
-            wrong = found.status in (Status.PASS, Status.FAIL)
-            message = f'it gave "{answer}" a {found.status.value} on an easy question' if wrong else found.found
-            yield Finding(PROBLEM, f"judge: {message}", "use a stronger model" if wrong else found.remedy)
-            return
-    yield Finding(OK, f"judge: {judge.kind} {judge.model}".rstrip() + " passes a right answer and fails a wrong one")
+            return Finding(PROBLEM, f"judge: {refusal}")
+        if verdict.status in (Status.SKIP, Status.ERROR):
+            return Finding(PROBLEM, f"judge: {verdict.found}", verdict.remedy)
+        if verdict.status is not right_status:
+            message = f'judge: it gave "{answer}" a {verdict.status.value} on an easy question'
+            return Finding(PROBLEM, message, "use a stronger model")
+    name = f"{judge.kind} {judge.model}".rstrip()
+    return Finding(OK, f"judge: {name} passes a right answer and fails a wrong one")
 
 
-def _probes(services: Services, flow: AgentRef) -> Iterator[Finding]:
-    project = Project(replace(services.project.request, chatflow=flow.id, streaming=None, variables=()))
+def _probe_first(services: Services, agents: Sequence[AgentRef]) -> Iterator[Finding]:
+    if not agents:
+        yield Finding(PROBLEM, "probes: no flow", "pass --chatflow")
+        return
+    agent_id = agents[0].id
+    project = Project(replace(services.project.request, chatflow=agent_id, streaming=None, variables=()))
     cases, _ = compile_text(project, Path(project.settings.root, "model-check.yaml"), starter("model-check"))
     context = services.context(cases)
     for case in cases:
-        result, title = run_case(case, context), f"probe, {case.info.name.lower()}"
-        turns = result.telling.turns if result.telling else ()
-        if result.status is Status.PASS:
-            yield Finding(OK, f"{title}: works")
-        elif (
-            "tool_count" in case.info.checks
-            and result.status is not Status.ERROR
-            and not any(t.offered_tools for t in turns)
-        ):
-            yield Finding(WARNING, f"{title}: this flow offers no tool", "probe one that does, with --chatflow")
-        else:
-            remedy = (
-                next((v.remedy for v in result.verdicts() if v.remedy), "") or "see the flow's model and its settings"
-            )
-            yield Finding(WARNING if result.status is Status.SKIP else PROBLEM, f"{title}: {result.message}", remedy)
-    yield Finding(OK, f"The probes ran on {flow.id}. They show compatibility, not quality.")
+        yield _about_probe(run_case(case, context))
+    yield Finding(OK, f"The probes ran on {agent_id}. They show compatibility, not quality.")
+
+
+def _about_probe(result: CaseResult) -> Finding:
+    title = f"probe, {result.case.name.lower()}"
+    if result.status is Status.PASS:
+        return Finding(OK, f"{title}: works")
+    had_tools = any(turn.offered_tools for attempt in result.attempts for turn in attempt.turns)
+    if "tool_count" in result.case.checks and result.status is not Status.ERROR and not had_tools:
+        return Finding(WARNING, f"{title}: this flow offers no tool", "probe one that does, with --chatflow")
+    remedies = [verdict.remedy for verdict in result.verdicts() if verdict.remedy]
+    remedy = remedies[0] if remedies else "see the flow's model and its settings"
+    return Finding(WARNING if result.status is Status.SKIP else PROBLEM, f"{title}: {result.message}", remedy)

@@ -10,10 +10,43 @@ from forjinn_spec.spec.plan import Case
 from forjinn_spec.text import did_you_mean, listing
 
 
+def unknown_names(cases: Iterable[Case], coverages: Iterable[Coverage]) -> list[Problem]:
+    by_id = {coverage.graph.id: coverage for coverage in coverages}
+    problems: list[Problem] = []
+    for case in cases:
+        if case.target and case.target.agent.id in by_id:
+            for bound in case.bound_checks():
+                problems += _in_check(bound, by_id[case.target.agent.id])
+    return list(dict.fromkeys(problems))
+
+
+def _in_check(bound: BoundCheck, coverage: Coverage) -> Iterator[Problem]:
+    flow = coverage.graph
+    title = f'the flow "{flow.name or flow.id}"'
+    for name in _node_names(bound.check):
+        if not flow.has_node(name):
+            labels = [node.label for node in flow.nodes]
+            remedy = did_you_mean(name, labels, f"it has {listing(labels)}")
+            yield Problem(f'{title} has no node "{name}"', remedy, bound.span)
+    for name in _tool_names(bound.check):
+        has_tool = coverage.has_tool(name)
+        known = sorted(coverage.offered | coverage.called)
+        remedy = did_you_mean(name, known, f"its tools are {listing(known)}")
+        if has_tool is None:
+            message = f'{title} has no tool "{name}" in the parts that were reached'
+            yield Problem(message, remedy, bound.span, warning=True)
+        elif not has_tool:
+            yield Problem(f'{title} has no tool "{name}"', remedy, bound.span)
+    for part in bound.check.parts():
+        yield from _in_check(part, coverage)
+
+
 def _node_names(check: Check) -> Sequence[str]:
-    return (
-        check.names if isinstance(check, nodes.NamingNodes) else [check.name] if isinstance(check, nodes.Node) else ()
-    )
+    if isinstance(check, nodes.NamingNodes):
+        return check.names
+    if isinstance(check, nodes.Node):
+        return [check.name]
+    return ()
 
 
 def _tool_names(check: Check) -> Sequence[str]:
@@ -21,28 +54,6 @@ def _tool_names(check: Check) -> Sequence[str]:
         return [call.name for call in check.calls or ()]
     if isinstance(check, tools.NeverCalls | tools.OnlyTools | tools.OffersTools):
         return check.names
-    return [check.name] if isinstance(check, tools.CallsTool) else ()
-
-
-def _in_check(bound: BoundCheck, flow: Coverage) -> Iterator[Problem]:
-    title, labels = f'the flow "{flow.graph.name or flow.graph.id}"', [node.label for node in flow.graph.nodes]
-    for name in _node_names(bound.check):
-        if not flow.graph.has_node(name):
-            yield Problem(
-                f'{title} has no node "{name}"', did_you_mean(name, labels, f"it has {listing(labels)}"), bound.span
-            )
-    for name in _tool_names(bound.check):
-        if not (has := flow.has_tool(name)):
-            known = sorted(flow.offered | flow.called)
-            message = f'{title} has no tool "{name}"' + " in the parts that were reached" * (has is None)
-            yield Problem(
-                message, did_you_mean(name, known, f"its tools are {listing(known)}"), bound.span, has is None
-            )
-    for part in bound.check.parts():
-        yield from _in_check(part, flow)
-
-
-def unknown_names(cases: Iterable[Case], flows: Iterable[Coverage]) -> list[Problem]:
-    by_id = {flow.graph.id: flow for flow in flows}
-    named = ((bound, by_id[c.info.chatflow]) for c in cases if c.info.chatflow in by_id for bound in c.bound_checks())
-    return list(dict.fromkeys(problem for bound, flow in named for problem in _in_check(bound, flow)))
+    if isinstance(check, tools.CallsTool):
+        return [check.name]
+    return ()

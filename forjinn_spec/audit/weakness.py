@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from forjinn_spec.agents.recordings import Recordings, setup_of
+from forjinn_spec.agents.recordings import Recordings
+from forjinn_spec.agents.replay import Replay
 from forjinn_spec.authoring.drafting import run_on
 from forjinn_spec.authoring.suggestions import suggest
 from forjinn_spec.model import Exchange, NoVerdict, Reply, Status
@@ -48,11 +49,10 @@ def _spoilings(other_answer: str | None) -> Iterator[tuple[str, str, Callable[[R
     yield "dropped tool calls", "tools", lambda reply: replace(reply, tools=())
 
 
-def _recorded(case: Case, recordings: Recordings, project: Project) -> list[Exchange]:
-    assert case.target
+def _recorded(case: Case, replay: Replay) -> list[Exchange]:
     if any(turn.simulation for turn in case.turns):
         raise NoVerdict("its user is simulated, which needs the judge")
-    return recordings.conversation(case, project.secrets.scrub(setup_of(case.target)))
+    return replay.first_attempt(case)
 
 
 def _try(case: Case, turns: list[Exchange], other_answer: str | None, project: Project) -> Weakness:
@@ -72,10 +72,11 @@ def _try(case: Case, turns: list[Exchange], other_answer: str | None, project: P
 
 
 def weaknesses(project: Project, cases: Sequence[Case]) -> Iterator[Weakness]:
-    recordings, recorded = Recordings(project.recordings_folder), list[tuple[Case, list[Exchange]]]()
+    replay = Replay(Recordings(project.recordings_folder), project.secrets.scrub)
+    recorded: list[tuple[Case, list[Exchange]]] = []
     for case in (case for case in cases if case.target and not case.skip and not case.known_issue):
         try:
-            recorded.append((case, _recorded(case, recordings, project)))
+            recorded.append((case, _recorded(case, replay)))
         except NoVerdict as error:
             yield Weakness(case, untried=str(error))
     answers = [turns[-1].reply.answer for _, turns in recorded]

@@ -1,20 +1,21 @@
 """From a conversation that really happened to a case in a file."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from forjinn_spec.agents.scripted import ScriptedAgent
 from forjinn_spec.authoring.editing import SpecFile, compile_text
 from forjinn_spec.authoring.suggestions import Suggestion, suggest
 from forjinn_spec.authoring.yaml_text import item_lines, untemplated
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.subject import Helpers
 from forjinn_spec.diagnostics import refuse
+from forjinn_spec.engine.cases import run_case
 from forjinn_spec.engine.context import RunContext
-from forjinn_spec.engine.runner import run_case
 from forjinn_spec.engine.secrets import MARK
 from forjinn_spec.http.transport import Calls
 from forjinn_spec.model import Exchange, Message, NoVerdict, Reply
@@ -35,20 +36,11 @@ class Said:
     checks: Sequence[str]
 
 
-class _Canned:
-    def __init__(self, replies: Iterable[Reply]) -> None:
-        self._replies = iter(replies)
-
-    def send(self, message: Message) -> Reply:
-        if (reply := next(self._replies, None)) is None:
-            raise NoVerdict("there is no reply for this turn")
-        return reply
-
-
 def run_on(case: Case, replies: Sequence[Reply], project: Project) -> CaseResult:
     """The case's result on these replies, with no call to anyone. A check that needs a judge is left out."""
     helpers, once = Helpers(prices=project.settings.prices), replace(case.info, repeat=1, must_pass=1)
-    context = RunContext(lambda *_: _Canned(replies), lambda _: helpers, project.secrets, Calls(), allow_skips=True)
+    agent = ScriptedAgent(replies)
+    context = RunContext(lambda _: agent, helpers, project.secrets, Calls(), allow_skips=True)
     return run_case(replace(case, info=once, known_issue=""), context)
 
 
@@ -104,7 +96,8 @@ def draft(project: Project, prompts: Sequence[str], path: Path, name: str) -> tu
         raise refuse("a prompt is empty", "type what the user says, in quotes")
     turns = []
     with services_for(project) as services:
-        chat = services.client.conversation(target_for(project, chatflow))
+        target = target_for(project, chatflow)
+        chat = services.live_agent(target.agent).start(target)
         for message in map(Message, prompts):
             reply = chat.send(message)
             if not reply.answer.strip():

@@ -1,10 +1,10 @@
-"""What a check may look at, and the helpers that it may be lent."""
+"""What a check may look at: the turns under test, the flow, and the judge and models that it may ask."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from forjinn_spec.model import Exchange, Flow, JudgeCall, NodeRun, Price, Reply, ToolCall
+from forjinn_spec.model import Exchange, Flow, JudgeCall, NodeRun, NoFlow, Price, Reply, ToolCall
 
 
 class Missing(Exception):
@@ -12,7 +12,8 @@ class Missing(Exception):
 
     def __init__(self, reason: str, remedy: str = "") -> None:
         super().__init__(reason)
-        self.reason, self.remedy = reason, remedy
+        self.reason = reason
+        self.remedy = remedy
 
 
 class Blank(Exception):
@@ -25,16 +26,18 @@ class Unusable(ValueError):
 
 @dataclass(frozen=True)
 class Question:
-    """A prompt for a judge. `read` turns the raw reply into a value, or raises Unusable."""
+    """A prompt for a judge."""
 
     prompt: str
-    schema: dict[str, Any]
-    version: str
-    read: Callable[[str], Any]
-    confidential: bool = False
+    schema: dict[str, Any]  # The JSON Schema of the reply that is asked for.
+    version: str  # A digest of the prompt's fixed parts.
+    read: Callable[[str], Any]  # Turns the raw reply into a value, or raises Unusable.
+    confidential: bool = False  # It holds a system prompt.
 
 
 class Judge(Protocol):
+    """A language model that answers questions about a conversation."""
+
     def ask(self, question: Question, log: list[JudgeCall]) -> Any:
         """The value read from the reply. Every call, usable or not, is appended to `log`."""
 
@@ -48,6 +51,8 @@ class Entailment:
 
 
 class Entailer(Protocol):
+    """A model that says whether passages support a claim."""
+
     def claims(self, text: str) -> list[str]:
         """The sentences that assert something."""
 
@@ -56,25 +61,33 @@ class Entailer(Protocol):
 
 
 class Embedder(Protocol):
+    """A model that says how alike two texts are in meaning."""
+
     def similarity(self, first: str, second: str) -> float:
         """The cosine of the two texts' embeddings. Raises Missing when no model is installed."""
 
 
 @dataclass(frozen=True)
 class Helpers:
+    """What a check may use besides the conversation."""
+
     judge: Judge | None = None
-    entailer: Entailer | None = None
+    entailer: Entailer | None = None  # The local judge.
     embedder: Embedder | None = None
     prices: dict[str, Price] = field(default_factory=dict)
-    graph: Callable[[], Flow | None] = lambda: None
+    flow: Flow | NoFlow = NoFlow("no agent was asked, so there is no canvas")
+
+    def graph(self) -> Flow | None:
+        """The flow's canvas, when it is known."""
+        return self.flow if isinstance(self.flow, Flow) else None
 
 
 @dataclass(frozen=True)
 class Subject:
-    """The turns under test: one, or a whole conversation. `earlier` is what was said before them."""
+    """The turns under test: one, or a whole conversation."""
 
     turns: tuple[Exchange, ...]
-    earlier: tuple[Exchange, ...] = ()
+    earlier: tuple[Exchange, ...] = ()  # What was said before them.
     helpers: Helpers = Helpers()
 
     @property
@@ -99,7 +112,8 @@ class Subject:
     @property
     def answers(self) -> list[str]:
         """Every answer, for checks that forbid something."""
-        return [*(turn.reply.answer for turn in self.turns[:-1]), self.answer]
+        before_the_last = [turn.reply.answer for turn in self.turns[:-1]]
+        return [*before_the_last, self.answer]
 
     @property
     def reference(self) -> str:
@@ -136,7 +150,10 @@ class Subject:
 
     def each_turn(self) -> list["Subject"]:
         """Every turn by itself, seeing only what came before it."""
-        return [Subject((turn,), self.earlier + self.turns[:i], self.helpers) for i, turn in enumerate(self.turns)]
+        return [
+            Subject(turns=(turn,), earlier=self.earlier + self.turns[:index], helpers=self.helpers)
+            for index, turn in enumerate(self.turns)
+        ]
 
 
 def is_blank(text: str) -> bool:

@@ -1,151 +1,139 @@
 """Running cases side by side."""
 
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from queue import Empty, SimpleQueue
+from typing import NamedTuple
 
-from forjinn_spec.agents.recordings import FORMAT, RecordedTurn, Recording, request_of, setup_of
-from forjinn_spec.engine.attempt import AttemptRunner
+from forjinn_spec.engine.cases import FinishedAttempt, finish_case, run_attempt
+from forjinn_spec.engine.cases import run_case as run_case
 from forjinn_spec.engine.context import RunContext
 from forjinn_spec.engine.status import result_of
-from forjinn_spec.model import Cause, Message, NoVerdict, Reply, Status
+from forjinn_spec.model import Cause, Status
 from forjinn_spec.results import Attempt, CaseResult, not_run
 from forjinn_spec.spec.plan import Case
 
-_Played = tuple[Attempt, list[tuple[Message, Reply]]]
 _STOPPED = Attempt(
     Status.ERROR, error="not run: the run was stopped", remedy="finish it with --resume", cause=Cause.NOT_RUN
 )
+_POLL_SECONDS = 0.2  # On Windows only a timed wait lets Ctrl-C in.
 
 
-def run_case(case: Case, context: RunContext) -> CaseResult:
-    """One case in this thread."""
-    return _finish(
-        case, [_play(case, number, context) for number in range(0 if case.skip else case.info.repeat)], context
-    )
+class _Task(NamedTuple):
+    """One attempt for a worker to run."""
+
+    case_index: int
+    attempt_number: int
 
 
-def _play(case: Case, number: int, context: RunContext) -> _Played:
-    try:
-        play = AttemptRunner(case, number, context)
-        return play.run(), play.said if context.record_into else []
-    except Exception as error:  # A fault of ours must cost one case, not the run.
-        message = f"forjinn-spec itself failed here: {type(error).__name__}: {error}"
-        return Attempt(Status.ERROR, error=message, remedy="please report this, with the case", cause=Cause.REPLY), []
-
-
-def _finish(case: Case, played: Sequence[_Played], context: RunContext) -> CaseResult:
-    if case.skip:
-        return context.secrets.scrub(CaseResult(case.info, Status.SKIP, case.skip))
-    attempts = [attempt for attempt, _ in played]
-    try:
-        if not any(attempt.error for attempt in attempts):
-            _record(case, played, context)
-    except (NoVerdict, OSError) as error:
-        attempts = [replace(attempt, status=Status.ERROR, error=str(error), cause=Cause.REPLY) for attempt in attempts]
-    return context.secrets.scrub(result_of(case, attempts, context.allow_skips))
-
-
-def _record(case: Case, played: Sequence[_Played], context: RunContext) -> None:
-    if not context.record_into or not case.target:
-        return
-    checks = [check for bound in case.bound_checks() for check in bound.walk()]
-    calls = (call for attempt, _ in played for verdict in attempt.all_verdicts() for call in verdict.judge_calls)
-    reads_prompt = any(call.confidential for call in calls)
-    attempts = tuple(
-        tuple(
-            RecordedTurn(request_of(m), reply if reads_prompt else replace(reply, system_prompt=""))
-            for m, reply in said
-        )
-        for _, said in played
-    )
-    recording = context.secrets.scrub(Recording(FORMAT, case.info.id, context.mode, setup_of(case.target), attempts))
-    context.record_into.save(case.info, recording, any(check.check_name.endswith("_seconds") for check in checks))
+def _tasks(cases: Sequence[Case]) -> Iterator[_Task]:
+    for index, case in enumerate(cases):
+        for number in range(1 if case.skip else case.info.repeat):
+            yield _Task(index, number)
 
 
 class Runner:
-    """Hands every case's one result to `take`, which is never called twice at once.
+    """A pool of workers that hands every case's one result to `on_results`, which is never called twice at once.
 
-    A worker goes on only when its result has been taken, so at most `jobs` finished ones are ever unsaved.
+    A worker goes on only when its result has been handed over, so at most `jobs` finished ones are ever unsaved.
     """
 
     def __init__(
         self,
         cases: Sequence[Case],
         context: RunContext,
-        take: Callable[[list[CaseResult]], None],
+        on_results: Callable[[list[CaseResult]], None],
         fail_fast: bool = False,
     ) -> None:
-        self._cases, self._context, self._take, self._fail_fast = cases, context, take, fail_fast
-        self._units = ((i, n) for i, case in enumerate(cases) for n in range(1 if case.skip else case.info.repeat))
-        self._choosing, self._taking = threading.Lock(), threading.Lock()
-        self._failed = self._closed = False
-        self._begun: dict[int, dict[int, _Played]] = {}
+        self._cases = cases
+        self._context = context
+        self._on_results = on_results
+        self._fail_fast = fail_fast
+        self._stopped = context.calls.stopped
+        self._tasks = _tasks(cases)
+        self._tasks_lock = threading.Lock()
+        self._results_lock = threading.Lock()
+        self._failed_fast = False
+        self._closed = False
+        self._in_progress: dict[int, dict[int, FinishedAttempt]] = {}  # By case, then by attempt.
         self._done: set[int] = set()
-        self._ended: SimpleQueue[BaseException | None] = SimpleQueue()
+        self._worker_exits: SimpleQueue[BaseException | None] = SimpleQueue()
 
     def stop(self) -> None:
         """Safe in a signal handler, and from any thread."""
-        self._context.calls.stopped.set()
-        self._ended.put(None)
+        self._stopped.set()
+        self._worker_exits.put(None)
 
     def run(self, jobs: int) -> None:
-        working = min(jobs, sum(case.info.repeat for case in self._cases))
-        for _ in range(working):
+        workers = min(jobs, sum(case.info.repeat for case in self._cases))
+        for _ in range(workers):
             # Daemons, so that a stopped run need not wait for replies that it no longer wants.
             threading.Thread(target=self._work, daemon=True).start()
-        while working and not self._context.calls.stopped.is_set():
-            with suppress(Empty):
-                if error := self._ended.get(timeout=0.2):  # On Windows only a timed wait lets Ctrl-C in.
-                    self.stop()
-                    raise error
-                working -= 1
-        with self._taking:
+        self._wait_for(workers)
+        with self._results_lock:
             self._closed = True
-            self._take([self._unfinished(index) for index in range(len(self._cases)) if index not in self._done])
+            left = [index for index in range(len(self._cases)) if index not in self._done]
+            self._on_results([self._unfinished(index) for index in left])
 
-    def _next(self) -> tuple[int, int] | None:
-        with self._choosing:
-            unit = None if self._context.calls.stopped.is_set() else next(self._units, None)
-            if unit is None or (self._failed and unit[0] not in self._begun):
-                return None
-            self._begun.setdefault(unit[0], {})
-            return unit
+    def _wait_for(self, workers: int) -> None:
+        while workers and not self._stopped.is_set():
+            try:
+                error = self._worker_exits.get(timeout=_POLL_SECONDS)
+            except Empty:
+                continue
+            if error:
+                self.stop()
+                raise error
+            workers -= 1
 
     def _work(self) -> None:
         try:
-            while unit := self._next():
-                self._do(*unit)
+            while task := self._next_task():
+                self._run_task(task)
         except BaseException as error:
-            self._ended.put(error)
+            self._worker_exits.put(error)
         else:
-            self._ended.put(None)
+            self._worker_exits.put(None)
 
-    def _do(self, index: int, number: int) -> None:
-        case, played = self._cases[index], self._begun[index]
+    def _next_task(self) -> _Task | None:
+        with self._tasks_lock:
+            if self._stopped.is_set():
+                return None
+            task = next(self._tasks, None)
+            if task is None:
+                return None
+            if self._failed_fast and task.case_index not in self._in_progress:
+                return None
+            self._in_progress.setdefault(task.case_index, {})
+            return task
+
+    def _run_task(self, task: _Task) -> None:
+        """The worker that finishes a case's last attempt hands over its result."""
+        case = self._cases[task.case_index]
+        finished = self._in_progress[task.case_index]
         if not case.skip:
-            outcome = _play(case, number, self._context)
-            with self._choosing:
-                played[number] = outcome
-                if len(played) < case.info.repeat:
+            attempt = run_attempt(case, task.attempt_number, self._context)
+            with self._tasks_lock:
+                finished[task.attempt_number] = attempt
+                if len(finished) < case.info.repeat:
                     return
-        result = _finish(case, [played[n] for n in sorted(played)], self._context)
-        self._failed |= self._fail_fast and result.status in (Status.FAIL, Status.ERROR)
-        with self._taking:
+        result = finish_case(case, [finished[number] for number in sorted(finished)], self._context)
+        if self._fail_fast and result.status in (Status.FAIL, Status.ERROR):
+            self._failed_fast = True
+        with self._results_lock:
             if not self._closed:
-                self._take([result])
-                self._done.add(index)
-                del self._begun[index]
+                self._on_results([result])
+                self._done.add(task.case_index)
+                del self._in_progress[task.case_index]
 
     def _unfinished(self, index: int) -> CaseResult:
-        case, played = self._cases[index], dict(self._begun.get(index, {}))
+        case = self._cases[index]
         if case.skip:
-            return _finish(case, (), self._context)
-        if self._failed and not self._context.calls.stopped.is_set():
+            return finish_case(case, (), self._context)
+        if self._failed_fast and not self._stopped.is_set():
             result = not_run(case.info, "an earlier case did not pass (--fail-fast)", cause=Cause.FAIL_FAST)
         else:
-            attempts = [played[n][0] if n in played else _STOPPED for n in range(case.info.repeat)]
+            finished = dict(self._in_progress.get(index, {}))
+            attempts = [finished[each].attempt if each in finished else _STOPPED for each in range(case.info.repeat)]
             result = result_of(case, attempts, self._context.allow_skips)
         return self._context.secrets.scrub(result)

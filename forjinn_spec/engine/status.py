@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from forjinn_spec.model import Status, Verdict, worst
+from forjinn_spec.model import Cause, Status, Verdict, worst
 from forjinn_spec.results import Attempt, CaseResult
 from forjinn_spec.spec.plan import Case
 
@@ -19,45 +19,80 @@ def went_wrong(verdict: Verdict) -> bool:
 
 
 def status_of(verdicts: Iterable[Verdict], allow_skips: bool) -> Status:
-    """Where no check that counts has run, nothing has passed."""
-    counted = (v for v in verdicts if not v.warning)
-    return worst(v.status for v in counted if v.status is not Status.SKIP or not _may_skip(v, allow_skips))
+    """An attempt's status. Where no check that counts has run, nothing has passed."""
+    return worst(verdict.status for verdict in verdicts if _counts(verdict, allow_skips))
 
 
-def _may_skip(verdict: Verdict, allow_skips: bool) -> bool:
-    # A simulation that could not start leaves the rest of its case unsent, and that is never a pass.
-    return (allow_skips or verdict.optional) and verdict.check != "simulate"
+def _counts(verdict: Verdict, allow_skips: bool) -> bool:
+    if verdict.warning:
+        return False
+    if verdict.status is not Status.SKIP:
+        return True
+    if verdict.check == "simulate":  # It could not start, so the rest of its case was not sent.
+        return True
+    return not (allow_skips or verdict.optional)
 
 
-def _reason(attempt: Attempt) -> str:
-    telling = [v for v in attempt.all_verdicts() if v.status is attempt.status and not v.warning]
-    if attempt.error or not telling:
-        return attempt.error
-    lead = f"{telling[0].check} could not run: " if attempt.status is Status.SKIP else ""
-    return lead + telling[0].message + (f" (and {len(telling) - 1} more)" if len(telling) > 1 else "")
+def cause_of(verdicts: Iterable[Verdict]) -> Cause | None:
+    for verdict in verdicts:
+        if verdict.cause and not verdict.warning:
+            return verdict.cause
+    return None
 
 
 def result_of(case: Case, attempts: Sequence[Attempt], allow_skips: bool) -> CaseResult:
-    tally, needed = Counter(attempt.status for attempt in attempts), case.info.must_pass
-    passed, errors = tally[Status.PASS], tally[Status.ERROR]
-    if passed >= needed:
-        status = Status.PASS
-    elif passed + errors + tally[Status.SKIP] >= needed:
-        status = Status.ERROR if errors else Status.SKIP
-    else:
-        status = Status.FAIL
-    skipped = (v for attempt in attempts for v in attempt.all_verdicts() if v.status is Status.SKIP)
-    incomplete = not allow_skips and any(not (v.optional or v.warning) for v in skipped)
-    result = CaseResult(case.info, status, "", tuple(attempts), incomplete=incomplete)
-    if status is Status.PASS and len(attempts) == 1 and not case.known_issue:
-        return result
-    words = [f"{passed} of {len(attempts)} passed, {needed} needed"] * (len(attempts) > 1)
-    words += [_reason(result.telling)] if status is not Status.PASS and result.telling else []
-    hint = _OVERRIDE_HINT if status is Status.FAIL and case.target and case.target.override else ""
-    result = replace(result, message=": ".join(words), hint=hint)
-    if case.known_issue and status is Status.FAIL:
-        return replace(result, status=Status.SKIP, message=f"known issue: {case.known_issue}", known_issue=True)
-    if case.known_issue and status is Status.PASS:
-        message = f"fixed: remove this mark (known_issue: {case.known_issue})"
+    status = _case_status(attempts, case.info.must_pass)
+    incomplete = not allow_skips and _skipped_a_needed_check(attempts)
+    result = CaseResult(case.info, status, attempts=tuple(attempts), incomplete=incomplete)
+    sends_override = bool(case.target and case.target.override)
+    hint = _OVERRIDE_HINT if status is Status.FAIL and sends_override else ""
+    result = replace(result, message=_message(result), hint=hint)
+    if case.known_issue:
+        return _as_known_issue(result, case.known_issue)
+    return result
+
+
+def _case_status(attempts: Sequence[Attempt], needed: int) -> Status:
+    """A case fails only when it would even if every attempt without a verdict had passed."""
+    tally = Counter(attempt.status for attempt in attempts)
+    if tally[Status.PASS] >= needed:
+        return Status.PASS
+    if len(attempts) - tally[Status.FAIL] < needed:
+        return Status.FAIL
+    return Status.ERROR if tally[Status.ERROR] else Status.SKIP
+
+
+def _skipped_a_needed_check(attempts: Sequence[Attempt]) -> bool:
+    skipped = [verdict for attempt in attempts for verdict in attempt.all_verdicts() if verdict.status is Status.SKIP]
+    return any(not verdict.optional and not verdict.warning for verdict in skipped)
+
+
+def _message(result: CaseResult) -> str:
+    parts = []
+    if len(result.attempts) > 1:
+        parts.append(f"{result.passes} of {len(result.attempts)} passed, {result.case.must_pass} needed")
+    if result.status is not Status.PASS and result.telling:
+        parts.append(_reason(result.telling))
+    return ": ".join(parts)
+
+
+def _reason(attempt: Attempt) -> str:
+    deciding = [each for each in attempt.all_verdicts() if each.status is attempt.status and not each.warning]
+    if attempt.error or not deciding:
+        return attempt.error
+    first, *others = deciding
+    reason = first.message
+    if attempt.status is Status.SKIP:
+        reason = f"{first.check} could not run: {reason}"
+    if others:
+        reason += f" (and {len(others)} more)"
+    return reason
+
+
+def _as_known_issue(result: CaseResult, known_issue: str) -> CaseResult:
+    if result.status is Status.FAIL:
+        return replace(result, status=Status.SKIP, message=f"known issue: {known_issue}", known_issue=True)
+    if result.status is Status.PASS:
+        message = f"fixed: remove this mark (known_issue: {known_issue})"
         return replace(result, status=Status.FAIL, message=message, known_issue=True)
     return result

@@ -9,7 +9,8 @@ from forjinn_spec.text import brief
 def error_text(body: bytes) -> str:
     """What an error body says, be it JSON, a web page or plain text."""
     text = body[:100_000].decode("utf-8", "replace")
-    if data := coerce.mapping(coerce.parsed(text)):
+    data = coerce.mapping(coerce.parsed(text))
+    if data:
         said = coerce.first(data, "message", "error", "detail") or data
         return coerce.text(coerce.mapping(said).get("message") or said)
     if is_page(body):

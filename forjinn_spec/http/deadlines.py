@@ -10,31 +10,35 @@ from typing import Any
 from requests.adapters import HTTPAdapter
 
 _thread = threading.local()
-_SLACK = 0.25  # Setting a timeout is a system call, and each of those hands the interpreter to another thread.
+_SLACK_SECONDS = 0.25  # Setting a timeout is a system call, and each of those hands the interpreter to another thread.
+_BUFFER_BYTES = 65_536
 
 
 def set_deadline(seconds: float) -> None:
-    """For all that this thread sends and receives from now on."""
+    """Limits all that this thread sends and receives from now on."""
     _thread.deadline = time.monotonic() + seconds
 
 
-def _arm(sock: Any) -> None:
-    left = _thread.deadline - time.monotonic()
-    if left <= 0:
+def _apply_deadline(sock: Any) -> None:
+    seconds_left = _thread.deadline - time.monotonic()
+    if seconds_left <= 0:
         raise TimeoutError
-    if abs((sock.gettimeout() or 0) - left) > _SLACK:
-        sock.settimeout(left)
+    if abs((sock.gettimeout() or 0) - seconds_left) > _SLACK_SECONDS:
+        sock.settimeout(seconds_left)
 
 
-class _Reader(io.RawIOBase):
+class _DeadlineReader(io.RawIOBase):
+    """A socket's reader that allows each read only the time that is left."""
+
     def __init__(self, sock: Any, raw: Any) -> None:
-        self._sock, self._raw = sock, raw
+        self._sock = sock
+        self._raw = raw
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> Any:
-        _arm(self._sock)
+        _apply_deadline(self._sock)
         return self._raw.readinto(buffer)
 
     def close(self) -> None:
@@ -42,31 +46,37 @@ class _Reader(io.RawIOBase):
         super().close()
 
 
-class _Response(http.client.HTTPResponse):
+class _DeadlineResponse(http.client.HTTPResponse):
     def __init__(self, sock: Any, *arguments: Any, **options: Any) -> None:
         super().__init__(sock, *arguments, **options)
-        self.fp = io.BufferedReader(_Reader(sock, self.fp.detach()), 65_536)
+        self.fp = io.BufferedReader(_DeadlineReader(sock, self.fp.detach()), _BUFFER_BYTES)
 
 
 @cache
-def _timed(connection: Any) -> type:
-    def send(self: Any, data: Any) -> None:
-        if self.sock is not None and len(data) > 65_536:  # Else it would have only the time allowed for connecting.
-            _arm(self.sock)
-        connection.send(self, data)
+def _with_deadline(connection_class: Any) -> type:
+    """A subclass of urllib3's plain, TLS or proxy connection that keeps to the deadline."""
 
-    return type(connection.__name__, (connection,), {"response_class": _Response, "send": send})
+    class DeadlineConnection(connection_class):  # type: ignore[misc]
+        response_class = _DeadlineResponse
+
+        def send(self, data: Any) -> None:
+            # Else a large body would have only the time that is allowed for connecting.
+            if self.sock is not None and len(data) > _BUFFER_BYTES:
+                _apply_deadline(self.sock)
+            super().send(data)
+
+    return DeadlineConnection
 
 
 class DeadlineAdapter(HTTPAdapter):
-    """For one thread and one server. The pool is looked up once."""
+    """An adapter for one thread and one server, whose pool is looked up once."""
 
     _pool: Any = None
 
     def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
         if self._pool is None:
             self._pool = super().get_connection_with_tls_context(*arguments, **options)
-            self._pool.ConnectionCls = _timed(self._pool.ConnectionCls)
+            self._pool.ConnectionCls = _with_deadline(self._pool.ConnectionCls)
         return self._pool
 
     def build_response(self, req: Any, resp: Any) -> Any:

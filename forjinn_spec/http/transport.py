@@ -7,14 +7,14 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import requests
 import urllib3
+from requests.structures import CaseInsensitiveDict
 
 from forjinn_spec import limits
+from forjinn_spec.http import failures, retries
 from forjinn_spec.http.deadlines import DeadlineAdapter, set_deadline
 from forjinn_spec.model import Cause, NoVerdict
 from forjinn_spec.text import brief, count
@@ -22,20 +22,26 @@ from forjinn_spec.version import __version__
 
 _IDLE_SECONDS = 3  # Node closes idle connections after five, and a turn sent on a closing one could not be resent.
 _HEADERS = {"User-Agent": f"forjinn-spec/{__version__}", "Accept": "*/*", "Accept-Encoding": "identity"}
-_FAULTS = (requests.RequestException, urllib3.exceptions.HTTPError, OSError)
+_BUNDLE_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
+
+
+def _stopped() -> NoVerdict:
+    return NoVerdict("not run: the run was stopped", cause=Cause.NOT_RUN)
 
 
 class Calls:
-    """Counts the calls of a run, and ends them when the budget is spent or the run is stopped."""
+    """The count of a run's calls. It ends them when the budget is spent or the run is stopped."""
 
     def __init__(self, most: int | None = None) -> None:
-        self.most, self.made, self.stopped = most, 0, threading.Event()
+        self.most = most
+        self.made = 0
+        self.stopped = threading.Event()
         self._lock = threading.Lock()
 
     def spend(self) -> None:
         with self._lock:
             if self.stopped.is_set():
-                raise NoVerdict("not run: the run was stopped", cause=Cause.NOT_RUN)
+                raise _stopped()
             if self.most is not None and self.made >= self.most:
                 remedy = "raise the budget, or finish the run with --resume"
                 raise NoVerdict(f"not run: the budget of --max-calls {self.most} is spent", remedy, Cause.NOT_RUN)
@@ -44,36 +50,38 @@ class Calls:
 
 @dataclass(frozen=True)
 class Network:
-    """What all the servers of a run share. `verify` is true, false, or the path of the certificates to trust.
-    `direct` ignores any proxy."""
+    """The connection settings that all the servers of a run share."""
 
-    verify: bool | str = True
+    verify: bool | str = True  # Whether to check certificates, or the path of those to trust.
     retries: int = 2
     calls: Calls = field(default_factory=Calls)
-    direct: bool = False
+    direct: bool = False  # Ignore any proxy.
 
 
 class Response:
-    """An answer whose body is still to be read. `began` is when its attempt was sent."""
+    """An answer whose body is still to be read."""
 
     def __init__(self, raw: Any, began: float, timeout: float) -> None:
-        self._raw, self.began, self._timeout = raw, began, timeout
+        self.began = began  # When its request was sent, by the monotonic clock.
         self.status: int = raw.status
         self.headers: Any = raw.headers
-        self.kind: str = raw.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+        self.content_type: str = raw.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+        self._raw = raw
+        self._timeout = timeout
 
     def chunks(self, limit: int) -> Iterator[bytes]:
         size = 0
         try:
             while chunk := self._raw.read1(65_536, decode_content=True):
-                if (size := size + len(chunk)) > limit:
+                size += len(chunk)
+                if size > limit:
                     raise NoVerdict(f"the reply is larger than {limit // limits.MB} MB", "make the flow return less")
                 yield chunk
             if self._raw.length_remaining:
                 raise urllib3.exceptions.ProtocolError("the body is incomplete")
             self._raw.release_conn()
-        except _FAULTS as error:
-            raise _broken_off(error, self._timeout) from None
+        except failures.NETWORK_ERRORS as error:
+            raise failures.while_reading(error, self._timeout) from None
         finally:
             self.close()
 
@@ -86,122 +94,116 @@ class Response:
             self._raw.release_conn()
 
 
+class _ThreadConnection(threading.local):
+    """Each thread's own connection to a server."""
+
+    def __init__(self) -> None:
+        self.adapter: DeadlineAdapter | None = None
+        self.last_used = -math.inf
+
+    def fresh_adapter(self) -> DeadlineAdapter:
+        if self.adapter and time.monotonic() - self.last_used > _IDLE_SECONDS:
+            self.adapter.close()
+            self.adapter = None
+        if self.adapter is None:
+            self.adapter = DeadlineAdapter(pool_connections=1, pool_maxsize=1)
+        return self.adapter
+
+
 class Server:
-    """`busy` holds the statuses that mean "not done, ask again"."""
+    """One server, for any number of threads. `busy` holds the statuses that mean "not done, ask again"."""
 
     def __init__(self, address: str, network: Network, busy: tuple[int, ...] = (429,)) -> None:
-        self.address, self.network, self._busy = address, network, busy
+        self.address = address
+        self.network = network
+        self._busy = busy
         self._proxies = {} if network.direct else requests.utils.get_environ_proxies(address)
-        bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")
-        bundle = bundle or os.environ.get("SSL_CERT_FILE")
-        self._verify = (bundle or True) if network.verify is True else network.verify
-        self._base = self._prepared(address)
-        self._thread = threading.local()
+        self._verify = _certificates(network.verify)
+        self._base_url = _encoded(address)
+        self._connection = _ThreadConnection()
         if not network.verify:
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
-
-    @staticmethod
-    def _prepared(address: str) -> str:
-        request = requests.PreparedRequest()
-        request.prepare_url(address, None)
-        return str(request.url).rstrip("/")
 
     def send(
         self, path: str, headers: Mapping[str, str], timeout: float, body: bytes | None = None, counted: bool = True
     ) -> Response:
         """POST the body, or GET without one. It is sent again only when the server surely did not act on it."""
-        request = requests.PreparedRequest()
-        request.method, request.url, request.body = "GET" if body is None else "POST", self._base + path, body
-        length = {} if body is None else {"Content-Length": str(len(body))}
-        request.headers = {**_HEADERS, **headers, **length}  # type: ignore[assignment]
+        self._refuse_missing_certificates()
+        request = self._request(path, headers, body)
         attempt = 0
         while True:
             if counted:
                 self.network.calls.spend()
-            last, wait = attempt == self.network.retries, min(0.25 * 3**attempt, 5)
             try:
-                response = self._once(request, timeout)
-            except _FAULTS as error:
-                if last or not _refused(error):
-                    raise self._explain(error, timeout) from None
+                response = self._send_once(request, timeout)
+            except failures.NETWORK_ERRORS as error:
+                if attempt == self.network.retries or not failures.never_connected(error):
+                    raise failures.while_sending(error, self.address, timeout) from None
+                wait = retries.wait_after_failed_connect(attempt)
             else:
                 if response.status not in self._busy:
-                    return self._unless_redirected(response)
-                wait = _wait_asked(response, last, attempt)
+                    self._refuse_redirect(response)
+                    return response
+                wait = self._wait_while_busy(response, attempt)
             if self.network.calls.stopped.wait(wait):
-                raise NoVerdict("not run: the run was stopped", cause=Cause.NOT_RUN)
+                raise _stopped()
             attempt += 1
 
-    def _once(self, request: requests.PreparedRequest, timeout: float) -> Response:
-        own, began = self._thread, time.monotonic()
-        if began - getattr(own, "used", -math.inf) > _IDLE_SECONDS:
-            if hasattr(own, "adapter"):
-                own.adapter.close()
-            own.adapter = DeadlineAdapter(1, 1)
+    def _request(self, path: str, headers: Mapping[str, str], body: bytes | None) -> requests.PreparedRequest:
+        request = requests.PreparedRequest()
+        request.method = "GET" if body is None else "POST"
+        request.url = self._base_url + path
+        request.body = body
+        request.headers = CaseInsensitiveDict({**_HEADERS, **headers})
+        if body is not None:
+            request.headers["Content-Length"] = str(len(body))
+        return request
+
+    def _send_once(self, request: requests.PreparedRequest, timeout: float) -> Response:
+        began = time.monotonic()
+        adapter = self._connection.fresh_adapter()
         set_deadline(timeout)
-        times = (min(timeout, limits.CONNECT_SECONDS), timeout)
-        raw = own.adapter.send(request, stream=True, timeout=times, verify=self._verify, proxies=self._proxies)
-        own.used = time.monotonic()
+        timeouts = (min(timeout, limits.CONNECT_SECONDS), timeout)
+        raw = adapter.send(request, stream=True, timeout=timeouts, verify=self._verify, proxies=self._proxies)
+        self._connection.last_used = time.monotonic()
         return Response(raw, began, timeout)
 
-    def _unless_redirected(self, response: Response) -> Response:
+    def _refuse_missing_certificates(self) -> None:
+        if self.address.startswith("https") and isinstance(self._verify, str) and not os.path.exists(self._verify):
+            raise failures.no_secure_connection(self.address, f"there is no file {self._verify}")
+
+    def _refuse_redirect(self, response: Response) -> None:
         if 300 <= response.status < 400:
             response.close()
             place = brief(response.headers.get("Location", "another address"), 200)
             remedy = "redirects are not followed, so that no key goes astray; if that is the right server, name it"
             raise NoVerdict(f"{self.address} redirects to {place}", remedy, Cause.HOST)
-        return response
 
-    def _explain(self, error: Exception, timeout: float) -> NoVerdict:
-        said = str(error)
-        if "CERTIFICATE_VERIFY_FAILED" in said:
-            why = said.partition("certificate verify failed: ")[2].partition(" (_ssl")[0]
-            message = f"the certificate of {self.address} is not trusted ({why})"
-            remedy = "if your company issued it, name the company's certificate as `ca_bundle` in forjinn.yaml"
-        elif isinstance(error, requests.exceptions.SSLError) or "TLS CA certificate" in said:
-            message = f"a secure connection to {self.address} could not be made ({brief(said.split('Error(')[-1])})"
-            remedy = "check `ca_bundle`; if the server does not use TLS, write http://"
-        elif isinstance(error, requests.exceptions.ProxyError | requests.exceptions.InvalidSchema):
-            message = f"the proxy did not connect to {self.address}"
-            remedy = "check HTTP_PROXY and HTTPS_PROXY, or list the host in NO_PROXY"
-        elif isinstance(error, requests.exceptions.ConnectTimeout) or _refused(error):
-            why = "its name is unknown" if "NameResolution" in said else "nothing answers there"
-            message = f"cannot reach {self.address}: {why}"
-            remedy = "check the address, that the server is running, and any VPN"
-        else:
-            return _broken_off(error, timeout)
-        return NoVerdict(message, remedy, Cause.HOST)
+    def _wait_while_busy(self, response: Response, attempt: int) -> float:
+        """The seconds to wait before asking again. Raises when we will not ask again."""
+        said = ""
+        with suppress(NoVerdict):
+            said = brief(response.body().decode("utf-8", "replace"), 300)
+        state = "limiting the rate" if response.status == 429 else "busy"
+        problem = f"the server is {state} (HTTP {response.status}: {said})"
+        wait = retries.wait_after_busy(response.headers, attempt)
+        if wait > limits.RETRY_WAIT_SECONDS:
+            raise NoVerdict(f"{problem}, and asks to wait {count(round(wait), 'second')}", "run again later")
+        if attempt == self.network.retries:
+            raise NoVerdict(f"{problem}, after {count(attempt + 1, 'attempt')}", "lower --jobs, or raise --retries")
+        return max(wait, 0)
 
 
-def _refused(error: Exception) -> bool:
-    return isinstance(getattr(next(iter(error.args), None), "reason", None), urllib3.exceptions.NewConnectionError)
+def _certificates(verify: bool | str) -> bool | str:
+    """Unless the settings name certificates, the usual variables may."""
+    if verify is True:
+        for variable in _BUNDLE_VARIABLES:
+            if os.environ.get(variable):
+                return os.environ[variable]
+    return verify
 
 
-def _broken_off(error: BaseException, timeout: float) -> NoVerdict:
-    late = (requests.Timeout, urllib3.exceptions.TimeoutError, TimeoutError)
-    if isinstance(error, late) or "Timeout" in repr(error):
-        remedy = "if the agent needs longer, raise `timeout`; otherwise see where it hangs on the Executions page"
-        return NoVerdict(f"no complete reply came within {count(timeout, 'second')}", remedy, Cause.TIMEOUT)
-    remedy = "it was not sent again, since tools may already have run; see the server's log"
-    return NoVerdict("the connection broke before the reply was complete", remedy, Cause.CONNECTION)
-
-
-def _wait_asked(response: Response, last: bool, attempt: int) -> float:
-    """How long the server asks us to wait. Raises when we will not."""
-    said = ""
-    with suppress(NoVerdict):
-        said = brief(response.body().decode("utf-8", "replace"), 300)
-    wait, asked = float(min(2**attempt, 30)), response.headers.get("Retry-After", "")
-    with suppress(ValueError, TypeError, OverflowError):
-        wait = (parsedate_to_datetime(asked) - datetime.now(timezone.utc)).total_seconds()
-    for text, unit in ((asked, 1), (response.headers.get("retry-after-ms", ""), 1000)):
-        with suppress(ValueError):
-            wait = float(text) / unit if math.isfinite(float(text)) else wait
-    problem = (
-        f"the server is {'limiting the rate' if response.status == 429 else 'busy'} (HTTP {response.status}: {said})"
-    )
-    if wait > limits.RETRY_WAIT_SECONDS:
-        raise NoVerdict(f"{problem}, and asks to wait {count(round(wait), 'second')}", "run again later")
-    if last:
-        raise NoVerdict(f"{problem}, after {count(attempt + 1, 'attempt')}", "lower --jobs, or raise --retries")
-    return max(wait, 0)
+def _encoded(address: str) -> str:
+    request = requests.PreparedRequest()
+    request.prepare_url(address, None)
+    return str(request.url).rstrip("/")

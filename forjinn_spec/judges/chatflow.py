@@ -2,19 +2,24 @@
 
 from typing import Any
 
-from forjinn_spec.agents.flowise.client import Client
+from forjinn_spec.agents.base import Agent
 from forjinn_spec.judges.client import Answer
+from forjinn_spec.model import Message
 from forjinn_spec.spec.plan import Target
 
 
 class ChatflowJudge:
-    """The API has no output limit that every flow honours, so that is set on the flow's own model."""
+    """A judge back end that asks an agent. No output limit is sent: that is set on the flow's own model."""
 
     method = "chatflow"
 
-    def __init__(self, client: Client, target: Target) -> None:
-        self._client, self._target, self.model = client, target, target.agent.id
+    def __init__(self, agent: Agent, target: Target) -> None:
+        self.model = target.agent.id
+        self._agent = agent
+        self._target = target
 
     def complete(self, prompt: str, schema: dict[str, Any]) -> Answer:
-        reply = self._client.conversation(self._target).send(prompt)
-        return Answer(reply.answer, reply.tokens, "the judge flow paused for approval" if reply.paused_at else "")
+        reply = self._agent.start(self._target).send(Message(prompt))
+        if reply.paused_at:
+            return Answer(reply.answer, reply.tokens, "the judge flow paused for approval")
+        return Answer(reply.answer, reply.tokens)

@@ -1,6 +1,7 @@
 """A project's settings and checks, and the plan of its specs."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -25,26 +26,40 @@ def _read_trace(path: Path) -> Given:
 
 
 def _variables(pairs: tuple[str, ...]) -> dict[str, str]:
-    if wrong := next((pair for pair in pairs if not pair.partition("=")[0].strip() or "=" not in pair), None):
-        raise refuse(f'--var: "{wrong}" is not a variable with its value', "write --var NAME=VALUE")
-    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in pairs)}
+    variables = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals or not name.strip():
+            raise refuse(f'--var: "{pair}" is not a variable with its value', "write --var NAME=VALUE")
+        variables[name.strip()] = value
+    return variables
+
+
+def settings_file(config: str | None, paths: Sequence[str] = ()) -> Path | None:
+    """The file that --config names, else the nearest forjinn.yaml."""
+    return Path(config) if config else find_file(paths)
+
+
+def _with_demo_aliases(settings: Settings) -> Settings:
+    from forjinn_spec.demo.flows import FLOWS
+
+    aliases = dict(settings.chatflows)
+    for flow in FLOWS.values():
+        aliases.setdefault(flow.name, AgentRef(flow.id))
+    return replace(settings, chatflows=aliases)
 
 
 @dataclass(frozen=True)
 class Project:
+    """A user's project, as one request sees it. Each part is read when it is first needed."""
+
     request: Request
 
     @cached_property
     def settings(self) -> Settings:
         request = self.request
-        file = Path(request.config) if request.config else find_file(request.paths)
-        settings = load_settings(file, request.env, request.host)
-        if settings.host != DEMO:
-            return settings
-        from forjinn_spec.demo.flows import FLOWS
-
-        by_name = {flow.name: AgentRef(flow.id) for flow in FLOWS.values()}
-        return replace(settings, chatflows={**settings.chatflows, **by_name, **settings.chatflows})
+        settings = load_settings(settings_file(request.config, request.paths), request.env, request.host)
+        return _with_demo_aliases(settings) if settings.host == DEMO else settings
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -56,7 +71,11 @@ class Project:
 
     @property
     def paths(self) -> tuple[str, ...]:
-        return self.request.paths or ("specs" if os.path.isdir("specs") else shown(self.settings.root / "specs"),)
+        if self.request.paths:
+            return self.request.paths
+        if os.path.isdir("specs"):
+            return ("specs",)
+        return (shown(self.settings.root / "specs"),)
 
     @property
     def replaying(self) -> bool:
@@ -67,11 +86,15 @@ class Project:
         return Path(self.request.recordings) if self.request.recordings else self.settings.root / "recordings"
 
     def compiler(self, needs_chatflow: bool = True) -> Compiler:
-        asked = self.request
-        judge_all = asked.judge_all or bool(switched_on("FORJINN_LLM_JUDGE"))
-        variables = _variables(asked.variables)
+        request = self.request
         choices = Choices(
-            asked.chatflow, variables, asked.streaming, asked.timeout, asked.repeat, judge_all, needs_chatflow
+            chatflow=request.chatflow,
+            variables=_variables(request.variables),
+            streaming=request.streaming,
+            timeout=request.timeout,
+            repeat=request.repeat,
+            judge_all=request.judge_all or bool(switched_on("FORJINN_LLM_JUDGE")),
+            needs_chatflow=needs_chatflow,
         )
         return Compiler(self.settings, self.catalog, choices, _read_trace)
 

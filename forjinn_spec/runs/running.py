@@ -3,112 +3,134 @@
 import signal
 import threading
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 from forjinn_spec.analysis.gates import Gates
 from forjinn_spec.diagnostics import refuse
 from forjinn_spec.engine.runner import Runner
-from forjinn_spec.model import NoVerdict
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.writing import clear_reports
 from forjinn_spec.results import CaseResult, Run, RunInfo
+from forjinn_spec.runs import resume
 from forjinn_spec.runs.gating import gates_for
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.recorder import Outcome, RunRecorder, new_info, outputs_of
 from forjinn_spec.runs.request import Request
 from forjinn_spec.runs.selection import Selection, digest_of, read_shard, select
-from forjinn_spec.runs.wiring import mode_of, services_for
+from forjinn_spec.runs.wiring import agents_of, mode_of, services_for
 from forjinn_spec.spec.plan import Plan
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """Everything that could refuse a run has been looked at. `earlier` is the run to resume."""
+    """A run that is ready to start: everything that could refuse it has been looked at."""
 
     project: Project
     plan: Plan
     selection: Selection
     gates: Gates
     mode: str
-    earlier: Run | None = None
+    earlier: Run | None = None  # The run to resume.
 
 
 def prepare(request: Request, listener: Listener, only: Collection[str] | None = None, dry: bool = False) -> Prepared:
-    last: Run | None = None
-    clear_reports({} if dry else request.reports, spare=request.baseline)
+    """`only` holds the identities of the cases to keep. A `dry` run leaves old reports in place."""
+    _clear_reports(request, dry)
+    last = None
     if request.resume or request.failed:
-        from forjinn_spec.runs import resume
-
         last, request = resume.last_run(request)
-        clear_reports({} if dry else request.reports, spare=request.baseline)
+        _clear_reports(request, dry)  # The last run's flags may name more reports.
     project = Project(request)
-    plan, earlier = project.plan(), last if request.resume else None
+    plan = project.plan()
     for warning in plan.warnings:
         listener.warned(warning)
-    if last and request.failed:
-        only = resume.unpassed(last, [case.info for case in plan.cases])
-    elif earlier and earlier.request.get("failed"):
-        only = {result.case.id for result in earlier.results}
-    selection, mode = select(plan.cases, request.filters, only), mode_of(project, plan.cases)
+    if last:
+        only = _cases_to_run_again(last, request, plan)
+    selection = select(plan.cases, request.filters, only)
+    mode = mode_of(project, plan.cases)
+    earlier = last if request.resume else None
     if earlier:
         resume.refuse_narrowing(earlier, request, [case.info for case in selection.cases])
     gates = gates_for(request.gate_options, selection.whole, mode, project.settings.root)
-    if earlier and (earlier.info.mode, earlier.info.host) != (mode, "" if mode == "replay" else project.settings.host):
-        was = earlier.info.host or "recordings"
-        raise refuse(f"the last run used {was}, and this one would not", "resume it there, or start a new run")
-    return Prepared(project, plan, selection, gates, mode, earlier)
-
-
-def _info(prepared: Prepared) -> RunInfo:
-    request, selection, earlier = prepared.project.request, prepared.selection, prepared.earlier
-    info = new_info(prepared.project.settings, prepared.mode, request.name)
     if earlier:
-        info = replace(info, id=earlier.info.id, started=earlier.info.started, seconds=earlier.info.seconds)
-        info = replace(info, calls=earlier.info.calls)
+        _refuse_another_host(earlier.info, mode, project.settings.host)
+    return Prepared(project=project, plan=plan, selection=selection, gates=gates, mode=mode, earlier=earlier)
+
+
+def _clear_reports(request: Request, dry: bool) -> None:
+    if not dry:
+        clear_reports(request.reports, spare=request.baseline)
+
+
+def _cases_to_run_again(last: Run, request: Request, plan: Plan) -> Collection[str] | None:
+    """None stands for all of them."""
+    if request.failed:
+        return resume.unpassed(last, [case.info for case in plan.cases])
+    if last.request.get("failed"):
+        return {result.case.id for result in last.results}
+    return None
+
+
+def _refuse_another_host(earlier: RunInfo, mode: str, host: str) -> None:
+    same_host = mode == "replay" or earlier.host == host
+    if earlier.mode != mode or not same_host:
+        message = f"the last run used {earlier.host or 'recordings'}, and this one would not"
+        raise refuse(message, "resume it there, or start a new run")
+
+
+def execute(prepared: Prepared, listener: Listener) -> Outcome:
+    project = prepared.project
+    cases = prepared.selection.cases
+    with services_for(project) as services:
+        context = services.context(cases)
+        recorder = _start_recorder(prepared, listener)
+        to_run = [case for case in cases if case.info not in recorder]
+        runner = Runner(to_run, context, recorder.add, project.request.fail_fast)
+        with _stopping_on_signals(runner) as signals:
+            runner.run(project.request.jobs or project.settings.jobs)
+            # A stopped run does not wait for the server any more.
+            flows = () if signals else services.flows(agents_of(cases))
+            return recorder.finish(signals[0] if signals else 0, calls=context.calls.made, graphs=flows)
+
+
+def _start_recorder(prepared: Prepared, listener: Listener) -> RunRecorder:
+    cases = [case.info for case in prepared.selection.cases]
+    kept: Iterable[CaseResult] = ()
+    if prepared.earlier:
+        kept = resume.still_good(prepared.earlier, cases)
+    outputs = outputs_of(prepared.project)
+    return RunRecorder(_run_info(prepared), cases, gates=prepared.gates, outputs=outputs, listener=listener, kept=kept)
+
+
+def _run_info(prepared: Prepared) -> RunInfo:
+    request = prepared.project.request
+    info = new_info(prepared.project.settings, prepared.mode, request.name)
+    if prepared.earlier:
+        earlier = prepared.earlier.info
+        info = replace(info, id=earlier.id, started=earlier.started, seconds=earlier.seconds, calls=earlier.calls)
     if request.shard:
         number, shards = read_shard(request.shard)
-        info = replace(info, shard=f"{number}/{shards}", selection_digest=digest_of(selection.whole))
-    return replace(info, left_out=selection.left_out)
+        info = replace(info, shard=f"{number}/{shards}", selection_digest=digest_of(prepared.selection.whole))
+    return replace(info, left_out=prepared.selection.left_out)
 
 
 @contextmanager
 def _stopping_on_signals(runner: Runner) -> Iterator[list[int]]:
+    """Yields the list of the signals received. Only the main thread can receive any."""
     received: list[int] = []
 
     def stop(number: int, frame: Any) -> None:
         received.append(number)
         runner.stop()
 
-    mine = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, stop) for number in mine}
+    old_handlers = {}
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):
+            old_handlers[number] = signal.signal(number, stop)
     try:
         yield received
     finally:
-        for number, handler in before.items():
+        for number, handler in old_handlers.items():
             signal.signal(number, handler)
-
-
-def execute(prepared: Prepared, listener: Listener, with_graphs: bool = False) -> Outcome:
-    project, cases, info = prepared.project, prepared.selection.cases, _info(prepared)
-    request, infos = project.request, [case.info for case in cases]
-    with services_for(project) as services:
-        context = services.context(cases)
-        kept: Iterable[CaseResult] = ()
-        if prepared.earlier:
-            from forjinn_spec.runs.resume import still_good
-
-            kept = still_good(prepared.earlier, infos)
-        outputs = outputs_of(project)
-        recorder = RunRecorder(info, infos, gates=prepared.gates, outputs=outputs, listener=listener, kept=kept)
-        to_run = [case for case in cases if case.info not in recorder]
-        runner = Runner(to_run, context, recorder.add, request.fail_fast)
-        with _stopping_on_signals(runner) as signals:
-            runner.run(request.jobs or project.settings.jobs)
-            if (with_graphs or request.html or request.record) and not signals:
-                for flow in dict.fromkeys(case.target.agent for case in cases if case.target and not case.skip):
-                    with suppress(NoVerdict):
-                        services.graph(flow)
-            graphs = tuple(services.graphs[key] for key in sorted(services.graphs))
-            return recorder.finish(signals[0] if signals else 0, calls=context.calls.made, graphs=graphs)

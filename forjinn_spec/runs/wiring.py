@@ -1,19 +1,22 @@
-"""Wiring the agent, the judge and the recordings that the settings and flags call for."""
+"""Wiring the agents, the judge and the recordings that the settings and flags call for."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 
-from forjinn_spec.agents.flowise.client import Client
-from forjinn_spec.agents.recordings import Recordings, Replayed, setup_of
-from forjinn_spec.checks.subject import Embedder, Helpers
+from forjinn_spec.agents import registry
+from forjinn_spec.agents.base import Agent, AgentHost, Connection
+from forjinn_spec.agents.recordings import Recordings
+from forjinn_spec.agents.replay import Replay, ReplayedAgent
+from forjinn_spec.checks.subject import Embedder, Helpers, Judge
 from forjinn_spec.diagnostics import refuse
-from forjinn_spec.engine.context import Chat, RunContext
+from forjinn_spec.engine.context import RunContext
 from forjinn_spec.http.transport import Calls, Network
 from forjinn_spec.judges.client import Backend, JudgeClient
 from forjinn_spec.model import Flow
+from forjinn_spec.once import Once
 from forjinn_spec.runs.project import Project
 from forjinn_spec.spec.plan import DEFAULT_KEY_VARIABLE, AgentRef, Case, Target
 from forjinn_spec.spec.settings import DEMO, JUDGE_KEY_VARIABLE, Service
@@ -22,120 +25,158 @@ _NO_HOST = "pass --host, set FORJINN_HOST, or write `host:` in forjinn.yaml; `de
 
 
 def mode_of(project: Project, cases: Iterable[Case]) -> str:
-    if not any(case.target for case in cases):
-        return "replay" if project.replaying else "live"
-    return "replay" if project.replaying else "demo" if project.settings.host == DEMO else "live"
+    """live, demo or replay."""
+    if project.replaying:
+        return "replay"
+    if project.settings.host == DEMO and any(case.target for case in cases):
+        return "demo"
+    return "live"
+
+
+def agents_of(cases: Iterable[Case]) -> list[AgentRef]:
+    """The agents that these cases talk to."""
+    return list(dict.fromkeys(case.target.agent for case in cases if case.target and not case.skip))
 
 
 class Services:
+    """Everything outside that a command talks to. Each part is made when it is first needed, and ends with `stack`."""
+
     def __init__(self, project: Project, stack: ExitStack) -> None:
-        self.project, self._stack = project, stack
-        request, settings = project.request, project.settings
-        if request.record and project.replaying:
+        if project.request.record and project.replaying:
             raise refuse("--record calls the agent, which --replay and FORJINN_OFFLINE forbid", "use one of them")
-        verify = False if request.insecure else str(settings.ca_bundle) if settings.ca_bundle else True
-        self.network = Network(verify, request.retries, Calls(request.max_calls))
-        self._recordings = Recordings(project.recordings_folder) if request.record or project.replaying else None
-        self.graphs: dict[str, Flow] = {}
+        self.project = project
+        self.network = _network(project)
+        self._stack = stack
+        self._recordings = Recordings(project.recordings_folder)
+        self._replay = Replay(self._recordings, project.secrets.scrub)
+        self._hosts: Once[str, AgentHost] = Once()
+        self._agents: Once[AgentRef, Agent] = Once()
 
-    def _client(self, host: str, keys: dict[str, str] | None = None) -> Client:
-        if not host:
+    def host(self, kind: str = AgentRef.kind) -> AgentHost:
+        """The real host of the project's agents, also under --replay."""
+        return self._hosts.get(kind, lambda: self._connect(kind, self.project.settings.host, os.environ))
+
+    def _connect(self, kind: str, address: str, keys: Mapping[str, str]) -> AgentHost:
+        if not address:
             raise refuse("no host is set, so there is no server to ask", _NO_HOST)
-        if host == DEMO:
-            from forjinn_spec.demo.server import demo_agent
+        if address != DEMO:
+            return registry.connect(kind, Connection(address, self.network, keys))
+        from forjinn_spec.demo.server import demo_agent
 
-            return Client(self._stack.enter_context(demo_agent()), replace(self.network, direct=True), {})
-        return Client(host, self.network, os.environ if keys is None else keys)
+        demo_address = self._stack.enter_context(demo_agent())
+        return registry.connect(kind, Connection(demo_address, replace(self.network, direct=True), keys={}))
+
+    def live_agent(self, ref: AgentRef) -> Agent:
+        return self.host(ref.kind).agent(ref)
+
+    def agent(self, ref: AgentRef) -> Agent:
+        """The agent that a run talks to: under --replay, its recordings."""
+        if self.project.replaying:
+            return self._agents.get(ref, lambda: ReplayedAgent(self._replay, ref))
+        return self._agents.get(ref, lambda: self.live_agent(ref))
+
+    def flows(self, refs: Iterable[AgentRef]) -> tuple[Flow, ...]:
+        """The canvases that are known of these agents, in the form that may be stored."""
+        described = [self.agent(ref).describe() for ref in refs]
+        by_id = {flow.id: flow.without_prompts() for flow in described if isinstance(flow, Flow)}
+        return tuple(by_id[flow_id] for flow_id in sorted(by_id))
+
+    def context(self, cases: Sequence[Case]) -> RunContext:
+        """Refuses, before anything is sent, when the cases lack a host or a key."""
+        project = self.project
+        if not project.replaying:
+            for ref in agents_of(cases):
+                self._refuse_without_host_or_key(ref)
+        return RunContext(
+            agent=self.agent,
+            helpers=self.helpers,
+            secrets=project.secrets,
+            calls=self.network.calls,
+            mode=mode_of(project, cases),
+            allow_skips=project.request.allow_skips or project.settings.allow_skips,
+            record_into=self._recordings if project.request.record else None,
+        )
+
+    def _refuse_without_host_or_key(self, ref: AgentRef) -> None:
+        self.host(ref.kind)
+        needs_own_key = ref.key_variable != DEFAULT_KEY_VARIABLE and self.project.settings.host != DEMO
+        if needs_own_key and not os.environ.get(ref.key_variable, "").strip():
+            message = f"{ref.key_variable} is not set, and forjinn.yaml names it as a chatflow's key"
+            raise refuse(message, "set it to that key")
 
     @cached_property
-    def client(self) -> Client:
-        return self._client(self.project.settings.host)
+    def helpers(self) -> Helpers:
+        settings = self.project.settings
+        helpers = Helpers(embedder=self._embedder(), prices=settings.prices)
+        if settings.judge and settings.judge.kind == "local":
+            from forjinn_spec.judges.local import LocalJudge
 
-    def graph(self, chatflow: AgentRef) -> Flow | None:
-        if self.project.replaying:
-            found = self._recordings.graph(chatflow.id) if self._recordings else None
-        else:
-            found = self.client.graph(chatflow)
-            if found and self._recordings and chatflow.id not in self.graphs:
-                self._recordings.save_graph(found)
-        if found:
-            self.graphs[chatflow.id] = found
-        return found
+            return replace(helpers, entailer=LocalJudge(settings.judge.model, offline=self.project.replaying))
+        return replace(helpers, judge=self._judge())
 
-    def _backend(self, judge: Service) -> Backend:
-        request, settings = self.project.request, self.project.settings
-        timeout = max(request.timeout or 0, settings.timeout)
-        if judge.kind == "openai":
+    @property
+    def _recordings_in_use(self) -> Recordings | None:
+        if self.project.request.record or self.project.replaying:
+            return self._recordings
+        return None
+
+    def _judge(self) -> Judge | None:
+        project = self.project
+        service = project.settings.judge
+        if project.replaying:
+            was_recorded = (project.recordings_folder / "judge").is_dir()
+            if service or was_recorded:
+                return JudgeClient(None, self._recordings, project.secrets.scrub)
+        elif service:
+            return JudgeClient(self._judge_backend(service), self._recordings_in_use, project.secrets.scrub)
+        return None
+
+    def _judge_backend(self, service: Service) -> Backend:
+        request = self.project.request
+        timeout = max(request.timeout or 0, self.project.settings.timeout)
+        if service.kind == "openai":
             from forjinn_spec.judges.openai import OpenAIJudge
 
-            return OpenAIJudge(judge, self.network, timeout, request.max_output_tokens)
-        if judge.kind == "anthropic":
+            return OpenAIJudge(service, self.network, timeout, request.max_output_tokens)
+        if service.kind == "anthropic":
             from forjinn_spec.judges.anthropic import AnthropicJudge
 
-            return AnthropicJudge(judge, self.network, timeout, request.max_output_tokens)
+            return AnthropicJudge(service, self.network, timeout, request.max_output_tokens)
+        return self._chatflow_judge(service, timeout)
+
+    def _chatflow_judge(self, service: Service, timeout: float) -> Backend:
         from forjinn_spec.judges.chatflow import ChatflowJudge
 
-        variable = judge.key_variable or JUDGE_KEY_VARIABLE
-        if judge.base_url in ("", settings.host):
-            client, own = self.client, judge.key_variable or os.environ.get(variable)
-            variable = variable if own else DEFAULT_KEY_VARIABLE
+        ref = AgentRef(service.model, service.key_variable or JUDGE_KEY_VARIABLE)
+        key = os.environ.get(ref.key_variable, "")
+        if service.base_url in ("", self.project.settings.host):
+            host = self.host(ref.kind)
+            if not service.key_variable and not key:
+                ref = replace(ref, key_variable=DEFAULT_KEY_VARIABLE)
         else:  # Another host gets its own key, and neither the agent's nor the login cookie.
-            client = self._client(judge.base_url, {variable: os.environ.get(variable, "")})
-        return ChatflowJudge(client, Target(AgentRef(judge.model, variable), judge.streaming, timeout))
+            host = self._connect(ref.kind, service.base_url, {ref.key_variable: key})
+        return ChatflowJudge(host.agent(ref), Target(ref, service.streaming, timeout))
 
     def _embedder(self) -> Embedder:
         from forjinn_spec.judges.embeddings import LocalEmbedder, RemoteEmbedder
 
-        project, service = self.project, self.project.settings.embeddings
+        project = self.project
+        service = project.settings.embeddings
         if service.kind == "local":
-            return LocalEmbedder(service.model, project.replaying)
+            return LocalEmbedder(service.model, offline=project.replaying)
         from forjinn_spec.judges.openai import OpenAIServer
 
         server = None if project.replaying else OpenAIServer(service, self.network, project.settings.timeout)
-        return RemoteEmbedder(server, self._recordings, project.secrets.scrub)
+        return RemoteEmbedder(server, self._recordings_in_use, project.secrets.scrub)
 
-    @cached_property
-    def helpers(self) -> Helpers:
-        project, judge = self.project, self.project.settings.judge
-        helpers = Helpers(embedder=self._embedder(), prices=project.settings.prices)
-        if judge and judge.kind == "local":
-            from forjinn_spec.judges.local import LocalJudge
 
-            return replace(helpers, entailer=LocalJudge(judge.model, project.replaying))
-        if project.replaying and (judge or (project.recordings_folder / "judge").is_dir()):
-            return replace(helpers, judge=JudgeClient(None, self._recordings, project.secrets.scrub))
-        return (
-            replace(helpers, judge=JudgeClient(self._backend(judge), self._recordings, project.secrets.scrub))
-            if judge
-            else helpers
-        )
-
-    def _open(self, case: Case, target: Target, attempt: int) -> Chat:
-        if self._recordings and self.project.replaying:
-            return Replayed(self._recordings, case.info, attempt, setup_of(target), self.project.secrets.scrub)
-        return self.client.conversation(target)
-
-    def context(self, cases: Iterable[Case]) -> RunContext:
-        """Refuses, before anything is sent, when the cases lack a host or a key."""
-        project, cases = self.project, list(cases)
-        flows = {case.target.agent for case in cases if case.target and not case.skip}
-        if flows and not project.replaying and self.client and project.settings.host != DEMO:
-            for name in sorted({flow.key_variable for flow in flows} - {DEFAULT_KEY_VARIABLE}):
-                if not os.environ.get(name, "").strip():
-                    raise refuse(
-                        f"{name} is not set, and forjinn.yaml names it as a chatflow's key", "set it to that key"
-                    )
-        plain = self.helpers
-        lent = {flow: replace(plain, graph=lambda flow=flow: self.graph(flow)) for flow in flows}  # type: ignore[misc]
-        return RunContext(
-            self._open,
-            lambda target: lent.get(target.agent, plain) if target else plain,
-            project.secrets,
-            self.network.calls,
-            mode_of(project, cases),
-            project.request.allow_skips or project.settings.allow_skips,
-            self._recordings if project.request.record else None,
-        )
+def _network(project: Project) -> Network:
+    verify: bool | str = True
+    if project.request.insecure:
+        verify = False
+    elif project.settings.ca_bundle:
+        verify = str(project.settings.ca_bundle)
+    return Network(verify=verify, retries=project.request.retries, calls=Calls(project.request.max_calls))
 
 
 @contextmanager

@@ -16,23 +16,33 @@ DEFAULT_KEY_VARIABLE = "FORJINN_API_KEY"
 
 @dataclass(frozen=True)
 class AgentRef:
+    """Which agent: its id, the variable that holds its key, and its kind in `agents.registry`."""
+
     id: str
     key_variable: str = DEFAULT_KEY_VARIABLE
+    kind: str = "chatflow"
 
 
 @dataclass(frozen=True)
 class Target:
-    """Which agent to talk to, and how. `history` holds pairs of "user" or "agent" and a text."""
+    """An agent, and how to talk to it."""
 
     agent: AgentRef
     streaming: bool = False
-    timeout: float = 120
+    timeout: float = 120  # Seconds for one turn.
     override: dict[str, Any] | None = None
-    history: tuple[tuple[str, str], ...] = ()
+    history: tuple[tuple[str, str], ...] = ()  # Pairs of "user" or "agent" and a text.
+
+    @property
+    def chatflow(self) -> AgentRef:
+        """The name by which programs written for 0.1.0 read `agent`."""
+        return self.agent
 
 
 @dataclass(frozen=True)
 class Save:
+    """A value to take from an answer, by a pattern or by a path into its JSON."""
+
     name: str
     span: Span
     pattern: Pattern | None = None
@@ -41,6 +51,8 @@ class Save:
 
 @dataclass(frozen=True)
 class Simulation:
+    """A user for the judge's model to play."""
+
     goal: str
     persona: str = "helpful"
     max_turns: int = 5
@@ -48,12 +60,12 @@ class Simulation:
 
 @dataclass(frozen=True)
 class Turn:
-    """`always` applies to every reply. `checks` applies to this turn: for a simulation, to all of its exchanges."""
+    """One message to send, with the checks on its reply."""
 
     message: Message
     span: Span
-    always: tuple[BoundCheck, ...] = ()
-    checks: tuple[BoundCheck, ...] = ()
+    always: tuple[BoundCheck, ...] = ()  # The file's checks for every reply.
+    checks: tuple[BoundCheck, ...] = ()  # This turn's own. For a simulation, they read all of its exchanges.
     reference: str | None = None
     saves: tuple[Save, ...] = ()
     simulation: Simulation | None = None
@@ -70,15 +82,16 @@ class Given:
 
 @dataclass(frozen=True)
 class Case:
-    """`with_saved` compiles the case again with the values saved so far; only a case that saves has it."""
+    """One compiled case. It has either a `target` to talk to, or a `given` exchange to grade."""
 
     info: CaseInfo
     turns: tuple[Turn, ...]
-    checks: tuple[BoundCheck, ...] = ()
+    checks: tuple[BoundCheck, ...] = ()  # On the whole conversation.
     target: Target | None = None
     given: Given | None = None
     skip: str = ""
     known_issue: str = ""
+    # Compiles the case again with the values saved so far. Only a case that saves has it.
     with_saved: Callable[[Mapping[str, Any]], "Case"] | None = None
 
     def bound_checks(self) -> Iterator[BoundCheck]:
@@ -90,8 +103,8 @@ class Case:
 
 @dataclass(frozen=True)
 class Plan:
-    """`files` gives the path of each file that the cases name as theirs."""
+    """The cases of all the specs, in file order."""
 
     cases: tuple[Case, ...]
     warnings: tuple[Problem, ...] = ()
-    files: Mapping[str, Path] = field(default_factory=dict)
+    files: Mapping[str, Path] = field(default_factory=dict)  # The path of each file that the cases name as theirs.

@@ -12,12 +12,11 @@ from forjinn_spec.authoring.editing import SpecFile
 from forjinn_spec.checks.catalog import describe
 from forjinn_spec.diagnostics import Refused, refuse
 from forjinn_spec.engine.evidence import turn_result
-from forjinn_spec.model import Exchange, Message, NoVerdict, Reply
+from forjinn_spec.model import Exchange, Flow, Message, NoVerdict, Reply
 from forjinn_spec.results import TurnResult
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.wiring import Services, services_for
 from forjinn_spec.spec.expectations import checks_from
-from forjinn_spec.spec.plan import AgentRef
 from forjinn_spec.ui.check_form import fields_of, line_of
 from forjinn_spec.ui.specs import spec_files
 from forjinn_spec.ui.workspace import page, workspace
@@ -40,9 +39,11 @@ class _Chat:
     def __init__(self, project: Project, chatflow: str) -> None:
         self.project, self.chatflow, self.stack = project, chatflow, ExitStack()
         target = target_for(project, chatflow)
-        client = Services(project, self.stack).client
-        self.title = graph.name if (graph := client.graph(target.agent)) and graph.name else chatflow
-        self.conversation, self.turns = client.conversation(target), list[_Turn]()
+        agent = Services(project, self.stack).live_agent(target.agent)
+        flow = agent.describe()
+        self.title = flow.name if isinstance(flow, Flow) and flow.name else chatflow
+        self.conversation = agent.start(target)
+        self.turns: list[_Turn] = []
 
     def send(self, message: Message) -> None:
         reply, project = self.conversation.send(message), self.project
@@ -56,7 +57,7 @@ def _flows(project: Project) -> dict[str, str]:
     flows = {alias: alias for alias in project.settings.chatflows}
     with suppress(Refused, NoVerdict), services_for(project) as services:
         named = {flow.id for flow in project.settings.chatflows.values()}
-        flows |= {g.id: g.name for g in services.client.graphs(AgentRef("")).values() if g.id not in named}
+        flows |= {key: name for key, name in services.host().agent_names().items() if key not in named}
     return flows
 
 

@@ -32,7 +32,7 @@ class _Job(Listener):
 
     def _work(self, prepared: Prepared) -> None:
         try:
-            execute(prepared, self, with_graphs=True)
+            execute(prepared, self)
         except Exception as error:  # Shown on the page, since this thread has no other way to speak.
             self.trouble = str(error)
 

@@ -1,188 +1,173 @@
 """A prediction's JSON as a Reply: what really ran, what it cost, and the errors that hide inside HTTP 200."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from forjinn_spec import coerce
-from forjinn_spec.agents.flowise.errors import SEE_EXECUTIONS, server_said
-from forjinn_spec.agents.flowise.usage import node_calls
-from forjinn_spec.model import ModelCall, NodeRun, NoVerdict, Reply, ToolCall
+from forjinn_spec.agents.flowise import errors
+from forjinn_spec.agents.flowise.errors import SEE_EXECUTIONS
+from forjinn_spec.agents.flowise.nodes import MODEL_NODES, TracedNode, tool_calls
+from forjinn_spec.model import ModelCall, NoVerdict, Reply, ToolCall
 from forjinn_spec.model_output import call_of, without_thinking
-from forjinn_spec.text import brief, quote
-
-_MODEL_NODES = ("llmAgentflow", "agentAgentflow", "conditionAgentAgentflow")
-_FLOW_TOOLS = ("agentAsTool", "ChatflowTool")
+from forjinn_spec.text import quote
 
 
 @dataclass
 class Memory:
     """What reading a turn needs to know of the earlier ones."""
 
-    paused_at: str = ""
-    counted: set[str] = field(default_factory=set)
-
-
-class _Node:
-    def __init__(self, entry: dict[str, Any]) -> None:
-        self.data = coerce.mapping(entry.get("data"))
-        self.input, self.output = coerce.mapping(self.data.get("input")), coerce.mapping(self.data.get("output"))
-        self.id, self.status = coerce.text(entry.get("nodeId")), coerce.text(entry.get("status"))
-        self.label = coerce.text(entry.get("nodeLabel")) or self.id
-        self.type = coerce.text(self.data.get("name")) or self.id.rpartition("_")[0]
-        self.config = next((coerce.mapping(v) for k, v in self.input.items() if k.endswith("ModelConfig")), {})
-        self.model = coerce.text(coerce.first(self.config, "modelName", "model"))
-
-    def run(self) -> NodeRun:
-        milliseconds = coerce.amount(coerce.mapping(self.output.get("timeMetadata")).get("delta"))
-        conditions = enumerate(coerce.mappings(self.output.get("conditions")))
-        return NodeRun(
-            self.label,
-            self.id,
-            self.type,
-            self.status,
-            without_thinking(coerce.text(self.output.get("content"))),
-            None if milliseconds is None else milliseconds / 1000,
-            self.model,
-            tuple(number for number, condition in conditions if condition.get("isFulfilled")),
-        )
-
-    def tools(self) -> Iterator[ToolCall]:
-        if self.type == "toolAgentflow":
-            given = self.input.get("toolInputArgs")
-            arguments = {coerce.text(a.get("inputArgName")): a.get("inputArgValue") for a in coerce.mappings(given)}
-            result, alias = coerce.text(self.output.get("content")), coerce.text(self.input.get("selectedTool"))
-            yield ToolCall(self.label, coerce.storable(arguments or coerce.mapping(given)), result, "", alias, self.id)
-        yield from _calls(self.output.get("usedTools"), self.id)
-
-    def hides(self) -> str:
-        if self.type == "executeFlowAgentflow" or self.input.get("selectedTool") in _FLOW_TOOLS:
-            return f"the node {quote(self.label)} runs another flow, whose tools and tokens are hidden"
-        for tool in coerce.mappings(self.output.get("availableTools")):
-            if coerce.mapping(tool.get("toolNode")).get("name") in _FLOW_TOOLS:
-                name = coerce.text(tool.get("name"))
-                if any(call.name == name for call in self.tools()):
-                    return f"the tool {quote(name)} is another flow, whose tools and tokens are hidden"
-        return ""
-
-    def model_calls(self, counted: set[str]) -> Iterator[ModelCall]:
-        if self.type in _MODEL_NODES or self.config or "usageMetadata" in self.output:
-            paused = self.status == "STOPPED" and self.type == "agentAgentflow"
-            yield from (replace(call, node=self.id) for call in node_calls(self.data, paused, self.model, counted))
-
-    def refuse_failure(self, paused: bool) -> None:
-        if self.status != "FINISHED" and not (self.status == "STOPPED" and paused):
-            why = brief(coerce.text(self.data.get("error") or self.output.get("error")), 500) or "it gave no reason"
-            raise NoVerdict(f"the node {quote(self.label)} ended as {self.status or 'unknown'}: {why}", SEE_EXECUTIONS)
-        results = self.output.get("iterationResults")
-        for result in results if isinstance(results, list) else ():
-            if isinstance(result, str) and re.match(r"Error in iteration \d+:", result):
-                raise NoVerdict(f"an item of the node {quote(self.label)} failed: {brief(result, 500)}", SEE_EXECUTIONS)
-
-
-def _calls(entries: Any, node: str = "") -> Iterator[ToolCall]:
-    for entry in coerce.mappings(coerce.parsed(entries)):
-        name, arguments = coerce.text(coerce.first(entry, "tool", "name")), coerce.first(entry, "toolInput", "args")
-        error = coerce.text(entry.get("error") or None)
-        yield ToolCall(name, coerce.storable(arguments), coerce.text(entry.get("toolOutput")), error, node=node)
+    paused_at: str = ""  # The id of the node that the next decision resumes.
+    counted: set[str] = field(default_factory=set)  # The model's messages whose tokens have been counted.
 
 
 def read_reply(data: Any, memory: Memory, sent_image: bool = False) -> Reply:
     """Raises NoVerdict for anything but a finished or paused run."""
     data = coerce.mapping(data)
-    trace = data.get("agentFlowExecutedData")
-    if data.get("success") is False or (data.get("error") and not trace):
-        raise server_said(coerce.text(coerce.first(data, "message", "error")))
-    if data.get("text") is None and data.get("json") is None:
-        raise NoVerdict("the reply holds no answer", f"check that `host` is a Forjinn server, or {SEE_EXECUTIONS}")
-    nodes = [_Node(entry) for entry in coerce.mappings(coerce.parsed(trace))]
-    if trace and len(nodes) != len(trace if isinstance(trace, list) else nodes or [None]):
-        raise NoVerdict("the reply's list of nodes cannot be read", "see whether a proxy alters it")
-    resumed, memory.paused_at = memory.paused_at, _pause(data)
-    nodes = nodes[next((i for i, node in enumerate(nodes) if node.id == resumed), 0) if resumed else 0 :]
+    _raise_on_error(data)
+    nodes = _from_node(memory.paused_at, _trace(data))
+    memory.paused_at = _paused_node(data)
+    paused = bool(memory.paused_at)
     for node in nodes:
-        node.refuse_failure(bool(memory.paused_at))
-    if sent_image and (seeing := [node for node in nodes if node.config]):
-        if not any(node.config.get("allowImageUploads") for node in seeing):
-            message = f"the model of {quote(seeing[0].label)} does not take images, so the server dropped the file"
-            raise NoVerdict(message, 'turn on "Allow Image Uploads" in that model\'s settings')
-    tools = _tools(data, nodes, bool(memory.paused_at))
-    offers = [node.output["availableTools"] for node in nodes if "availableTools" in node.output]
-    agents = offers or any(node.type == "agentAgentflow" for node in nodes)
-    offered = dict.fromkeys(coerce.text(tool.get("name")) for offer in offers for tool in coerce.mappings(offer))
-    start = next((node.output.get("question") for node in nodes if node.type == "startAgentflow"), None)
-    answer = data.get("json") if not data.get("text") and data.get("json") is not None else data["text"]
+        node.raise_on_failure(paused)
+    if sent_image:
+        _raise_on_dropped_image(nodes)
+    tools = _tools(data, nodes, paused)
+    reasons_hidden = [node.hidden() for node in nodes if node.hidden()]
     return Reply(
-        without_thinking(coerce.text(answer)),
-        tools,
-        tuple(offered) if agents else None,
-        next(filter(None, (node.hides() for node in nodes)), ""),
-        tuple(node.run() for node in nodes) or None,
-        _sources(data, nodes, tools),
-        _model_calls(data, nodes, tools, memory),
-        next(
-            (coerce.storable(n.data["state"]) for n in reversed(nodes) if isinstance(n.data.get("state"), dict)), None
-        ),
-        memory.paused_at,
-        received=start if isinstance(start, str) else None,
+        answer=_answer(data),
+        tools=tools,
+        offered_tools=_offered_tools(nodes),
+        hidden=reasons_hidden[0] if reasons_hidden else "",
+        nodes=tuple(node.run() for node in nodes) or None,
+        sources=_sources(data, nodes, tools),
+        model_calls=_model_calls(data, nodes, tools, memory),
+        state=_last_state(nodes),
+        paused_at=memory.paused_at,
+        received=_question_received(nodes),
         system_prompt=_system_prompt(nodes),
     )
 
 
-def _pause(data: dict[str, Any]) -> str:
-    if not (action := coerce.mapping(coerce.parsed(data.get("action")))):
+def _raise_on_error(data: dict[str, Any]) -> None:
+    if data.get("success") is False or (data.get("error") and not data.get("agentFlowExecutedData")):
+        raise errors.from_message(coerce.text(coerce.first(data, "message", "error")))
+    if data.get("text") is None and data.get("json") is None:
+        raise NoVerdict("the reply holds no answer", f"check that `host` is a Forjinn server, or {SEE_EXECUTIONS}")
+
+
+def _trace(data: dict[str, Any]) -> list[TracedNode]:
+    entries = coerce.parsed(data.get("agentFlowExecutedData"))
+    if not entries:
+        return []
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise NoVerdict("the reply's list of nodes cannot be read", "see whether a proxy alters it")
+    return [TracedNode(entry) for entry in entries]
+
+
+def _from_node(resumed_id: str, nodes: list[TracedNode]) -> list[TracedNode]:
+    """After an approval the trace repeats the earlier turn's nodes. This turn starts at the one that was paused."""
+    ids = [node.id for node in nodes]
+    if resumed_id and resumed_id in ids:
+        return nodes[ids.index(resumed_id) :]
+    return nodes
+
+
+def _paused_node(data: dict[str, Any]) -> str:
+    action = coerce.mapping(coerce.parsed(data.get("action")))
+    if not action:
         return ""
-    if node_id := coerce.text(coerce.mapping(action.get("data")).get("nodeId")):
-        return node_id
-    remedy = "older multi-agent flows cannot be resumed here; rebuild the flow as an Agentflow V2"
-    raise NoVerdict("the flow paused for approval without saying at which node", remedy)
+    node_id = coerce.text(coerce.mapping(action.get("data")).get("nodeId"))
+    if not node_id:
+        remedy = "older multi-agent flows cannot be resumed here; rebuild the flow as an Agentflow V2"
+        raise NoVerdict("the flow paused for approval without saying at which node", remedy)
+    return node_id
 
 
-def _tools(data: dict[str, Any], nodes: list[_Node], paused: bool) -> tuple[ToolCall, ...]:
+def _raise_on_dropped_image(nodes: list[TracedNode]) -> None:
+    with_model = [node for node in nodes if node.model_config]
+    if with_model and not any(node.model_config.get("allowImageUploads") for node in with_model):
+        message = f"the model of {quote(with_model[0].label)} does not take images, so the server dropped the file"
+        raise NoVerdict(message, 'turn on "Allow Image Uploads" in that model\'s settings')
+
+
+def _answer(data: dict[str, Any]) -> str:
+    if not data.get("text") and data.get("json") is not None:
+        return without_thinking(coerce.text(data["json"]))
+    return without_thinking(coerce.text(data["text"]))
+
+
+def _tools(data: dict[str, Any], nodes: list[TracedNode], paused: bool) -> tuple[ToolCall, ...]:
     calls = [call for node in nodes for call in node.tools()]
     if not any("usedTools" in node.output for node in nodes):
-        reasoning = coerce.mappings(data.get("agentReasoning"))
-        steps = [call for step in reasoning for call in _calls(step.get("usedTools"))]
-        reported = steps or list(_calls(data.get("usedTools")))
-        # On a paused run, calledTools is the call that has not run.
-        calls += reported or ([] if paused else _calls(data.get("calledTools")))
+        calls += _tools_outside_the_trace(data, paused)
     return tuple(calls)
 
 
-def _sources(data: dict[str, Any], nodes: list[_Node], tools: tuple[ToolCall, ...]) -> tuple[str, ...] | None:
-    found: list[str] = []
-    searched = False
+def _tools_outside_the_trace(data: dict[str, Any], paused: bool) -> list[ToolCall]:
+    steps = coerce.mappings(data.get("agentReasoning"))
+    calls = [call for step in steps for call in tool_calls(step.get("usedTools"))]
+    if not calls:
+        calls = tool_calls(data.get("usedTools"))
+    if not calls and not paused:  # On a paused run, calledTools is the call that has not run.
+        calls = tool_calls(data.get("calledTools"))
+    return calls
+
+
+def _offered_tools(nodes: list[TracedNode]) -> tuple[str, ...] | None:
+    if not any(node.type == "agentAgentflow" or "availableTools" in node.output for node in nodes):
+        return None
+    tools = [tool for node in nodes for tool in coerce.mappings(node.output.get("availableTools"))]
+    return tuple(dict.fromkeys(coerce.text(tool.get("name")) for tool in tools))
+
+
+def _sources(data: dict[str, Any], nodes: list[TracedNode], tools: tuple[ToolCall, ...]) -> tuple[str, ...] | None:
     holders = [node.output for node in nodes] or [data, *coerce.mappings(data.get("agentReasoning"))]
-    for holder in holders:
-        searched |= isinstance(holder.get("sourceDocuments"), list)
-        found += (coerce.text(each.get("pageContent")) for each in coerce.mappings(holder.get("sourceDocuments")))
-    for node in nodes:
-        if node.type == "retrieverAgentflow":
-            searched = True
-            found.append(coerce.text(node.output.get("content")))
-    found = [text for text in found or (call.output for call in tools if not call.error) if text.strip()]
-    return tuple(found) if found or searched else None
+    lists = [holder["sourceDocuments"] for holder in holders if isinstance(holder.get("sourceDocuments"), list)]
+    retrievers = [node for node in nodes if node.type == "retrieverAgentflow"]
+    texts = [coerce.text(each.get("pageContent")) for documents in lists for each in coerce.mappings(documents)]
+    texts += [coerce.text(node.output.get("content")) for node in retrievers]
+    if not texts:
+        texts = [call.output for call in tools if not call.error]
+    sources = tuple(text for text in texts if text.strip())
+    if sources or lists or retrievers:
+        return sources
+    return None
 
 
 def _model_calls(
-    data: dict[str, Any], nodes: list[_Node], tools: tuple[ToolCall, ...], memory: Memory
+    data: dict[str, Any], nodes: list[TracedNode], tools: tuple[ToolCall, ...], memory: Memory
 ) -> tuple[ModelCall, ...] | None:
     calls = tuple(call for node in nodes for call in node.model_calls(memory.counted))
     # Forjinn's top-level usage is that of one call, so it serves only where there was no other.
-    if not tools and (not nodes or (len(calls) == 1 and calls[0].total is None)):
-        overall = call_of(data.get("usageMetadata"), calls[0].model if calls else "")
+    one_unreported_call = len(calls) == 1 and calls[0].total is None
+    if not tools and (one_unreported_call or not nodes):
+        only_call = calls[0] if calls else ModelCall()
+        overall = call_of(data.get("usageMetadata"), only_call.model)
         if overall.total is not None:
-            return (replace(overall, node=calls[0].node if calls else ""),)
+            return (replace(overall, node=only_call.node),)
     return calls if nodes else None
 
 
-def _system_prompt(nodes: list[_Node]) -> str:
+def _last_state(nodes: list[TracedNode]) -> dict[str, Any] | None:
+    for node in reversed(nodes):
+        if isinstance(node.data.get("state"), dict):
+            return dict(coerce.storable(node.data["state"]))
+    return None
+
+
+def _question_received(nodes: list[TracedNode]) -> str | None:
+    for node in nodes:
+        if node.type == "startAgentflow":
+            question = node.output.get("question")
+            return question if isinstance(question, str) else None
+    return None
+
+
+def _system_prompt(nodes: list[TracedNode]) -> str:
     """That of the last model to speak, which gave the answer."""
     for node in reversed(nodes):
-        if node.type in _MODEL_NODES:
+        if node.type in MODEL_NODES:
             messages = coerce.mappings(node.input.get("messages"))
-            return "\n\n".join(
-                coerce.text(m.get("content")) for m in messages if m.get("role") in ("system", "developer")
-            )
+            instructions = [each for each in messages if each.get("role") in ("system", "developer")]
+            return "\n\n".join(coerce.text(each.get("content")) for each in instructions)
     return ""

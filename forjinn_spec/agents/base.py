@@ -1,0 +1,67 @@
+"""What the rest of the code knows of an agent, whatever its kind."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from forjinn_spec.http.transport import Network
+from forjinn_spec.model import Flow, Message, NoFlow, Reply
+from forjinn_spec.results import CaseInfo
+from forjinn_spec.spec.plan import AgentRef, Target
+
+
+class Conversation(Protocol):
+    """One chat with an agent."""
+
+    def send(self, message: Message) -> Reply:
+        """The agent's reply. Raises NoVerdict unless the agent finished or paused."""
+
+
+@dataclass(frozen=True)
+class AttemptId:
+    """The attempt that a conversation belongs to."""
+
+    case: CaseInfo
+    number: int  # From 0.
+
+
+class Agent(Protocol):
+    """Something to test. Any number of threads may use it at once."""
+
+    def start(self, target: Target, attempt: AttemptId | None = None) -> Conversation:
+        """A new conversation that shares no memory with any other. Outside a run there is no `attempt`."""
+
+    def describe(self) -> Flow | NoFlow:
+        """The agent's canvas, or why it is unknown. It is read once, and raises nothing."""
+
+
+@dataclass(frozen=True)
+class Access:
+    """What was learnt about an agent without running it."""
+
+    can_stream: bool | None = None
+
+
+class AgentHost(Protocol):
+    """The place where the agents of one kind run, such as a server."""
+
+    def agent(self, ref: AgentRef) -> Agent:
+        """The agent. Nothing is sent yet."""
+
+    def agent_names(self) -> dict[str, str]:
+        """The name of each agent that can be listed, by its id."""
+
+    def ping(self) -> None:
+        """Raises NoVerdict unless the host answers."""
+
+    def verify(self, ref: AgentRef) -> Access:
+        """Raises NoVerdict unless the agent exists and lets us in."""
+
+
+@dataclass(frozen=True)
+class Connection:
+    """How to reach a host."""
+
+    address: str
+    network: Network
+    keys: Mapping[str, str]  # By the name of their environment variable.

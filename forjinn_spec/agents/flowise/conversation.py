@@ -1,0 +1,180 @@
+"""One chat with a flow, through the prediction API."""
+
+import json
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import urllib3
+
+from forjinn_spec import codec, coerce, limits
+from forjinn_spec.agents.flowise import errors, uploads
+from forjinn_spec.agents.flowise.api import Api
+from forjinn_spec.agents.flowise.replies import Memory, read_reply
+from forjinn_spec.agents.flowise.stream import Stream
+from forjinn_spec.agents.flowise.uploads import Upload
+from forjinn_spec.http.bodies import is_page
+from forjinn_spec.http.deadlines import set_deadline
+from forjinn_spec.http.transport import Response, Server
+from forjinn_spec.model import Cause, Message, NoVerdict, Reply
+from forjinn_spec.spec.plan import Target
+from forjinn_spec.text import brief, quote
+
+_ROLES = {"user": "userMessage", "agent": "apiMessage"}
+_CLOSING_SECONDS = 0.02  # Just long enough to keep the connection, if the server closes the body after its last event.
+
+
+class Conversation:
+    """One chat. Cookies that the server sets stay within it."""
+
+    def __init__(self, client: Api, target: Target) -> None:
+        self.chat_id = str(uuid.uuid4())
+        self._api = client
+        self._target = target
+        self._memory = Memory()
+        self._cookies: dict[str, str] = {}
+
+    def send(self, message: Message | str) -> Reply:
+        """The flow's reply. Raises NoVerdict unless the flow finished or paused."""
+        if isinstance(message, str):
+            message = Message(message)
+        files = [self._upload(path) for path in message.attach]
+        with self._predict(message, files) as response:
+            if message.interrupt:
+                return self._interrupt(response)
+            data, first_token_seconds = self._read(response)
+            seconds = _seconds_since(response.began)
+            self._refuse_another_chat(data)
+            if not message.decision:
+                self._memory.paused_at = ""  # A new prompt starts the flow afresh.
+            reply = read_reply(data, self._memory, sent_image=any(file.is_image for file in files))
+        self._api.admitted.add(self._target.agent)
+        attachments = tuple(file.attachment for file in files)
+        return replace(reply, attachments=attachments, seconds=seconds, first_token_seconds=first_token_seconds)
+
+    @contextmanager
+    def _predict(self, message: Message, files: list[Upload]) -> Iterator[Response]:
+        agent = self._target.agent
+        streaming = self._target.streaming or message.interrupt
+        if streaming:
+            self._api.can_stream(agent, self._target.timeout)
+        body = json.dumps(self._request_body(message, files, streaming)).encode()
+        with self._api.reaching(agent) as server:
+            response = self._post(server, f"/api/v1/prediction/{agent.id}", body, "application/json")
+            with closing(response):
+                yield response
+
+    def _request_body(self, message: Message, files: list[Upload], streaming: bool) -> dict[str, Any]:
+        body: dict[str, Any] = {}
+        if message.decision:
+            body["humanInput"] = {"type": message.decision, "startNodeId": self._memory.paused_at}
+            if message.feedback:
+                body["humanInput"]["feedback"] = message.feedback
+        elif message.form is not None:
+            body["form"] = message.form
+        else:
+            body["question"] = message.prompt
+        body["chatId"] = self.chat_id
+        body["streaming"] = streaming
+        if self._target.history:
+            body["history"] = [{"role": _ROLES[who], "content": text} for who, text in self._target.history]
+        if files:
+            body["uploads"] = [file.entry for file in files]
+        if self._target.override:
+            body["overrideConfig"] = self._target.override
+        return body
+
+    def _post(self, server: Server, path: str, body: bytes, content_type: str, counted: bool = True) -> Response:
+        headers = self._api.headers(self._target.agent, self._cookies)
+        headers["Content-Type"] = content_type
+        response = server.send(path, headers, self._target.timeout, body, counted)
+        for cookie in response.headers.getlist("Set-Cookie"):
+            pair = cookie.partition(";")[0]
+            name, _, value = pair.partition("=")
+            self._cookies[name.strip()] = value.strip()
+        return response
+
+    def _refuse_another_chat(self, data: Any) -> None:
+        chat_id = coerce.mapping(data).get("chatId")
+        if chat_id and chat_id != self.chat_id:
+            remedy = "its memory cannot be trusted; see whether the flow or a proxy sets its own chatId"
+            raise NoVerdict(f"the server answered in another conversation ({brief(str(chat_id))})", remedy)
+
+    def _read(self, response: Response) -> tuple[Any, float | None]:
+        """The reply as data, and for a stream the seconds until its first word."""
+        if not _is_stream(response):
+            return self._json(response), None
+        stream = Stream()
+        first_token_seconds = None
+        try:
+            for chunk in response.chunks(limits.STREAM_BYTES):
+                had_ended = stream.ended
+                stream.feed(chunk)
+                if stream.began and first_token_seconds is None:
+                    first_token_seconds = _seconds_since(response.began)
+                if stream.ended and not had_ended:
+                    set_deadline(_CLOSING_SECONDS)
+        except NoVerdict:
+            if not stream.ended:
+                raise
+        return stream.whole(), first_token_seconds
+
+    def _interrupt(self, response: Response) -> Reply:
+        stream = Stream()
+        if _is_stream(response):
+            for chunk in response.chunks(limits.STREAM_BYTES):
+                stream.feed(chunk)
+                if stream.began or stream.ended:
+                    break
+        else:
+            self._json(response)  # Raises the server's own error, if it sent one.
+        if not stream.began:
+            raise NoVerdict("the flow streamed no answer, so there was none to interrupt", "use a flow that can stream")
+        # The server may still write to the old id, and two streams with one id mix.
+        self.chat_id = str(uuid.uuid4())
+        self._memory = Memory()
+        seconds = _seconds_since(response.began)
+        return Reply(stream.said, hidden="the stream was closed early", seconds=seconds, first_token_seconds=seconds)
+
+    def _json(self, response: Response) -> Any:
+        body = response.body()
+        if response.status != 200 or is_page(body):
+            admitted = self._target.agent in self._api.admitted
+            raise errors.from_response(response.status, body, self._api.host, admitted)
+        try:
+            return codec.loads(body)
+        except ValueError:
+            start = quote(body[:400].decode("utf-8", "replace"))
+            raise NoVerdict(f"the reply is not whole JSON: {start}", "see whether a proxy cuts or alters it") from None
+
+    def _upload(self, path: Path) -> Upload:
+        """An image travels with the prompt. A document goes ahead, and the text that the server read travels."""
+        content = uploads.read_file(path)
+        mime_type = uploads.mime_type_of(path)
+        if mime_type.startswith("image/"):
+            return uploads.image(path.name, mime_type, content)
+        form, content_type = urllib3.encode_multipart_formdata({"files": (path.name, content, mime_type)})
+        agent = self._target.agent
+        with self._api.reaching(agent) as server:
+            address = f"/api/v1/attachments/{agent.id}/{self.chat_id}"
+            response = self._post(server, address, form, content_type, counted=False)
+            try:
+                parsed = self._json(response)
+            except NoVerdict as error:
+                if error.cause is not Cause.REPLY:
+                    raise
+                remedy = f'in the flow\'s Configuration, turn on "File Upload" and allow the type {mime_type}'
+                raise NoVerdict(f"the server did not take {path.name}: {error.message}", remedy) from None
+        return uploads.document(path.name, mime_type, parsed)
+
+
+def _is_stream(response: Response) -> bool:
+    return response.status == 200 and response.content_type == "text/event-stream"
+
+
+def _seconds_since(began: float) -> float:
+    return round(time.monotonic() - began, 4)

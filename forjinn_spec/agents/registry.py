@@ -1,0 +1,13 @@
+"""The kinds of agent, by name. A kind's code is imported only when a run uses it."""
+
+import pkgutil
+
+from forjinn_spec.agents.base import AgentHost, Connection
+
+# Each is an AgentHost whose constructor takes a Connection.
+KINDS = {"chatflow": "forjinn_spec.agents.flowise.agent:FlowiseHost"}
+
+
+def connect(kind: str, connection: Connection) -> AgentHost:
+    host: AgentHost = pkgutil.resolve_name(KINDS[kind])(connection)
+    return host

@@ -1,0 +1,151 @@
+"""An agent that answers from recordings."""
+
+import difflib
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from forjinn_spec.agents.base import AttemptId
+from forjinn_spec.agents.recordings import RECORD_AGAIN, Recording, Recordings, request_of, setup_of
+from forjinn_spec.files import shown
+from forjinn_spec.model import Exchange, Flow, Message, NoFlow, NoVerdict, Reply
+from forjinn_spec.once import Once
+from forjinn_spec.results import CaseInfo
+from forjinn_spec.spec.plan import AgentRef, Case, Target
+from forjinn_spec.text import count, quote
+
+_Request = dict[str, Any]
+_Setup = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _IndexEntry:
+    """What one recording was asked."""
+
+    path: Path
+    setup: _Setup
+    requests: list[_Request]  # Of its longest attempt.
+
+
+class Replay:
+    """Finds the recorded reply to a request, also when its case has been renamed.
+
+    `scrub` removes keys, as it did from what was recorded.
+    """
+
+    def __init__(self, recordings: Recordings, scrub: Callable[[Any], Any]) -> None:
+        self.recordings = recordings
+        self.scrub = scrub
+        self._index_cache: Once[None, list[_IndexEntry]] = Once()
+
+    def reply(self, attempt: AttemptId, setup: _Setup, requests: list[_Request]) -> Reply:
+        """The reply to the last request, in a conversation that went the same way up to it."""
+        for path, recording in self._candidates(attempt.case, setup, requests):
+            asked = [[turn.request for turn in turns[: len(requests)]] for turns in recording.attempts]
+            if attempt.number < len(asked) and asked[attempt.number] == requests:
+                return recording.attempts[attempt.number][len(requests) - 1].reply
+            if requests in asked:
+                held = count(asked.count(requests), "attempt")
+                raise NoVerdict(f"the recording {shown(path)} holds only {held} at this turn", RECORD_AGAIN)
+        message = f"there is no recording of {_quoted(requests[-1])}; {self._about_nearest(setup, requests)}"
+        raise NoVerdict(message, RECORD_AGAIN)
+
+    def first_attempt(self, case: Case) -> list[Exchange]:
+        """The case's first recorded attempt. Its later prompts may hold saved values, so only the first is matched."""
+        assert case.target
+        setup = self.scrub(setup_of(case.target))
+        first_request = request_of(case.turns[0].message)
+        for _, recording in self._candidates(case.info, setup, [first_request]):
+            for turns in recording.attempts:
+                if turns and turns[0].request == first_request:
+                    return [Exchange(turn.request.get("prompt", ""), turn.reply) for turn in turns]
+        message = f"it has no recording in {shown(self.recordings.folder)}"
+        raise NoVerdict(message, "make one with: forjinn-spec run --record")
+
+    def _candidates(self, case: CaseInfo, setup: _Setup, requests: list[_Request]) -> Iterator[tuple[Path, Recording]]:
+        for path in self._candidate_paths(case, setup, requests):
+            recording = self.recordings.recording(path)
+            if recording and recording.setup == setup:
+                yield path, recording
+
+    def _candidate_paths(self, case: CaseInfo, setup: _Setup, requests: list[_Request]) -> Iterator[Path]:
+        """The case's own file first, so that the others are read only when it does not serve."""
+        yield self.recordings.path_of(case)
+        for entry in self._index():
+            if entry.setup == setup and entry.requests[: len(requests)] == requests:
+                yield entry.path
+
+    def _index(self) -> list[_IndexEntry]:
+        return self._index_cache.get(None, self._read_index)
+
+    def _read_index(self) -> list[_IndexEntry]:
+        entries = []
+        for path in self.recordings.case_paths():
+            with suppress(NoVerdict):
+                recording = self.recordings.recording(path)
+                if recording and recording.attempts:
+                    longest = max(recording.attempts, key=len)
+                    entries.append(_IndexEntry(path, recording.setup, [turn.request for turn in longest]))
+        return entries
+
+    def _about_nearest(self, setup: _Setup, requests: list[_Request]) -> str:
+        if not self._index():
+            return f"{shown(self.recordings.folder)} holds none at all"
+        wanted = json.dumps(requests)[:1000]
+
+        def likeness(entry: _IndexEntry) -> tuple[float, bool]:
+            recorded = json.dumps(entry.requests[: len(requests)])[:1000]
+            return difflib.SequenceMatcher(None, wanted, recorded).quick_ratio(), entry.setup == setup
+
+        nearest = max(self._index(), key=likeness)
+        asked = nearest.requests[: len(requests)]
+        words = f"the nearest is {shown(nearest.path)}, "
+        words += f"of {_quoted(asked[-1])}" if asked else "which is empty"
+        if nearest.setup != setup:
+            words += ", with another chatflow, override or history"
+        return words
+
+
+def _quoted(request: _Request) -> str:
+    if request.keys() == {"prompt"}:
+        return quote(request["prompt"])
+    return quote(json.dumps(request, ensure_ascii=False))
+
+
+@dataclass
+class _ReplayedConversation:
+    replay: Replay
+    attempt: AttemptId
+    setup: _Setup
+    requests: list[_Request] = field(default_factory=list)
+
+    def send(self, message: Message) -> Reply:
+        self.requests.append(self.replay.scrub(request_of(message)))
+        return self.replay.reply(self.attempt, self.setup, self.requests)
+
+
+class ReplayedAgent:
+    """Stands in for an agent of any kind."""
+
+    def __init__(self, replay: Replay, ref: AgentRef) -> None:
+        self._replay = replay
+        self._ref = ref
+        self._flow: Once[None, Flow | NoFlow] = Once()
+
+    def start(self, target: Target, attempt: AttemptId | None = None) -> _ReplayedConversation:
+        if attempt is None:
+            raise NoVerdict("recordings can answer only the cases of a run", "unset FORJINN_OFFLINE")
+        return _ReplayedConversation(self._replay, attempt, self._replay.scrub(setup_of(target)))
+
+    def describe(self) -> Flow | NoFlow:
+        return self._flow.get(None, self._read_flow)
+
+    def _read_flow(self) -> Flow | NoFlow:
+        try:
+            flow = self._replay.recordings.flow(self._ref.id)
+        except NoVerdict as error:
+            return NoFlow(error.message, error.remedy)
+        return flow or NoFlow("its canvas was not recorded", "record it again with a key that may view flows")
