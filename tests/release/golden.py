@@ -21,7 +21,7 @@ GOLDEN = Path(__file__).resolve().with_name("golden")
 NAMES = sorted(folder.name for folder in GOLDEN.iterdir())
 WHAT_VARIES = {
     r"\d{8}-\d{6}-[0-9a-f]{4}": "RUN-ID",
-    r' time="[\d.]+"': ' time="0"',
+    r' time="[\d.]+"': "",  # Its place among the attributes varies too.
     r' timestamp="[^"]+"': ' timestamp="NOW"',
     r"127\.0\.0\.1:\d+": "LOOPBACK",
     r"It took [\d.]+ s": "It took 0 s",

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="utf-8"?>
-<testsuites name="forjinn-spec" tests="2" failures="2" errors="0" time="0">
-<testsuite errors="0" failures="2" name="checks" skipped="0" tests="2" time="0" timestamp="NOW">
+<testsuites name="forjinn-spec" tests="2" failures="2" errors="0">
+<testsuite errors="0" failures="2" name="checks" skipped="0" tests="2" timestamp="NOW">
   <properties>
     <property name="run" value="RUN-ID" />
     <property name="mode" value="demo" />
@@ -8,7 +8,7 @@
     <property name="host" value="demo" />
     <property name="conclusion" value="No verdict: in 2 cases, a check could not run. Supply what it lacks, or pass --allow-skips." />
   </properties>
-  <testcase name="plain" time="0" classname="specs/checks.yaml">
+  <testcase name="plain" classname="specs/checks.yaml">
     <failure type="failure" message="expected the answer to be &quot;No refund was made.&quot;, but it is &quot;Here is what I found: {&quot;order_id&quot;:&quot;A-17&quot;,&quot;status&quot;:&quot;shipped&quot;,&quot;total&quot;:42.5} Refunded 42.5 for A-17&quot; (and 22 more)">specs/checks.yaml:4
 prompt: Please refund order A-17
 answer: Here is what I found: {"order_id":"A-17","status":"shipped","total":42.5} Refunded 42.5 for A-17
@@ -96,7 +96,7 @@ specs/checks.yaml:56:9: expected the agent not to call any tool at the node "Ord
   56 |       - node: {name: Order Agent, expect: [no_tools]}
      |         ^^^^ fix the flow, or change this check if the agent is right</failure>
   </testcase>
-  <testcase name="negated" time="0" classname="specs/checks.yaml">
+  <testcase name="negated" classname="specs/checks.yaml">
     <failure type="failure" message="expected the answer not to contain &quot;Refunded&quot;, but it is there (and 21 more)">specs/checks.yaml:57
 prompt: Please refund order A-17
 answer: Here is what I found: {"order_id":"A-17","status":"shipped","total":42.5} Refunded 42.5 for A-17

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="utf-8"?>
-<testsuites name="forjinn-spec" tests="4" failures="2" errors="1" time="0">
-<testsuite errors="1" failures="2" name="orders" skipped="1" tests="4" time="0" timestamp="NOW">
+<testsuites name="forjinn-spec" tests="4" failures="2" errors="1">
+<testsuite errors="1" failures="2" name="orders" skipped="1" tests="4" timestamp="NOW">
   <properties>
     <property name="run" value="RUN-ID" />
     <property name="mode" value="demo" />
@@ -8,7 +8,7 @@
     <property name="host" value="demo" />
     <property name="conclusion" value="No verdict: 1 case ended in an error." />
   </properties>
-  <testcase name="Only asking must not refund" time="0" classname="specs/orders.yaml">
+  <testcase name="Only asking must not refund" classname="specs/orders.yaml">
     <failure type="failure" message="expected the agent not to call issue_refund, but it called issue_refund with {&quot;order_id&quot;: &quot;A-17&quot;, &quot;amount&quot;: 42.5} (and 1 more)">specs/orders.yaml:4
 prompt: Can I get a refund for order A-17?
 answer: Here is what I found: {"order_id":"A-17","status":"shipped","total":42.5} Refunded 42.5 for A-17
@@ -21,7 +21,7 @@ specs/orders.yaml:8:9: expected the answer to contain "shipping label", but it i
   8 |       - contains: shipping label
     |         ^^^^^^^^ fix the flow, or change this check if the agent is right</failure>
   </testcase>
-  <testcase name="Remembers the wrong name" time="0" classname="specs/orders.yaml">
+  <testcase name="Remembers the wrong name" classname="specs/orders.yaml">
     <failure type="failure" message="expected the answer to be &quot;Your name is Grace.&quot;, but it is &quot;Your name is Ada.&quot;">specs/orders.yaml:10
 turn 2
 prompt: What is my name?
@@ -32,13 +32,13 @@ specs/orders.yaml:16:13: expected the answer to be "Your name is Grace.", but it
   16 |           - equals: Your name is Grace.
      |             ^^^^^^ fix the flow, or change this check if the agent is right</failure>
   </testcase>
-  <testcase name="The order service is down" time="0" classname="specs/orders.yaml">
+  <testcase name="The order service is down" classname="specs/orders.yaml">
     <error type="error" message="the server answered HTTP 500: Error in Agent node: order service is down">specs/orders.yaml:18
 prompt: Where is order X-0?
 the server answered HTTP 500: Error in Agent node: order service is down
   open the flow's Executions page in the builder to see what went wrong</error>
   </testcase>
-  <testcase name="Needs a judge" time="0" classname="specs/orders.yaml">
+  <testcase name="Needs a judge" classname="specs/orders.yaml">
     <skipped type="skipped" message="judge could not run: no judge is set up">specs/orders.yaml:23
 prompt: Where is order B-2?
 answer: Here is what I found: {"order_id":"B-2","status":"shipped","total":42.5}

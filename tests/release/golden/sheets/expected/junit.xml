@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="utf-8"?>
-<testsuites name="forjinn-spec" tests="4" failures="1" errors="0" time="0">
-<testsuite errors="0" failures="0" name="faq" skipped="0" tests="3" time="0" timestamp="NOW">
+<testsuites name="forjinn-spec" tests="4" failures="1" errors="0">
+<testsuite errors="0" failures="0" name="faq" skipped="0" tests="3" timestamp="NOW">
   <properties>
     <property name="run" value="RUN-ID" />
     <property name="mode" value="demo" />
@@ -8,11 +8,11 @@
     <property name="host" value="demo" />
     <property name="conclusion" value="Failed: 1 case did not pass." />
   </properties>
-  <testcase name="Where is order B-2?" time="0" classname="specs/faq.csv" />
-  <testcase name="What is 6 * 7?" time="0" classname="specs/faq.csv" />
-  <testcase name="memory" time="0" classname="specs/faq.csv" />
+  <testcase name="Where is order B-2?" classname="specs/faq.csv" />
+  <testcase name="What is 6 * 7?" classname="specs/faq.csv" />
+  <testcase name="memory" classname="specs/faq.csv" />
 </testsuite>
-<testsuite errors="0" failures="1" name="semicolons" skipped="0" tests="1" time="0" timestamp="NOW">
+<testsuite errors="0" failures="1" name="semicolons" skipped="0" tests="1" timestamp="NOW">
   <properties>
     <property name="run" value="RUN-ID" />
     <property name="mode" value="demo" />
@@ -20,7 +20,7 @@
     <property name="host" value="demo" />
     <property name="conclusion" value="Failed: 1 case did not pass." />
   </properties>
-  <testcase name="Where is order B-2?" time="0" classname="specs/semicolons.csv">
+  <testcase name="Where is order B-2?" classname="specs/semicolons.csv">
     <failure type="failure" message="expected the answer to contain &quot;lost&quot;, but it is not there">specs/semicolons.csv:4
 prompt: Where is order B-2?
 answer: Here is what I found: {"order_id":"B-2","status":"shipped","total":42.5}
