@@ -6,7 +6,7 @@ from support.checks import CATALOG, verdicts
 from forjinn_spec import Reply, Status
 from forjinn_spec.checks.judged.shapes import Judged
 
-# `similar_to` runs with a real model in test_models, `warn` in test_verdicts, and the judged checks in test_judged.
+# `similar_to` runs with a real model in test_models, `warn` in test_running, and the judged checks under judged/.
 PLAIN = [kind for name, kind in CATALOG.items() if not issubclass(kind, Judged) and name not in ("similar_to", "warn")]
 
 

@@ -118,3 +118,20 @@ def test_unknown_usage_stays_null(cli, agent):
     cli("run --json out.json")
     cases = report()["summary"]["cases"]
     assert cases["tokens"]["sum"] is cases["cost"]["sum"] is cases["tokens"]["mean"] is None
+
+
+@pytest.mark.parametrize("prompts", [("secret", "b", "c"), ("a", "secret", "c"), ("a", "b", "secret")])
+def test_always_checks_every_turn(cli, agent, prompts):
+    turns = ", ".join(f"{{prompt: {prompt}}}" for prompt in prompts)
+    spec(f"turns: [{turns}]", top="always: [{not_contains: secret}]")
+    assert cli("run").code == 1
+    assert agent.posts[-1].question == "secret"
+
+
+@pytest.mark.parametrize("answers, code", [("aaz", 1), ("aaa", 0)])
+def test_the_repeat_flag_keeps_the_share_that_must_pass_and_rounds_it_up(cli, agent, answers, code):
+    waiting = iter(answers)
+    agent.answer = lambda _: next(waiting)
+    numbered(f"repeat: 5, must_pass: 4, {PASS}")
+    assert cli("run --repeat 3").code == code
+    assert len(agent.posts) == 3

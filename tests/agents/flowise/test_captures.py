@@ -257,3 +257,11 @@ def test_a_streamed_request_for_an_unknown_flow_is_never_sent(cli, agent):
     done = cli("run --stream --json out.json")
     assert (done.code, agent.posts, statuses()) == (3, [], ["ERROR"] * 2)
     assert flow(1) in done.out
+
+
+def test_the_state_is_that_of_the_last_node_that_shows_one():
+    first = node()
+    first["data"]["state"] = {"tier": "gold"}
+    second = node()
+    second["data"]["state"] = {"tier": "basic"}
+    assert read(first, second, node()).state == {"tier": "basic"}
