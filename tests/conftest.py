@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
-from support import ROOT, Server, chat_reply, echo, spec, write
+from support import PUBLIC_DATA, ROOT, Server, chat_reply, echo, spec, write
 from support.judges import ONE, YES
 
 from forjinn_spec.cli import cli as commands
@@ -17,16 +17,16 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-_OURS = ("FORJINN_", "OPENAI_", "ANTHROPIC_", "GITHUB_", "EMBEDDING_MODEL", "NO_COLOR")
+_OURS = ("FORJINN_", "OPENAI_", "ANTHROPIC_", "GITHUB_", "EMBEDDING_MODEL", "NO_COLOR", "PYTEST_ADDOPTS")
 
 
 @pytest.fixture(autouse=True)
 def empty_project(tmp_path, monkeypatch, request):
     """Every test starts in an empty folder, with none of the caller's settings."""
+    downloads_models = request.node.get_closest_marker("models") is not None
     for name in list(os.environ):
-        if name.startswith(_OURS) or (
-            name.lower().endswith("_proxy") and not request.node.get_closest_marker("models")
-        ):
+        is_proxy = name.lower().endswith("_proxy")
+        if name.startswith(_OURS) or (is_proxy and not downloads_models):
             monkeypatch.delenv(name)
     monkeypatch.setenv("FORJINN_DEBUG", "1")
     (tmp_path / "project").mkdir()
@@ -100,19 +100,44 @@ def spawn():
             process.stdout.close()
 
 
+def skip_unless_required(what, reason):
+    """Skips the test for want of `what`, or fails it when TESTS_REQUIRE names that, as it does in CI."""
+    if what in os.environ.get("TESTS_REQUIRE", "").split(","):
+        pytest.fail(f"{reason}, and TESTS_REQUIRE names {what}", pytrace=False)
+    pytest.skip(reason)
+
+
 @pytest.fixture
-def page():
+def public_data():
+    if not PUBLIC_DATA.is_dir():
+        skip_unless_required("data", "the public data is not beside the checkout")
+
+
+@pytest.fixture
+def chromium():
+    """The path of the browser."""
+    for name in ("chromium", "chromium-browser", "google-chrome"):
+        if shutil.which(name):
+            return shutil.which(name)
+    return skip_unless_required("chromium", "Chromium is not on PATH")
+
+
+@pytest.fixture
+def page(chromium):
     """A page in Chromium. A script's error, or a request that leaves this machine, fails the test."""
     from playwright.sync_api import sync_playwright
 
-    if not (program := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)):
-        pytest.skip("Chromium is not on PATH")
+    faults = []
+
+    def note_outside_request(request):
+        if not request.url.startswith(("file:", "data:", "http://127.0.0.1")):
+            faults.append(request.url)
+
     with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=program)
+        browser = driver.chromium.launch(executable_path=chromium)
         page = browser.new_page(viewport={"width": 1200, "height": 800})
-        faults = []
         page.on("pageerror", faults.append)
-        page.on("request", lambda r: r.url.startswith(("file:", "data:", "http://127.0.0.1")) or faults.append(r.url))
+        page.on("request", note_outside_request)
         page.set_default_timeout(20_000)
         yield page
         browser.close()

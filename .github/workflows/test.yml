@@ -38,3 +38,5 @@ jobs:
           python-version: "3.11"
       - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
+        env:
+          TESTS_REQUIRE: chromium  # The public data is not here.

@@ -12,7 +12,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PUBLIC_DATA = ROOT.parent / "shared" / "data"
-needs_public_data = pytest.mark.skipif(not PUBLIC_DATA.is_dir(), reason="the public data is not beside the checkout")
+needs_public_data = pytest.mark.usefixtures("public_data")
 
 
 def flow(number):
