@@ -57,8 +57,7 @@ def reach(project: Project, run: Run, exported: Sequence[Flow] = ()) -> tuple[li
         with services_for(project) as services:
             found = services.flows(project.settings.chatflow(agent_id) for agent_id in unread)
         flows |= {flow.id: flow for flow in found}
-    in_run_order = [flows[agent_id] for agent_id in visited if agent_id in flows]
-    return coverage_of(in_run_order, run.results), [agent_id for agent_id in unread if agent_id not in flows]
+    return coverage_of(flows.values(), run.results), [agent_id for agent_id in unread if agent_id not in flows]
 
 
 def _visited_nodes(run: Run) -> dict[str, set[tuple[str, str]]]:
