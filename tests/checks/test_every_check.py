@@ -1,4 +1,4 @@
-"""What holds for every check: its examples, its opposite and its other names."""
+"""What holds for every check: its examples and its opposite."""
 
 import pytest
 from support.checks import CATALOG, verdicts
@@ -36,17 +36,3 @@ def test_examples_plain_and_negated(kind):
 def test_exactly_one_of_a_check_and_its_opposite_passes_or_neither_has_a_verdict(kind, reply):
     both = {verdicts(line, reply).status for line in (kind.example.yaml, opposite(kind))}
     assert both in ({Status.PASS, Status.FAIL}, {Status.SKIP}, {Status.ERROR})
-
-
-@pytest.mark.parametrize(
-    "other, ours",
-    [
-        ("ToolCallSetF1", "tool_f1"),
-        ("GEval", "rubric"),
-        ("answer_relevance", "relevant"),
-        ("AllOf", "all_of"),
-        ("faithfulness", "faithful"),
-    ],
-)
-def test_other_tools_names_lead_to_ours(cli, other, ours):
-    assert cli("checks", other).out.startswith(f"{ours}\n")

@@ -74,7 +74,7 @@ def test_visits_and_paths(line, conversation, expected):
     ],
 )
 def test_a_node_that_the_flow_lacks_never_passes(line, conversation, expected):
-    assert status(line, conversation, Helpers(graph=lambda: CANVAS)) is expected
+    assert status(line, conversation, Helpers(flow=CANVAS)) is expected
 
 
 def test_without_the_flow_an_unvisited_name_is_listed_as_unverified():
