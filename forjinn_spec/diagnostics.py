@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from forjinn_spec.text import printable
 
 _EXCERPT_WIDTH = 110
+_EXCERPT_CONTEXT = 30  # How many characters stay in view beside the caret when a long line is cut.
 
 
 @dataclass(frozen=True)
@@ -16,9 +17,9 @@ class Span:
     file: str
     line: int = 0
     column: int = 0
-    length: int = 1
-    excerpt: str = ""
-    cell: str = ""
+    length: int = 1  # How many characters are marked.
+    excerpt: str = ""  # The text of the line, or of the table's cell.
+    cell: str = ""  # In a table, the heading of the column.
 
     def __str__(self) -> str:
         if self.cell:
@@ -33,10 +34,11 @@ class Problem:
     message: str
     remedy: str = ""
     span: Span | None = None
-    warning: bool = False
+    warning: bool = False  # It is shown, and does not stop the run.
 
     def __str__(self) -> str:
-        return render(self.span, f"warning: {self.message}" if self.warning else self.message, self.remedy)
+        message = f"warning: {self.message}" if self.warning else self.message
+        return render(self.span, message, self.remedy)
 
 
 class Refused(Exception):
@@ -47,19 +49,20 @@ class Refused(Exception):
         super().__init__(self.problems)
 
     def __str__(self) -> str:
-        return "\n\n".join(map(str, self.problems))
+        return "\n\n".join(str(problem) for problem in self.problems)
 
 
 def refuse(message: str, remedy: str = "", span: Span | None = None) -> Refused:
+    """The exception for a single mistake, for the caller to raise."""
     return Refused([Problem(message, remedy, span)])
 
 
 class Problems:
-    """Collects mistakes, so that all of them are shown at once and each only once."""
+    """A collection of mistakes, so that all of them are shown at once and each only once."""
 
     def __init__(self) -> None:
-        self._found: dict[Problem, None] = {}
-        self.errors = 0
+        self._found: dict[Problem, None] = {}  # A set that keeps its order.
+        self.errors = 0  # Grows with every mistake, even a repeated one, so callers can see whether a step added any.
 
     def add(self, message: str, remedy: str = "", span: Span | None = None, warning: bool = False) -> None:
         self.extend([Problem(message, remedy, span, warning)])
@@ -67,7 +70,8 @@ class Problems:
     def extend(self, problems: Iterable[Problem]) -> None:
         for problem in problems:
             self._found[problem] = None
-            self.errors += not problem.warning
+            if not problem.warning:
+                self.errors += 1
 
     def absorb(self, other: "Problems", where: str = "") -> None:
         """Take over another's mistakes, adding words that say which row they are about."""
@@ -76,29 +80,63 @@ class Problems:
 
     def settle(self) -> tuple[Problem, ...]:
         """Raise if there is any mistake; otherwise return the warnings."""
-        found = sorted(self._found, key=lambda p: (p.span.file, p.span.line, p.span.column) if p.span else ("", 0, 0))
+        found = sorted(self._found, key=_position)
         if self.errors:
             raise Refused(found)
         return tuple(found)
 
 
-def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+def _position(problem: Problem) -> tuple[str, int, int]:
+    """The key that sorts problems by their place. Those without one come first."""
+    if problem.span is None:
+        return "", 0, 0
+    return problem.span.file, problem.span.line, problem.span.column
 
 
 def render(span: Span | None, message: str, remedy: str = "") -> str:
-    """The message, the source line, and a caret with the remedy."""
-    head = f"{span}: {message}" if span else message
-    if not span or not span.excerpt.strip():
-        return printable(head + "".join(f"\n  {line}" for line in remedy.splitlines()))
-    line, start = span.excerpt.replace("\t", "→").replace("\n", " "), 0 if span.cell else max(span.column - 1, 0)
-    if start > _EXCERPT_WIDTH - 30:
-        line, start = "…" + line[start - 30 :], 31
+    """A problem as text: the message, the source line, and a caret with the remedy."""
+    heading = f"{span}: {message}" if span else message
+    if span and span.excerpt.strip():
+        details = _excerpt_rows(span, remedy)
+    else:
+        details = [f"  {line}" for line in remedy.splitlines()]
+    return printable("\n".join([heading, *details]))
+
+
+def _excerpt_rows(span: Span, remedy: str) -> list[str]:
+    """The source line, and under it the carets and the remedy."""
+    line, start = _visible_excerpt(span)
+    before = line[:start]
+    marked = line[start : start + span.length]
+    gutter = " " * len(str(span.line))
+    margin = f"  {gutter} | " + " " * _terminal_width(before)
+    carets = "^" * max(1, _terminal_width(marked))
+
+    remedy_lines = remedy.splitlines() or [""]
+    rows = [f"  {span.line} | {line}", f"{margin}{carets} {remedy_lines[0]}".rstrip()]
+    for remedy_line in remedy_lines[1:]:
+        rows.append(margin + remedy_line)
+    return rows
+
+
+def _visible_excerpt(span: Span) -> tuple[str, int]:
+    """The excerpt as one line that fits a terminal, and the index in it at which the span starts."""
+    line = span.excerpt.replace("\t", "→").replace("\n", " ")
+    start = 0 if span.cell else max(span.column - 1, 0)
+    if start > _EXCERPT_WIDTH - _EXCERPT_CONTEXT:
+        line = "…" + line[start - _EXCERPT_CONTEXT :]
+        start = len("…") + _EXCERPT_CONTEXT
     if len(line) > _EXCERPT_WIDTH:
         line = line[:_EXCERPT_WIDTH] + "…"
-    indent = " " * _width(printable(line[:start]))
-    carets = "^" * max(1, _width(printable(line[start : start + span.length])))
-    gutter = f"  {' ' * len(str(span.line))} | "
-    first, *rest = remedy.splitlines() or [""]
-    rows = [head, f"  {span.line} | {line}", f"{gutter}{indent}{carets} {first}".rstrip()]
-    return printable("\n".join(rows + [f"{gutter}{indent}{more}" for more in rest]))
+    return line, start
+
+
+def _terminal_width(text: str) -> int:
+    """How many columns the text takes once it is printed. Accents take none, and East Asian characters two."""
+    width = 0
+    for character in printable(text):
+        if unicodedata.combining(character):
+            continue
+        is_wide = unicodedata.east_asian_width(character) in ("W", "F")
+        width += 2 if is_wide else 1
+    return width
