@@ -9,23 +9,28 @@ from pathlib import Path
 from forjinn_spec.diagnostics import Problems, Span, refuse
 from forjinn_spec.limits import MB
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+_UNICODE_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
+_LEGACY_ENCODINGS = {
+    "cp1252": "Windows-1252 (Western European)",
+    "cp1251": "Windows-1251 (Cyrillic)",
+    "cp1250": "Windows-1250 (Central European)",
+    "cp932": "Shift-JIS (Japanese)",
+    "gb18030": "GB18030 (Chinese)",
+    "cp949": "Windows-949 (Korean)",
+}
 _SAVE_AS_UTF8 = 'save it as UTF-8 (in Excel: "CSV UTF-8")'
 
 
 def shown(path: Path) -> str:
     """A path as the user would type it."""
     absolute = Path(os.path.abspath(path))
-    return (absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute).as_posix()
+    if absolute.is_relative_to(Path.cwd()):
+        return absolute.relative_to(Path.cwd()).as_posix()
+    return absolute.as_posix()
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """A file's bytes. Raises Refused when it cannot be read, or holds more than `limit` of them."""
     try:
         if path.exists() and not path.is_file():
             raise refuse("this is not a file", "name a file", Span(shown(path)))
@@ -39,28 +44,49 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return data
 
 
+def _detect_encoding(data: bytes) -> str | None:
+    """Python's name for the encoding, or None when the bytes are not text."""
+    import chardet  # Slow to import, and some commands read no file.
+
+    detected = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,  # By default, only the start of a large file is looked at.
+        include_encodings=[*_UNICODE_ENCODINGS, *_LEGACY_ENCODINGS],
+        compat_names=False,
+    )
+    return detected["encoding"]
+
+
 def encoding_of(data: bytes) -> tuple[bytes, str]:
-    """The byte-order mark and the encoding: by that mark, else UTF-8 where it fits, else Windows-1252."""
-    if marked := next((pair for pair in _MARKS if data.startswith(pair[0])), None):
-        return marked
-    try:
-        data.decode("utf-8")
-    except UnicodeDecodeError:
-        return b"", "cp1252"
+    """The byte-order mark and the encoding with which to write a text file back as it was saved."""
+    encoding = _detect_encoding(data)
+    if encoding in _LEGACY_ENCODINGS:
+        return b"", encoding
+    if encoding == "utf-8-sig":
+        return codecs.BOM_UTF8, "utf-8"
+    if encoding in ("utf-16", "utf-32"):
+        # Python would write these in this computer's byte order, which need not be the file's.
+        byte_order = "le" if data.startswith(codecs.BOM_UTF16_LE) else "be"
+        ordered_encoding = f"{encoding}-{byte_order}"
+        return "\ufeff".encode(ordered_encoding), ordered_encoding
     return b"", "utf-8"
 
 
 def decode(data: bytes, name: str, problems: Problems | None = None) -> str:
-    encoding = encoding_of(data)[1]
+    """A file's text. A legacy encoding can only be guessed, so it is named in a warning."""
+    not_text = refuse("this is not a text file, or it is UTF-16 without a byte-order mark", _SAVE_AS_UTF8, Span(name))
+    encoding = _detect_encoding(data)
+    if encoding is None:
+        raise not_text
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError:
         raise refuse("this file's text encoding is unknown", _SAVE_AS_UTF8, Span(name)) from None
-    if problems and encoding == "cp1252":
-        message = "this file is not UTF-8, so it was read as Windows-1252 (Western European)"
-        problems.add(message, f"if letters look wrong, {_SAVE_AS_UTF8}", Span(name), warning=True)
     if "\0" in text:
-        raise refuse("this is not a text file, or it is UTF-16 without a byte-order mark", _SAVE_AS_UTF8, Span(name))
+        raise not_text
+    if problems and encoding in _LEGACY_ENCODINGS and not text.isascii():
+        message = f"this file is not UTF-8, so it was read as {_LEGACY_ENCODINGS[encoding]}"
+        problems.add(message, f"if letters look wrong, {_SAVE_AS_UTF8}", Span(name), warning=True)
     return text.lstrip("\ufeff")
 
 
@@ -71,7 +97,8 @@ def read_text(path: Path, limit: int, problems: Problems | None = None) -> str:
 def write_whole(path: Path, content: bytes | str | Iterable[str]) -> None:
     """Replace the file in one step, making its folder if need be."""
     if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
-        return _write(path, content)
+        _write(path, content)
+        return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{os.urandom(6).hex()}.partial")
@@ -83,7 +110,6 @@ def write_whole(path: Path, content: bytes | str | Iterable[str]) -> None:
     finally:
         with suppress(OSError):
             partial.unlink()
-    return None
 
 
 def _write(path: Path, content: bytes | str | Iterable[str]) -> None:
