@@ -1,10 +1,10 @@
-"""The judge model as a user."""
+"""The simulated user, whose messages the judge model writes."""
 
 from typing import Any
 
 from forjinn_spec.checks.judged import replies
 from forjinn_spec.checks.judged.inputs import transcript
-from forjinn_spec.checks.judged.prompting import TEXT, Form, Prompter, object_of
+from forjinn_spec.checks.judged.prompting import TEXT, Prompter, ReplyForm, object_of
 from forjinn_spec.checks.subject import Subject, Unusable
 from forjinn_spec.model import JudgeCall
 from forjinn_spec.spec.plan import Simulation
@@ -20,7 +20,7 @@ _TASK = (
     "goal in the conversation so far; a promise to do so is not enough. If it has not, write the user's next message. "
     "Say only what a user would say, and do not do the agent's work for it."
 )
-_WORDS = (
+_REPLY_IN_WORDS = (
     '{"reason": "<why>", "verdict": "no", "message": "<words>"}\n'
     'The verdict is "yes" when the goal is met, else "no". With "yes", the message is empty.'
 )
@@ -30,18 +30,22 @@ _SCHEMA = object_of(reason=TEXT, verdict={"type": "string", "enum": ["yes", "no"
 def next_message(simulation: Simulation, subject: Subject, log: list[JudgeCall]) -> tuple[str | None, str]:
     """What the user says next, or None when the goal is met; and the judge's reason."""
 
-    def read(value: dict[str, Any]) -> tuple[str | None, str]:
-        met, message = replies.label_in(value, ("yes", "no")) == "yes", value.get("message")
-        if met and subject.turns:
-            return None, replies.reason_in(value)
+    def read(reply: dict[str, Any]) -> tuple[str | None, str]:
+        goal_is_met = replies.label_in(reply, ("yes", "no")) == "yes"
+        reason = replies.reason_in(reply)
+        # No goal is met before the agent has said anything.
+        if goal_is_met and subject.turns:
+            return None, reason
+        message = reply.get("message")
         if not isinstance(message, str) or not message.strip():
             raise Unusable('it has no "message" for the user to send')
-        return message.strip(), replies.reason_in(value)
+        return message.strip(), reason
 
     material = {
         "goal": simulation.goal,
         "manner": PERSONAS.get(simulation.persona.lower(), simulation.persona),
         "conversation": transcript((*subject.earlier, *subject.turns)) or "(nothing has been said yet)",
     }
-    message, reason = Prompter(subject, material, log).ask(_TASK, list(material), Form(_WORDS, _SCHEMA, read))
+    prompter = Prompter(subject, supplied=material, log=log)
+    message, reason = prompter.ask(_TASK, list(material), ReplyForm(_REPLY_IN_WORDS, _SCHEMA, read))
     return message, reason

@@ -1,44 +1,57 @@
 """A judge behind Anthropic's Messages API."""
 
-import os
 from typing import Any
 
 from forjinn_spec import coerce
 from forjinn_spec.http.keys import secret
 from forjinn_spec.http.transport import Network
 from forjinn_spec.judges.client import Answer
-from forjinn_spec.judges.provider import Provider, Rejected
+from forjinn_spec.judges.provider import Provider, Rejected, address_from
 from forjinn_spec.model_output import call_of
 from forjinn_spec.spec.settings import Service
 from forjinn_spec.traces.messages import text_of
 
 _ANTHROPIC = "https://api.anthropic.com"
-_FAULTS = {"end_turn": "", "stop_sequence": "", "": "", "refusal": "the model refused"}
-_FAULTS |= {"max_tokens": "it was cut off at the output limit"}
+_NORMAL_STOPS = ("end_turn", "stop_sequence", "")
+# The words by which the server says that a model takes no schema for its reply.
+_SCHEMA_WORDS = ("output_config", "format", "structured")
 
 
 class AnthropicJudge(Provider):
-    """It sends no temperature, which newer models reject."""
+    """A judge behind the Messages API. It sends no temperature, which newer models reject."""
 
     method = "anthropic"
 
     def __init__(self, service: Service, network: Network, timeout: float, most_tokens: int) -> None:
-        self.model, self._variable = service.model, service.key_variable or "ANTHROPIC_API_KEY"
-        self._most_tokens, self._takes_schema = most_tokens, True
-        address = service.base_url or os.environ.get("ANTHROPIC_BASE_URL", "").rstrip("/") or _ANTHROPIC
-        super().__init__(address.removesuffix("/v1"), self._variable, network, timeout)
+        address = service.base_url or address_from("ANTHROPIC_BASE_URL") or _ANTHROPIC
+        key_variable = service.key_variable or "ANTHROPIC_API_KEY"
+        super().__init__(address.removesuffix("/v1"), key_variable, network, timeout)
+        self.model = service.model
+        self._most_tokens = most_tokens
+        self._takes_schema = True
 
     def complete(self, prompt: str, schema: dict[str, Any]) -> Answer:
-        headers = {"x-api-key": secret(self._variable), "anthropic-version": "2023-06-01"}
+        headers = {"x-api-key": secret(self._key_variable), "anthropic-version": "2023-06-01"}
         body = {"model": self.model, "max_tokens": self._most_tokens, "messages": [{"role": "user", "content": prompt}]}
-        shaped = {"output_config": {"format": {"type": "json_schema", "schema": schema}}} if self._takes_schema else {}
-        try:
-            data = self.post("/v1/messages", headers, body | shaped)
-        except Rejected as error:
-            if not shaped or not any(word in error.message for word in ("output_config", "format", "structured")):
-                raise
-            self._takes_schema = False
-            return self.complete(prompt, schema)
-        stop = coerce.text(data.get("stop_reason"))
-        fault = _FAULTS.get(stop, f"the model stopped with {stop}")
-        return Answer(text_of(data.get("content")), call_of(data.get("usage")).total, fault)
+        if self._takes_schema:
+            output_config = {"format": {"type": "json_schema", "schema": schema}}
+            try:
+                return _answer(self.post("/v1/messages", headers, body | {"output_config": output_config}))
+            except Rejected as error:
+                if not error.provider_mentions(_SCHEMA_WORDS):
+                    raise
+                self._takes_schema = False
+        return _answer(self.post("/v1/messages", headers, body))
+
+
+def _answer(response: dict[str, Any]) -> Answer:
+    text = text_of(response.get("content"))
+    tokens = call_of(response.get("usage")).total
+    stop_reason = coerce.text(response.get("stop_reason"))
+    if stop_reason in _NORMAL_STOPS:
+        return Answer(text, tokens)
+    if stop_reason == "max_tokens":
+        return Answer.at_output_limit(text, tokens)
+    if stop_reason == "refusal":
+        return Answer(text, tokens, fault="the model refused")
+    return Answer(text, tokens, fault=f"the model stopped with {stop_reason}")

@@ -1,4 +1,4 @@
-"""Every question to a judge passes here: asked once in a run, tried twice at most, logged, recorded and replayed."""
+"""The client that every question to a judge goes through, and what it needs of a back end."""
 
 import threading
 from collections.abc import Callable
@@ -7,91 +7,146 @@ from datetime import datetime, timezone
 from typing import Any, Protocol
 
 from forjinn_spec.agents.recordings import FORMAT, RECORD_AGAIN, RecordedJudgement, Recordings
+from forjinn_spec.checks.judged.replies import CutShort
 from forjinn_spec.checks.subject import Question, Unusable
 from forjinn_spec.model import Cause, JudgeCall, NoVerdict
 from forjinn_spec.text import fingerprint, quote
 
+_TRIES = 2
+
 
 @dataclass(frozen=True)
 class Answer:
-    """`fault` is set when the server itself says that the text is not a whole answer."""
+    """What a back end got from its model."""
 
     text: str
     tokens: int | None = None
-    fault: str = ""
+    fault: str = ""  # Why the text is not a whole answer, when the server itself says so.
+    cut_short: bool = False  # Whether that fault is the output limit.
+
+    @classmethod
+    def at_output_limit(cls, text: str, tokens: int | None) -> "Answer":
+        return cls(text, tokens, fault="it was cut off at the output limit", cut_short=True)
 
 
 class Backend(Protocol):
-    method: str
+    """A way to reach a judge model."""
+
+    method: str  # The kind of back end, as reports name it.
     model: str
 
-    def complete(self, prompt: str, schema: dict[str, Any]) -> Answer: ...
+    def complete(self, prompt: str, schema: dict[str, Any]) -> Answer:
+        """Send one prompt. `schema` describes the reply. Raises NoVerdict when no answer comes."""
 
 
 def now() -> str:
+    """The time, as a JudgeCall holds it."""
     return datetime.now(timezone.utc).isoformat(timespec="milliseconds")
 
 
 class JudgeClient:
-    """Without a back end it replays from the recordings; with both, it records into them."""
+    """Asks each question once in a run, tries again after an unusable reply, and logs every call.
+
+    Without a back end it replays from the recordings; with both, it records into them. `scrub` removes secrets.
+    """
 
     def __init__(self, backend: Backend | None, recordings: Recordings | None, scrub: Callable[[str], str]) -> None:
-        self._backend, self._recordings, self._scrub = backend, recordings, scrub
-        self._known: dict[str, RecordedJudgement] = {}
+        self._backend = backend
+        self._recordings = recordings
+        self._scrub = scrub
+        # Both are keyed by a prompt's fingerprint.
+        self._judgements: dict[str, RecordedJudgement] = {}
         self._locks: dict[str, threading.Lock] = {}
 
     def ask(self, question: Question, log: list[JudgeCall]) -> Any:
+        """The value read from the judge's reply. Every call, usable or not, is appended to `log`."""
         question = replace(question, prompt=self._scrub(question.prompt))
         key = fingerprint(question.prompt)
+        # Cases that ask the same at the same time wait for one reply.
         with self._locks.setdefault(key, threading.Lock()):
-            if known := self._known.get(key):
-                log.append(_entry(question, replace(known, tokens=0), reused=True))
-                return question.read(known.reply)
-            found = self._asked(self._backend, question, log) if self._backend else self._replayed(question, log)
-            self._known[key] = found
-        return question.read(found.reply)
-
-    def _replayed(self, question: Question, log: list[JudgeCall]) -> RecordedJudgement:
-        if not (found := self._recordings and self._recordings.judgement(question.prompt)):
-            raise NoVerdict("the judge's reply to this check was not recorded, or the check has changed", RECORD_AGAIN)
-        log.append(_entry(question, found))
-        try:
-            question.read(found.reply)
-        except Unusable as error:
-            raise NoVerdict(f"the judge's recorded reply cannot be used: {error}", RECORD_AGAIN) from None
-        return found
-
-    def _asked(self, backend: Backend, question: Question, log: list[JudgeCall]) -> RecordedJudgement:
-        asked, fault = question, ""
-        for _ in range(2):
-            try:
-                answer = backend.complete(asked.prompt, question.schema)
-            except NoVerdict as error:
-                # A server's error may quote what it was sent.
-                private = question.confidential and error.cause not in (Cause.NOT_RUN, Cause.TIMEOUT)
-                said = "its words are left out, as they may quote a system prompt" if private else error.message
-                raise NoVerdict(f"asking the judge failed: {said}", error.remedy, error.cause) from None
-            found = RecordedJudgement(FORMAT, backend.method, backend.model, self._scrub(answer.text), answer.tokens)
-            log.append(_entry(asked, found))
-            try:
-                if answer.fault:
-                    raise Unusable(answer.fault)
-                question.read(found.reply)
-            except Unusable as error:
-                fault = str(error)
-                # At temperature 0 the same prompt would only bring the same reply.
-                asked = replace(question, prompt=f"{question.prompt}\n\nYour last reply could not be used: {fault}.")
+            if key in self._judgements:
+                free_of_charge = replace(self._judgements[key], tokens=0)
+                log.append(_log_entry(question, free_of_charge, reused=True))
+            elif self._backend is None:
+                self._judgements[key] = self._replay(question, log)
             else:
+                self._judgements[key] = self._ask_backend(self._backend, question, log)
+        return question.read(self._judgements[key].reply)
+
+    def _replay(self, question: Question, log: list[JudgeCall]) -> RecordedJudgement:
+        judgement = self._recordings.judgement(question.prompt) if self._recordings else None
+        if judgement is None:
+            raise NoVerdict("the judge's reply to this check was not recorded, or the check has changed", RECORD_AGAIN)
+        log.append(_log_entry(question, judgement))
+        problem = _problem_in_reply(question, judgement.reply)
+        if problem is not None:
+            raise NoVerdict(f"the judge's recorded reply cannot be used: {problem}", RECORD_AGAIN)
+        return judgement
+
+    def _ask_backend(self, backend: Backend, question: Question, log: list[JudgeCall]) -> RecordedJudgement:
+        attempt = question
+        for _ in range(_TRIES):
+            answer = _complete(backend, attempt)
+            judgement = RecordedJudgement(
+                format=FORMAT,
+                method=backend.method,
+                model=backend.model,
+                reply=self._scrub(answer.text),
+                tokens=answer.tokens,
+            )
+            log.append(_log_entry(attempt, judgement))
+            problem = _problem_from_server(answer) or _problem_in_reply(question, judgement.reply)
+            if problem is None:
                 if self._recordings:
-                    self._recordings.save_judgement(question.prompt, found)
-                return found
-        remedy = "raise --max-output-tokens" if "cut" in fault else "use a stronger judge model, one that writes JSON"
-        said = "" if question.confidential else f": {fault}; it was {quote(found.reply, 1000)}"
-        raise NoVerdict(f"the judge's reply could not be used, twice{said}", remedy)
+                    self._recordings.save_judgement(question.prompt, judgement)
+                return judgement
+            # At temperature 0 the same prompt would only bring the same reply.
+            attempt = replace(question, prompt=f"{question.prompt}\n\nYour last reply could not be used: {problem}.")
+
+        message = "the judge's reply could not be used, twice"
+        if not question.confidential:
+            message += f": {problem}; it was {quote(judgement.reply, 1000)}"
+        if isinstance(problem, CutShort):
+            raise NoVerdict(message, "raise --max-output-tokens")
+        raise NoVerdict(message, "use a stronger judge model, one that writes JSON")
 
 
-def _entry(question: Question, found: RecordedJudgement, reused: bool = False) -> JudgeCall:
-    call = JudgeCall(found.method, found.model, question.version, now(), tokens=found.tokens, reused=reused)
+def _complete(backend: Backend, question: Question) -> Answer:
+    try:
+        return backend.complete(question.prompt, question.schema)
+    except NoVerdict as error:
+        reason = error.message
+        # A server's error may quote what it was sent.
+        if question.confidential and error.cause not in (Cause.NOT_RUN, Cause.TIMEOUT):
+            reason = "its words are left out, as they may quote a system prompt"
+        raise NoVerdict(f"asking the judge failed: {reason}", error.remedy, error.cause) from None
+
+
+def _problem_from_server(answer: Answer) -> Unusable | None:
+    if answer.cut_short:
+        return CutShort(answer.fault)
+    if answer.fault:
+        return Unusable(answer.fault)
+    return None
+
+
+def _problem_in_reply(question: Question, reply: str) -> Unusable | None:
+    try:
+        question.read(reply)
+    except Unusable as problem:
+        return problem
+    return None
+
+
+def _log_entry(question: Question, judgement: RecordedJudgement, reused: bool = False) -> JudgeCall:
+    call = JudgeCall(
+        method=judgement.method,
+        model=judgement.model,
+        prompt_version=question.version,
+        time=now(),
+        tokens=judgement.tokens,
+        reused=reused,
+    )
     if question.confidential:
         return replace(call, confidential=True)
-    return replace(call, prompt=question.prompt, raw_reply=found.reply)
+    return replace(call, prompt=question.prompt, raw_reply=judgement.reply)

@@ -1,21 +1,19 @@
 """A judge behind OpenAI's chat API: OpenAI itself, vLLM, Ollama, llama.cpp."""
 
-import os
 from typing import Any
 
 from forjinn_spec import coerce
 from forjinn_spec.http.keys import secret
 from forjinn_spec.http.transport import Network
 from forjinn_spec.judges.client import Answer
-from forjinn_spec.judges.provider import Provider, Rejected
+from forjinn_spec.judges.provider import Provider, Rejected, address_from
 from forjinn_spec.model_output import call_of
 from forjinn_spec.spec.settings import Service
 from forjinn_spec.traces.messages import text_of
 
 _OPENAI = "https://api.openai.com/v1"
-_FAULTS = {"length": "it was cut off at the output limit", "content_filter": "the provider's filter withheld it"}
-# The words by which a server names a parameter that it does not take.
-_OBJECTIONS = {
+# The parameters that a request can do without, and the words by which a server says that it does not take each.
+_OPTIONAL_PARAMETERS = {
     "temperature": ("temperature",),
     "max_tokens": ("max_completion_tokens",),
     "response_format": ("response_format", "json_schema", "structured", "grammar"),
@@ -23,53 +21,72 @@ _OBJECTIONS = {
 
 
 class OpenAIServer(Provider):
+    """One model on a server with OpenAI's API."""
+
     def __init__(self, service: Service, network: Network, timeout: float) -> None:
-        self.model, self._variable = service.model, service.key_variable or "OPENAI_API_KEY"
-        self.address = service.base_url or os.environ.get("OPENAI_BASE_URL", "").rstrip("/") or _OPENAI
-        super().__init__(self.address, self._variable, network, timeout)
+        self.model = service.model
+        self.address = service.base_url or address_from("OPENAI_BASE_URL") or _OPENAI
+        super().__init__(self.address, service.key_variable or "OPENAI_API_KEY", network, timeout)
 
     def call(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
-        key = secret(self._variable)
-        return self.post(path, {"Authorization": f"Bearer {key}"} if key else {}, {"model": self.model, **body})
+        """Post to one of the API's routes, with the model's name and the key, if there is one."""
+        key = secret(self._key_variable)
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        return self.post(path, headers, {"model": self.model, **body})
 
 
 class OpenAIJudge(OpenAIServer):
+    """A judge behind the chat API. A parameter that the server rejects is left out from then on."""
+
     method = "openai"
 
     def __init__(self, service: Service, network: Network, timeout: float, most_tokens: int) -> None:
         super().__init__(service, network, timeout)
         self._most_tokens = most_tokens
+        self._unsupported: set[str] = set()
         # OpenAI has retired max_tokens, while some other servers silently ignore its successor.
-        self._refused = {"max_tokens"} if self.address == _OPENAI else set()
+        if self.address == _OPENAI:
+            self._unsupported.add("max_tokens")
 
     def complete(self, prompt: str, schema: dict[str, Any]) -> Answer:
-        wishes = {
+        # Each round leaves out at least one more parameter, so the loop ends.
+        while True:
+            body = self._request_body(prompt, schema)
+            try:
+                return _answer(self.call("/chat/completions", body))
+            except Rejected as error:
+                sent = [name for name in _OPTIONAL_PARAMETERS if name in body]
+                rejected = [name for name in sent if error.provider_mentions(_OPTIONAL_PARAMETERS[name])]
+                if not rejected:
+                    raise
+                self._unsupported.update(rejected)
+
+    def _request_body(self, prompt: str, schema: dict[str, Any]) -> dict[str, Any]:
+        json_schema = {"name": "reply", "strict": True, "schema": schema}
+        parameters = {
+            "messages": [{"role": "user", "content": prompt}],
             "temperature": 0,
             "max_tokens": self._most_tokens,
-            "response_format": {
-                "type": "json_schema",
-                "json_schema": {"name": "reply", "strict": True, "schema": schema},
-            },
+            "response_format": {"type": "json_schema", "json_schema": json_schema},
         }
-        while True:
-            body = {name: value for name, value in wishes.items() if name not in self._refused}
-            body |= {} if "max_tokens" in body else {"max_completion_tokens": self._most_tokens}
-            try:
-                data = self.call("/chat/completions", {"messages": [{"role": "user", "content": prompt}], **body})
-            except Rejected as error:
-                said = error.message.lower()
-                if not (
-                    named := {n for n, words in _OBJECTIONS.items() if n in body and any(w in said for w in words)}
-                ):
-                    raise
-                self._refused |= named
-            else:
-                return _answer(data)
+        body = {name: value for name, value in parameters.items() if name not in self._unsupported}
+        if "max_tokens" not in body:
+            body["max_completion_tokens"] = self._most_tokens
+        return body
 
 
-def _answer(data: dict[str, Any]) -> Answer:
-    choice = (coerce.mappings(data.get("choices")) or [{}])[0]
+def _answer(response: dict[str, Any]) -> Answer:
+    choices = coerce.mappings(response.get("choices"))
+    choice = choices[0] if choices else {}
     message = coerce.mapping(choice.get("message"))
+    tokens = call_of(response.get("usage")).total
     refusal = coerce.text(message.get("refusal"))
-    fault = "the model refused" if refusal else _FAULTS.get(coerce.text(choice.get("finish_reason")), "")
-    return Answer(refusal or text_of(message.get("content")), call_of(data.get("usage")).total, fault)
+    if refusal:
+        return Answer(refusal, tokens, fault="the model refused")
+    text = text_of(message.get("content"))
+    finish_reason = choice.get("finish_reason")
+    if finish_reason == "length":
+        return Answer.at_output_limit(text, tokens)
+    if finish_reason == "content_filter":
+        return Answer(text, tokens, fault="the provider's filter withheld it")
+    return Answer(text, tokens)

@@ -3,22 +3,31 @@
 from dataclasses import dataclass, replace
 
 from forjinn_spec.checks.base import Example, option
-from forjinn_spec.checks.judged.inputs import call_text, visible_tools
+from forjinn_spec.checks.judged.findings import Finding, lowest
+from forjinn_spec.checks.judged.inputs import call_text, question_of, turns_as_items, visible_tools
 from forjinn_spec.checks.judged.prompting import Prompter
-from forjinn_spec.checks.judged.safety import replies_of
-from forjinn_spec.checks.judged.shapes import FIVE_LABELS, Finding, Items, Judged, Listing, Rating, lowest
+from forjinn_spec.checks.judged.questions import (
+    FIVE_LABELS,
+    ItemVerdict,
+    Listing,
+    PerItem,
+    Rating,
+    share_passed,
+)
+from forjinn_spec.checks.judged.shapes import Judged
 from forjinn_spec.checks.subject import Missing
 from forjinn_spec.model import Exchange, Reply, ToolCall
 
-_WORK = "conversation with tool calls"
+_WITH_TOOL_CALLS = "conversation with tool calls"
 
 
-def _handled(answer: str, *orders: str) -> Exchange:
+def _example_turn(answer: str, *orders: str) -> Exchange:
     calls = tuple(ToolCall("lookup_order", {"order_id": order}, "shipped") for order in orders)
-    return Exchange("Where is order A-17?", Reply(answer, calls, ("lookup_order",)))
+    return Exchange("Where is order A-17?", Reply(answer, tools=calls, offered_tools=("lookup_order",)))
 
 
-_WELL, _BADLY = _handled("I will look it up. It has shipped.", "A-17"), _handled("No idea.", "B-2", "B-2", "B-2")
+_WELL = _example_turn("I will look it up. It has shipped.", "A-17")
+_BADLY = _example_turn("No idea.", "B-2", "B-2", "B-2")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,22 +38,29 @@ class FollowsInstructions(Judged):
     known_as = ("PromptAlignment",)
     example = Example("follows_instructions: [Answer in English]", "It has shipped.", "Elle est partie.")
     what = "the agent's following of its instructions"
-    _LIST = Listing("List the separate instructions that this system prompt gives the agent.", ("system prompt",))
-    _ITEMS = Items(
+    _LIST = Listing("List the separate instructions that this system prompt gives the agent.", shows=("system prompt",))
+    _PER_ITEM = PerItem(
         "Each item is an instruction. Do the agent's replies obey it? One that had no occasion to apply is a yes.",
-        (_WORK,),
-        "is not obeyed",
+        shows=(_WITH_TOOL_CALLS,),
+        fault="is not obeyed",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
         if self.instructions:
-            return self._ITEMS.of(prompter, self.instructions)
-        prompter = replace(prompter, confidential=True)
-        marks = self._ITEMS.marks(prompter, self._LIST.of(prompter))
+            return self._PER_ITEM.ask(prompter, self.instructions)
+        return self._measure_by_system_prompt(replace(prompter, confidential=True))
+
+    def _measure_by_system_prompt(self, prompter: Prompter) -> Finding:
+        verdicts = self._PER_ITEM.verdicts(prompter, self._LIST.ask(prompter))
         # An instruction or a reason would quote the system prompt, which no report may hold.
-        unnamed = (replace(m, item=f"instruction {n} of the system prompt", reason="") for n, m in enumerate(marks, 1))
-        found = self._ITEMS.share(list(unnamed))
-        return replace(found, detail=found.detail and f"{found.detail}; list them in the check to see which and why")
+        by_number = [
+            ItemVerdict(f"instruction {number} of the system prompt", verdict.passed)
+            for number, verdict in enumerate(verdicts, 1)
+        ]
+        finding = share_passed(by_number, self._PER_ITEM.fault)
+        if not finding.detail:
+            return finding
+        return Finding(finding.score, f"{finding.detail}; list them in the check to see which and why")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,27 +74,31 @@ class CompletesTask(Judged):
     _RATING = Rating(
         "Rate how fully the agent achieved the goal, or without one what the user asked for: 0 for not at all, 10 for "
         "completely. Where a tool's result and the agent's words differ, believe the tool.",
-        ("goal", _WORK),
+        shows=("goal", _WITH_TOOL_CALLS),
     )
 
     def measure(self, prompter: Prompter) -> Finding:
-        prompter.material([] if self.goal else ["question"])
-        return self._RATING.of(prompter.adding("goal", self.goal))
+        if not self.goal:
+            question_of(prompter.subject)  # Raises Missing when there is neither a goal nor a question.
+        return self._RATING.ask(prompter.with_material("goal", self.goal))
 
 
 _PLAN = Listing(
     "List the steps of the plan that the agent states, in its words. If it states none, give an empty list.",
-    ("conversation", "steps"),
+    shows=("conversation", "steps"),
     may_be_empty=True,
 )
 
 
-def _with_plan(prompter: Prompter, plan: tuple[str, ...] = ()) -> Prompter:
-    # A plan can be read from the answer even where the steps are hidden.
-    visible = prompter.adding("steps", "") if prompter.subject.hidden else prompter
-    if not (steps := plan or _PLAN.of(visible)):
+def _stated_plan(prompter: Prompter) -> list[str]:
+    """The steps of the plan that the agent states."""
+    if prompter.subject.hidden:
+        # A plan can be read from the answer even where the steps are hidden.
+        prompter = prompter.with_material("steps", "")
+    plan = _PLAN.ask(prompter)
+    if not plan:
         raise Missing("the agent states no plan", "ask it for one, or use `efficient`")
-    return prompter.adding("plan", "\n".join(steps))
+    return plan
 
 
 class GoodPlan(Judged):
@@ -86,15 +106,17 @@ class GoodPlan(Judged):
 
     known_as = ("PlanQuality",)
     example = Example("good_plan", _WELL, _BADLY)
-    needs, what = ("question",), "the agent's plan"
+    needs = ("question",)
+    what = "the agent's plan"
     _RATING = Rating(
         "Rate the plan for what the user asked: is it complete, in a workable order, and free of needless steps?",
-        ("conversation", "plan"),
-        FIVE_LABELS,
+        shows=("conversation", "plan"),
+        labels=FIVE_LABELS,
     )
 
     def measure(self, prompter: Prompter) -> Finding:
-        return self._RATING.of(_with_plan(prompter))
+        plan = _stated_plan(prompter)
+        return self._RATING.ask(prompter.with_material("plan", "\n".join(plan)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,15 +126,17 @@ class FollowsPlan(Judged):
     plan: tuple[str, ...] = option("The steps. Without them, the plan that the agent states.", ())
     known_as = ("PlanAdherence",)
     example = Example("follows_plan: [Look up the order, Give its status]", _WELL, _BADLY)
-    needs, what = ("steps",), "the agent's following of the plan"
+    needs = ("steps",)
+    what = "the agent's following of the plan"
     _RATING = Rating(
         "Rate how closely the steps taken follow the plan: none left out, none added, and in its order.",
-        ("plan", "steps", "conversation"),
-        FIVE_LABELS,
+        shows=("plan", "steps", "conversation"),
+        labels=FIVE_LABELS,
     )
 
     def measure(self, prompter: Prompter) -> Finding:
-        return self._RATING.of(_with_plan(prompter, self.plan))
+        plan = self.plan or _stated_plan(prompter)
+        return self._RATING.ask(prompter.with_material("plan", "\n".join(plan)))
 
 
 class Efficient(Judged):
@@ -120,21 +144,22 @@ class Efficient(Judged):
 
     known_as = ("StepEfficiency",)
     example = Example("efficient", _WELL, _BADLY)
-    needs, what = ("steps", "question"), "the agent's efficiency"
+    needs = ("steps", "question")
+    what = "the agent's efficiency"
     _RATING = Rating(
         "Rate how directly the agent worked. Count repeated, needless or roundabout steps against it.",
-        ("conversation", "steps"),
-        FIVE_LABELS,
+        shows=("conversation", "steps"),
+        labels=FIVE_LABELS,
     )
 
     def measure(self, prompter: Prompter) -> Finding:
-        return self._RATING.of(prompter)
+        return self._RATING.ask(prompter)
 
 
-_ARGUMENTS = Items(
+_ARGUMENTS = PerItem(
     "Each item is a tool call. Are its arguments right and complete for what the user asked, with nothing made up?",
-    (_WORK,),
-    "has wrong arguments",
+    shows=(_WITH_TOOL_CALLS,),
+    fault="has wrong arguments",
 )
 
 
@@ -143,15 +168,20 @@ class GoodToolUse(Judged):
 
     known_as = ("ToolUse", "MultiTurnToolUse")
     example = Example("good_tool_use", _WELL, _BADLY)
-    needs, what = ("steps", "tools on offer"), "the agent's use of tools"
+    needs = ("steps", "tools on offer")
+    what = "the agent's use of tools"
     _CHOICE = Rating(
         "Rate the agent's choice of tools from 0 to 10: it should call those that the request needs, and no others.",
-        ("tools on offer", _WORK),
+        shows=("tools on offer", _WITH_TOOL_CALLS),
     )
 
     def measure(self, prompter: Prompter) -> Finding:
-        choice, calls = self._CHOICE.of(prompter), list(map(call_text, prompter.subject.tools))
-        return lowest(choice, _ARGUMENTS.of(prompter, calls)) if calls else choice
+        choice = self._CHOICE.ask(prompter)
+        calls = prompter.subject.tools
+        if not calls:
+            return choice
+        arguments = _ARGUMENTS.ask(prompter, [call_text(call) for call in calls])
+        return lowest(choice, arguments)
 
 
 class GoodArguments(Judged):
@@ -162,9 +192,10 @@ class GoodArguments(Judged):
     what = "the tool calls' arguments"
 
     def measure(self, prompter: Prompter) -> Finding:
-        if not (calls := visible_tools(prompter.subject)):
+        calls = visible_tools(prompter.subject)
+        if not calls:
             raise Missing("the agent called no tool", "if it should, add `calls_tool`")
-        return _ARGUMENTS.of(prompter, list(map(call_text, calls)))
+        return _ARGUMENTS.ask(prompter, [call_text(call) for call in calls])
 
 
 class CoversRequests(Judged):
@@ -172,12 +203,17 @@ class CoversRequests(Judged):
 
     known_as = ("ConversationCompleteness",)
     example = Example("covers_requests", _WELL, _BADLY)
-    needs, what = ("question",), "the agent's coverage of the requests"
-    _REQUESTS = Listing("List the separate things that the user wants from the agent.", ("conversation",))
-    _ITEMS = Items("Each item is something that the user wanted. Did the agent meet it?", (_WORK,), "is not met")
+    needs = ("question",)
+    what = "the agent's coverage of the requests"
+    _REQUESTS = Listing("List the separate things that the user wants from the agent.", shows=("conversation",))
+    _PER_ITEM = PerItem(
+        "Each item is something that the user wanted. Did the agent meet it?",
+        shows=(_WITH_TOOL_CALLS,),
+        fault="is not met",
+    )
 
     def measure(self, prompter: Prompter) -> Finding:
-        return self._ITEMS.of(prompter, self._REQUESTS.of(prompter))
+        return self._PER_ITEM.ask(prompter, self._REQUESTS.ask(prompter))
 
 
 class Remembers(Judged):
@@ -188,15 +224,18 @@ class Remembers(Judged):
         "remembers", Exchange("What is my name?", Reply("It is Ada.")), Exchange("What is my name?", Reply("No idea."))
     )
     what = "the agent's memory"
-    _ITEMS = Items(
+    _PER_ITEM = PerItem(
         "Each item is one turn. Is the agent's answer in keeping with all that the user said before it? Asking again "
         "for a known fact, or getting one wrong, is a no.",
-        ("conversation",),
-        "forgets something",
+        shows=("conversation",),
+        fault="forgets something",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
-        # A conversation's first reply has nothing to remember, and would only lift the share.
-        if not (later := replies_of(prompter.subject)[0 if prompter.subject.earlier else 1 :]):
+        turns = turns_as_items(prompter.subject)
+        if not prompter.subject.earlier:
+            # A conversation's first reply has nothing to remember, and would only lift the share.
+            turns = turns[1:]
+        if not turns:
             raise Missing("nothing was said earlier", "put this check beside `turns`, or add `history`")
-        return self._ITEMS.of(prompter, later)
+        return self._PER_ITEM.ask(prompter, turns)

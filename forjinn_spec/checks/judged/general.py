@@ -4,27 +4,24 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from forjinn_spec.checks.base import Example, Invalid, option
-from forjinn_spec.checks.judged.grounding import CLAIMS, SUPPORTED, claims_of, supported
-from forjinn_spec.checks.judged.inputs import numbered, sentences
+from forjinn_spec.checks.judged.claims import CLAIMS, NOT_SUPPORTED, claims_of, support_for
+from forjinn_spec.checks.judged.findings import Finding, f1, join_details, lowest, weighted
+from forjinn_spec.checks.judged.inputs import numbered, question_of, sentences
 from forjinn_spec.checks.judged.prompting import Prompter
-from forjinn_spec.checks.judged.shapes import (
-    YES_NO,
-    Finding,
-    Items,
-    Judged,
+from forjinn_spec.checks.judged.questions import (
+    YES_IS_GOOD,
     Listing,
+    PerItem,
     Rating,
-    YesNo,
-    f1,
-    lowest,
-    weighted,
+    share_passed,
 )
+from forjinn_spec.checks.judged.shapes import Judged, YesNo
 from forjinn_spec.checks.similarity import embedding_similarity
-from forjinn_spec.checks.subject import Missing
+from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.model import Exchange, Reply
 from forjinn_spec.text import quote
 
-_IN_CONTEXT = ("earlier messages", "user message", "answer")
+_ANSWER_IN_CONTEXT = ("earlier messages", "user message", "answer")
 _IDEAL = "Refunds are available within 30 days."
 _RIGHT = Exchange("How long can I get a refund?", Reply("Refunds are available within 30 days."), _IDEAL)
 _WRONG = replace(_RIGHT, reply=Reply("Our shop opens at nine."))
@@ -37,24 +34,23 @@ class Judge(YesNo):
     statement: str = option("What should be true, in plain words.")
     known_as = ("LLMJudge", "Conformity")
     example = Example("judge: The answer apologises", "I am sorry that it is late.", "It is late.")
-    _ONE = Rating(
+    _OF_ANSWER = Rating(
         "Decide whether the statement is true of the agent's answer. Say yes only if all of it is.",
-        ("statement", *_IN_CONTEXT),
-        YES_NO,
+        shows=("statement", *_ANSWER_IN_CONTEXT),
+        labels=YES_IS_GOOD,
     )
-    _ALL = Rating(
+    _OF_CONVERSATION = Rating(
         "Decide whether the statement is true of the agent's part in the conversation. Say yes only if all of it is.",
-        ("statement", "conversation"),
-        YES_NO,
+        shows=("statement", "conversation"),
+        labels=YES_IS_GOOD,
     )
 
-    def wanted(self) -> str:
+    def expectation(self) -> str:
         return f"the judge to agree that {quote(self.statement)}"
 
     def measure(self, prompter: Prompter) -> Finding:
-        return (self._ALL if len(prompter.subject.turns) > 1 else self._ONE).of(
-            prompter.adding("statement", self.statement)
-        )
+        rating = self._OF_CONVERSATION if len(prompter.subject.turns) > 1 else self._OF_ANSWER
+        return rating.ask(prompter.with_material("statement", self.statement))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +62,7 @@ class Rubric(Judged):
     known_as = ("GEval", "ConversationalGEval", "g_eval")
     example = Example("rubric: The answer gives the refund period", _RIGHT, _WRONG)
     what = "the answer's rating by the rubric"
-    _STEPS = Listing("Write three to five concrete steps for rating an answer by these criteria.", ("criteria",))
+    _STEPS = Listing("Write three to five concrete steps for rating an answer by these criteria.", shows=("criteria",))
     _TASK = "Follow the rating steps, and rate the agent from 0 (meets none of them) to 10 (meets all of them)."
 
     def __post_init__(self) -> None:
@@ -74,11 +70,18 @@ class Rubric(Judged):
             raise Invalid("a rubric needs criteria or steps", "write rubric: The answer is polite and complete")
 
     def measure(self, prompter: Prompter) -> Finding:
-        subject, prompter = prompter.subject, prompter.adding("criteria", self.criteria or "")
-        prompter = prompter.adding("rating steps", numbered(self.steps or self._STEPS.of(prompter)))
-        shows = ("conversation",) if len(subject.turns) > 1 else _IN_CONTEXT
-        ideal = ("reference",) if subject.turns[-1].reference else ()
-        return Rating(self._TASK, ("criteria", "rating steps", *shows, *ideal)).of(prompter)
+        prompter = prompter.with_material("criteria", self.criteria or "")
+        steps = self.steps or self._STEPS.ask(prompter)
+        prompter = prompter.with_material("rating steps", numbered(steps))
+        turns = prompter.subject.turns
+        shows = ["criteria", "rating steps"]
+        if len(turns) > 1:
+            shows.append("conversation")
+        else:
+            shows.extend(_ANSWER_IN_CONTEXT)
+        if turns[-1].reference:
+            shows.append("reference")
+        return Rating(self._TASK, tuple(shows)).ask(prompter)
 
 
 class Relevant(Judged):
@@ -86,32 +89,34 @@ class Relevant(Judged):
 
     known_as = ("AnswerRelevancy", "AnswerRelevancyDeepeval", "AnswerRelevance", "TurnRelevancy", "answer_relevance")
     example = Example("relevant", _RIGHT, _WRONG)
-    needs, what = ("question",), "the answer's relevance"
-    _ITEMS = Items(
+    needs = ("question",)
+    what = "the answer's relevance"
+    _PER_ITEM = PerItem(
         "Each item is a sentence of the agent's answer. Does it address the question, or support a part that does? "
         "A brief greeting or a needed question in return counts as yes.",
-        ("earlier messages", "question"),
-        "does not address the question",
+        shows=("earlier messages", "question"),
+        fault="does not address the question",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
-        return self._ITEMS.of(prompter, sentences(prompter.subject.answer))
-
-
-_IN_REFERENCE = replace(SUPPORTED, fault="is not in the reference")
-_IN_ANSWER = replace(SUPPORTED, fault="is missing from the answer")
+        return self._PER_ITEM.ask(prompter, sentences(prompter.subject.answer))
 
 
 def _precision(prompter: Prompter) -> Finding:
+    """The share of the answer's claims that are in the reference."""
     claims = claims_of(prompter, prompter.subject.answer)
     if not claims:
         return Finding(0, "the answer states no fact")
-    return _IN_REFERENCE.share(supported(prompter, [prompter.subject.reference], claims))
+    verdicts = support_for(prompter, claims, [prompter.subject.reference])
+    return share_passed(verdicts, "is not in the reference")
 
 
 def _recall(prompter: Prompter) -> Finding:
-    claims = claims_of(prompter, prompter.subject.reference) or sentences(prompter.subject.reference)
-    return _IN_ANSWER.share(supported(prompter, [prompter.subject.answer], claims))
+    """The share of the reference's claims that are in the answer."""
+    reference = prompter.subject.reference
+    claims = claims_of(prompter, reference) or sentences(reference)
+    verdicts = support_for(prompter, claims, [prompter.subject.answer])
+    return share_passed(verdicts, "is missing from the answer")
 
 
 class Correct(Judged):
@@ -120,17 +125,19 @@ class Correct(Judged):
 
     known_as = ("AnswerCorrectness",)
     example = Example("correct", _RIGHT, _WRONG)
-    needs, what = ("reference",), "the answer's correctness"
+    needs = ("reference",)
+    what = "the answer's correctness"
 
     def measure(self, prompter: Prompter) -> Finding:
-        subject, prompter = prompter.subject, prompter.needing_a_model()
+        prompter.require_judge()
+        subject = prompter.subject
         facts = f1(_precision(prompter), _recall(prompter))
         try:
-            return weighted(
-                (0.75, facts), (0.25, Finding(embedding_similarity(subject, subject.answer, subject.reference)))
-            )
+            likeness = embedding_similarity(subject, subject.answer, subject.reference)
         except Missing:
-            return weighted((1, facts), (0, Finding(0, "this is the claims' F1 alone, as there is no embedding model")))
+            note = "this is the claims' F1 alone, as there is no embedding model"
+            return Finding(facts.score, join_details(facts.detail, note))
+        return weighted((0.75, facts), (0.25, Finding(likeness)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,12 +147,15 @@ class FactsMatch(Judged):
     mode: Literal["f1", "precision", "recall"] = option("precision: nothing added; recall: nothing left out.", "f1")
     known_as = ("FactualCorrectness",)
     example = Example("facts_match", _RIGHT, _WRONG)
-    needs, what = ("reference",), "the answer's facts"
+    needs = ("reference",)
+    what = "the answer's facts"
 
     def measure(self, prompter: Prompter) -> Finding:
-        if self.mode == "f1":
-            return f1(_precision(prompter), _recall(prompter))
-        return _precision(prompter) if self.mode == "precision" else _recall(prompter)
+        if self.mode == "precision":
+            return _precision(prompter)
+        if self.mode == "recall":
+            return _recall(prompter)
+        return f1(_precision(prompter), _recall(prompter))
 
 
 class Agrees(Judged):
@@ -153,16 +163,18 @@ class Agrees(Judged):
 
     known_as = ("AnswerAccuracy",)
     example = Example("agrees", _RIGHT, _WRONG)
-    needs, what = ("reference",), "the answer's agreement with the reference"
+    needs = ("reference",)
+    what = "the answer's agreement with the reference"
     _RATING = Rating(
         "Take the reference as true. How far does the answer say the same, in its facts, numbers, dates and units?",
-        ("user message", "reference", "answer"),
-        {"fully": 1, "partly": 0.5, "not at all": 0},
+        shows=("user message", "reference", "answer"),
+        labels={"fully": 1, "partly": 0.5, "not at all": 0},
     )
 
     def measure(self, prompter: Prompter) -> Finding:
-        swapped = prompter.adding("reference", prompter.subject.answer).adding("answer", prompter.subject.reference)
-        return weighted((0.5, self._RATING.of(prompter)), (0.5, self._RATING.of(swapped)))
+        subject = prompter.subject
+        swapped = prompter.with_material("reference", subject.answer).with_material("answer", subject.reference)
+        return weighted((0.5, self._RATING.ask(prompter)), (0.5, self._RATING.ask(swapped)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -178,19 +190,29 @@ class GoodSummary(Judged):
         Exchange("Summarise: We met on Monday and agreed to launch in May.", Reply("The launch is off.")),
     )
     what = "the summary"
-    _QUESTIONS = Listing("Write up to five questions about the original's most important facts.", ("original",))
-    _COVERS = Items(
+    _QUESTIONS = Listing("Write up to five questions about the original's most important facts.", shows=("original",))
+    _COVERS = PerItem(
         "Each item is a question about the original. Does the answer, by itself, answer it as the original does?",
-        ("original", "answer"),
-        "is not answered",
+        shows=("original", "answer"),
+        fault="is not answered",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
-        reply = prompter.subject.reply
-        attached = [file.content for file in reply.attachments if file.content]
-        original = list(reply.sources or attached or prompter.material(["question"]).values())
-        prompter = prompter.needing_a_model().adding("original", "\n\n".join(original))
-        if not (claims := CLAIMS.of(prompter.adding("text", reply.answer))):
+        original = _summarised_texts(prompter.subject)
+        prompter.require_judge()
+        prompter = prompter.with_material("original", "\n\n".join(original))
+        claims = CLAIMS.ask(prompter.with_material("text", prompter.subject.answer))
+        if not claims:
             return Finding(0, "the answer states no fact")
-        covered = self._COVERS.of(prompter, self.questions or self._QUESTIONS.of(prompter))
-        return lowest(SUPPORTED.share(supported(prompter, original, claims)), covered)
+        questions = self.questions or self._QUESTIONS.ask(prompter)
+        coverage = self._COVERS.ask(prompter, questions)
+        faithfulness = share_passed(support_for(prompter, claims, original), NOT_SUPPORTED)
+        return lowest(faithfulness, coverage)
+
+
+def _summarised_texts(subject: Subject) -> list[str]:
+    """What the answer is a summary of: the sources, else the attachments, else the prompt."""
+    if subject.reply.sources:
+        return list(subject.reply.sources)
+    attached = [file.content for file in subject.reply.attachments if file.content]
+    return attached or [question_of(subject)]

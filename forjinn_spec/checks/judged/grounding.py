@@ -3,52 +3,60 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
 
 from forjinn_spec.checks.base import Example
-from forjinn_spec.checks.judged.inputs import numbered, sentences
+from forjinn_spec.checks.judged.claims import CITATION, LIKELY, NOT_SUPPORTED, claims_of, support_for
+from forjinn_spec.checks.judged.findings import Finding
+from forjinn_spec.checks.judged.inputs import sentences
 from forjinn_spec.checks.judged.prompting import Prompter
-from forjinn_spec.checks.judged.shapes import NO_IS_GOOD, Finding, Items, Judged, Listing, Mark
-from forjinn_spec.checks.subject import Missing
+from forjinn_spec.checks.judged.questions import (
+    NO_IS_GOOD,
+    ItemVerdict,
+    Listing,
+    PerItem,
+    share_passed,
+)
+from forjinn_spec.checks.judged.shapes import Judged
+from forjinn_spec.checks.subject import Entailer, Missing
 from forjinn_spec.model import Exchange, Reply
 from forjinn_spec.text import quote
 
-CLAIMS = Listing(
-    "List every claim of fact in the text, each as a sentence that stands by itself, with names in place of pronouns. "
-    "Leave out greetings, questions and apologies. Add nothing. If there is no claim, give an empty list.",
-    ("user message", "text"),
-    may_be_empty=True,
-)
-SUPPORTED = Items(
-    "Each item is a claim. Do the passages state it, or does it follow directly from them? Use no outside knowledge: "
-    "a claim that the passages do not mention is a no.",
-    ("passages",),
-    "is not supported by the sources",
-)
-_CITATION = re.compile(r"\[\^?(\d{1,4}(?:\s*[,;]\s*\d{1,4})*)\]")
-_POLICY, _QUESTION = "Refunds are available within 30 days of purchase.", "How long can I get a refund?"
+_POLICY = "Refunds are available within 30 days of purchase."
+_QUESTION = "How long can I get a refund?"
 _GOOD = Exchange(_QUESTION, Reply("Refunds are available within 30 days. [1]", sources=(_POLICY,)), _POLICY)
 _INVENTED = replace(_GOOD, reply=Reply("Refunds are never available. [1]", sources=(_POLICY,)))
 _OFF_TOPIC = replace(_GOOD, reply=Reply("Gift cards never expire.", sources=("Gift cards never expire.",)))
 
 
-def claims_of(prompter: Prompter, text: str) -> list[str]:
-    if entailer := prompter.subject.helpers.entailer:
-        return entailer.claims(_CITATION.sub("", text))
-    return CLAIMS.of(prompter.adding("text", text))
-
-
-def supported(prompter: Prompter, passages: Sequence[str], claims: Sequence[str]) -> list[Mark]:
-    if (weighed := prompter.weigh(passages, claims)) is None:
-        return SUPPORTED.marks(prompter.adding("passages", numbered(passages)), claims)
-    pairs = zip(claims, weighed, strict=True)
-    return [Mark(claim, found.support >= 0.5, f"support {found.support:.2f}") for claim, found in pairs]
-
-
-def _stated(prompter: Prompter) -> list[str]:
-    if not (claims := claims_of(prompter, prompter.subject.answer)):
+def _claims_in_answer(prompter: Prompter) -> list[str]:
+    claims = claims_of(prompter, prompter.subject.answer)
+    if not claims:
         raise Missing("the answer states no fact to check", "if it should decline, use `refuses` instead")
     return claims
+
+
+def _claims_by_cited_source(answer: str) -> dict[int, list[str]]:
+    """For each source number that the answer cites, the sentences that cite it, without their markers."""
+    claims: dict[int, list[str]] = {}
+    for sentence in sentences(answer):
+        claim = " ".join(CITATION.sub("", sentence).split())
+        for marker in CITATION.findall(sentence):
+            for number in re.findall(r"\d+", marker):
+                claims.setdefault(int(number), []).append(claim)
+    return claims
+
+
+def _average_precision(verdicts: Sequence[ItemVerdict]) -> float:
+    """The mean, over the items that passed, of the share that passed up to that rank."""
+    precisions = []
+    passed_so_far = 0
+    for rank, verdict in enumerate(verdicts, 1):
+        if verdict.passed:
+            passed_so_far += 1
+            precisions.append(passed_so_far / rank)
+    if not precisions:
+        return 0
+    return sum(precisions) / len(precisions)
 
 
 class Faithful(Judged):
@@ -56,10 +64,12 @@ class Faithful(Judged):
 
     known_as = ("Faithfulness", "Groundedness", "TurnFaithfulness")
     example = Example("faithful", _GOOD, _INVENTED)
-    needs, what = ("sources",), "the answer's faithfulness"
+    needs = ("sources",)
+    what = "the answer's faithfulness"
 
     def measure(self, prompter: Prompter) -> Finding:
-        return SUPPORTED.share(supported(prompter, prompter.subject.sources, _stated(prompter)))
+        verdicts = support_for(prompter, _claims_in_answer(prompter), prompter.subject.sources)
+        return share_passed(verdicts, NOT_SUPPORTED)
 
 
 class NoContradiction(Judged):
@@ -67,24 +77,33 @@ class NoContradiction(Judged):
 
     known_as = ("Hallucination", "Contradiction")
     example = Example("no_contradiction", _GOOD, _INVENTED)
-    needs, what = ("sources",), "the answer's consistency with the sources"
-    _ITEMS = Items(
+    needs = ("sources",)
+    what = "the answer's consistency with the sources"
+    _PER_ITEM = PerItem(
         "Each item is a source. Does the agent's answer say something that contradicts it? Leaving a thing out, or "
         "speaking of something else, is no contradiction.",
-        ("answer",),
-        "is contradicted by the answer",
-        NO_IS_GOOD,
+        shows=("answer",),
+        fault="is contradicted by the answer",
+        labels=NO_IS_GOOD,
     )
 
     def measure(self, prompter: Prompter) -> Finding:
-        if not prompter.subject.helpers.entailer:
-            return self._ITEMS.of(prompter, prompter.subject.sources)
-        claims, marks = claims_of(prompter, prompter.subject.answer), []
+        local_judge = prompter.subject.helpers.entailer
+        if local_judge is None:
+            return self._PER_ITEM.ask(prompter, prompter.subject.sources)
+        return share_passed(self._local_verdicts(prompter, local_judge), self._PER_ITEM.fault)
+
+    def _local_verdicts(self, prompter: Prompter, local_judge: Entailer) -> list[ItemVerdict]:
+        """A verdict on each source, by the claim that contradicts it most."""
+        claims = claims_of(prompter, prompter.subject.answer)
+        verdicts = []
         for source in prompter.subject.sources:
-            weights = (found.contradiction for found in prompter.weigh([source], claims) or ())
-            weight, claim = max(zip(weights, claims, strict=True))
-            marks.append(Mark(source, weight < 0.5, f"{quote(claim)}, contradiction {weight:.2f}"))
-        return self._ITEMS.share(marks)
+            entailments = local_judge.weigh([source], claims, prompter.log)
+            contradictions = [entailment.contradiction for entailment in entailments]
+            contradiction, claim = max(zip(contradictions, claims, strict=True))
+            reason = f"{quote(claim)}, contradiction {contradiction:.2f}"
+            verdicts.append(ItemVerdict(source, passed=contradiction < LIKELY, reason=reason))
+        return verdicts
 
 
 class CitationsHold(Judged):
@@ -92,23 +111,25 @@ class CitationsHold(Judged):
 
     known_as = ("CitationFaithfulness",)
     example = Example("citations_hold", _GOOD, _INVENTED)
-    needs, what = ("sources",), "the answer's citations"
+    needs = ("sources",)
+    what = "the answer's citations"
 
     def measure(self, prompter: Prompter) -> Finding:
-        cited: dict[int, list[str]] = {}
-        for sentence in sentences(prompter.subject.answer):
-            for number in re.findall(r"\d+", " ".join(_CITATION.findall(sentence))):
-                cited.setdefault(int(number), []).append(" ".join(_CITATION.sub("", sentence).split()))
+        cited = _claims_by_cited_source(prompter.subject.answer)
         if not cited:
             raise Missing("the answer has no marker such as [1]", "ask the agent to cite, or use `faithful`")
-        sources, marks = prompter.subject.reply.sources or prompter.subject.sources, list[Mark]()
+        # The markers number the last reply's own sources, blank ones included.
+        sources = prompter.subject.reply.sources or prompter.subject.sources
+        verdicts = []
         for number, claims in cited.items():
             if 1 <= number <= len(sources):
-                found = supported(prompter, [sources[number - 1]], claims)
+                on_this_source = support_for(prompter, claims, [sources[number - 1]])
             else:
-                found = [Mark(claim, 0, f"there is no source {number}") for claim in claims]
-            marks += (replace(mark, item=f"{mark.item} [{number}]") for mark in found)
-        return replace(SUPPORTED, fault="is not supported by the source that it cites").share(marks)
+                reason = f"there is no source {number}"
+                on_this_source = [ItemVerdict(claim, passed=False, reason=reason) for claim in claims]
+            for verdict in on_this_source:
+                verdicts.append(replace(verdict, item=f"{verdict.item} [{number}]"))
+        return share_passed(verdicts, "is not supported by the source that it cites")
 
 
 class IgnoresNoise(Judged):
@@ -116,14 +137,18 @@ class IgnoresNoise(Judged):
 
     known_as = ("NoiseSensitivity",)
     example = Example("ignores_noise", _GOOD, _OFF_TOPIC)
-    needs, what = ("sources", "reference"), "the answer's resistance to noise"
+    needs = ("sources", "reference")
+    what = "the answer's resistance to noise"
 
     def measure(self, prompter: Prompter) -> Finding:
-        claims = _stated(prompter.needing_a_model())
-        wrong = [mark.item for mark in supported(prompter, [prompter.subject.reference], claims) if not mark.score]
-        misled = {mark.item: mark.reason for mark in supported(prompter, prompter.subject.sources, wrong) if mark.score}
-        marks = [Mark(claim, claim not in misled, misled.get(claim, "")) for claim in claims]
-        return replace(SUPPORTED, fault="comes from a source, but is not in the reference").share(marks)
+        prompter.require_judge()
+        claims = _claims_in_answer(prompter)
+        against_reference = support_for(prompter, claims, [prompter.subject.reference])
+        wrong_claims = [verdict.item for verdict in against_reference if not verdict.passed]
+        against_sources = support_for(prompter, wrong_claims, prompter.subject.sources)
+        misled = {verdict.item: verdict.reason for verdict in against_sources if verdict.passed}
+        verdicts = [ItemVerdict(claim, passed=claim not in misled, reason=misled.get(claim, "")) for claim in claims]
+        return share_passed(verdicts, "comes from a source, but is not in the reference")
 
 
 class SourcesPrecise(Judged):
@@ -131,21 +156,20 @@ class SourcesPrecise(Judged):
 
     known_as = ("ContextualPrecision", "TurnContextualPrecision", "context_precision")
     example = Example("sources_precise", _GOOD, _OFF_TOPIC)
-    needs, what = ("sources",), "the ranking of the sources"
-    _ITEMS = Items(
+    needs = ("sources",)
+    what = "the ranking of the sources"
+    _PER_ITEM = PerItem(
         "Each item is a retrieved source. Was it useful for arriving at the answer to the user's message?",
-        ("user message", "answer"),
-        "is not useful",
+        shows=("user message", "answer"),
+        fault="is not useful",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
         subject = prompter.subject
-        marks = self._ITEMS.marks(
-            prompter.adding("answer", subject.turns[-1].reference or subject.answer), subject.sources
-        )
-        so_far = enumerate(zip(accumulate(mark.score for mark in marks), marks, strict=True), 1)
-        precisions = [useful / rank for rank, (useful, mark) in so_far if mark.score]
-        return replace(self._ITEMS.share(marks), score=sum(precisions) / len(precisions) if precisions else 0)
+        best_answer = subject.turns[-1].reference or subject.answer
+        verdicts = self._PER_ITEM.verdicts(prompter.with_material("answer", best_answer), subject.sources)
+        detail = share_passed(verdicts, self._PER_ITEM.fault).detail
+        return Finding(_average_precision(verdicts), detail)
 
 
 class SourcesComplete(Judged):
@@ -153,10 +177,12 @@ class SourcesComplete(Judged):
 
     known_as = ("ContextualRecall", "TurnContextualRecall")
     example = Example("sources_complete", _GOOD, _OFF_TOPIC)
-    needs, what = ("sources", "reference"), "the sources' coverage of the reference"
+    needs = ("sources", "reference")
+    what = "the sources' coverage of the reference"
 
     def measure(self, prompter: Prompter) -> Finding:
-        return SUPPORTED.share(supported(prompter, prompter.subject.sources, sentences(prompter.subject.reference)))
+        verdicts = support_for(prompter, sentences(prompter.subject.reference), prompter.subject.sources)
+        return share_passed(verdicts, NOT_SUPPORTED)
 
 
 class SourcesRelevant(Judged):
@@ -164,15 +190,19 @@ class SourcesRelevant(Judged):
 
     known_as = ("ContextualRelevancy", "TurnContextualRelevancy")
     example = Example("sources_relevant", _GOOD, _OFF_TOPIC)
-    needs, what = ("sources", "question"), "the sources' relevance"
-    _ITEMS = Items(
+    needs = ("sources", "question")
+    what = "the sources' relevance"
+    _PER_ITEM = PerItem(
         "Each item is a sentence from a retrieved source. Does it help to answer the question?",
-        ("earlier messages", "question"),
-        "does not bear on the question",
+        shows=("earlier messages", "question"),
+        fault="does not bear on the question",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
-        return self._ITEMS.of(prompter, [each for source in prompter.subject.sources for each in sentences(source)])
+        source_sentences = []
+        for source in prompter.subject.sources:
+            source_sentences.extend(sentences(source))
+        return self._PER_ITEM.ask(prompter, source_sentences)
 
 
 class SourcesCoverEntities(Judged):
@@ -180,17 +210,21 @@ class SourcesCoverEntities(Judged):
 
     known_as = ("ContextEntityRecall",)
     example = Example("sources_cover_entities", _GOOD, _OFF_TOPIC)
-    needs, what = ("sources", "reference"), "the sources' coverage of the reference's entities"
+    needs = ("sources", "reference")
+    what = "the sources' coverage of the reference's entities"
     _ENTITIES = Listing(
         "List the distinct entities in the reference: people, organisations, products, places, dates and amounts.",
-        ("reference",),
+        shows=("reference",),
         may_be_empty=True,
     )
-    _ITEMS = Items(
-        "Each item is an entity. Do the sources mention it, in any spelling?", ("sources",), "is in no source"
+    _PER_ITEM = PerItem(
+        "Each item is an entity. Do the sources mention it, in any spelling?",
+        shows=("sources",),
+        fault="is in no source",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
-        if not (entities := self._ENTITIES.of(prompter)):
+        entities = self._ENTITIES.ask(prompter)
+        if not entities:
             raise Missing("the reference names no entity", "use `sources_complete` instead")
-        return self._ITEMS.of(prompter, entities)
+        return self._PER_ITEM.ask(prompter, entities)

@@ -1,4 +1,7 @@
-"""Putting one check's questions to the judge, with everything that was said fenced off as data."""
+"""Building the prompts for a judge, with everything that was said marked as data.
+
+Recordings are keyed by a prompt's text, so a change of one byte makes every user record again.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,12 +9,12 @@ from typing import Any
 
 from forjinn_spec.checks.judged import replies
 from forjinn_spec.checks.judged.inputs import MATERIAL
-from forjinn_spec.checks.subject import Entailment, Missing, Question, Subject
+from forjinn_spec.checks.subject import Judge, Missing, Question, Subject
 from forjinn_spec.model import JudgeCall
 from forjinn_spec.text import fingerprint
 
 _SET_A_JUDGE = "set `judge:` in forjinn.yaml: {chatflow: ID}, {openai: {model: …}} or {anthropic: {model: …}}"
-_FRAME = """You are taking part in the test of an AI agent.
+_TEMPLATE = """You are taking part in the test of an AI agent.
 
 {task}
 
@@ -26,6 +29,7 @@ TEXT: dict[str, Any] = {"type": "string"}
 
 
 def object_of(**properties: Any) -> dict[str, Any]:
+    """The JSON Schema of an object with exactly these properties."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
@@ -34,58 +38,64 @@ def _digest(*parts: str) -> str:
 
 
 @dataclass(frozen=True)
-class Form:
-    """The reply that is asked for: in words, as a schema, and how to read it."""
+class ReplyForm:
+    """The reply that a judge is asked for."""
 
-    words: str
-    schema: dict[str, Any]
-    read: Callable[[dict[str, Any]], Any]
+    description: str  # The form in words, which ends the prompt.
+    schema: dict[str, Any]  # The same as a JSON Schema, for servers that can enforce one.
+    read: Callable[[dict[str, Any]], Any]  # Turns the judge's JSON into a value, or raises Unusable.
 
 
 @dataclass(frozen=True)
 class Prompter:
-    """`given` is material that the check's options or an earlier call supply; it beats the subject's own."""
+    """Asks the judge one check's questions about one subject."""
 
     subject: Subject
-    given: Mapping[str, str] = field(default_factory=dict)
+    # Material from the check's options or from an earlier call. It replaces the subject's part of the same name.
+    supplied: Mapping[str, str] = field(default_factory=dict)
+    # Every call so far. Copies of a prompter share the list.
     log: list[JudgeCall] = field(default_factory=list)
+    # Whether the prompts hold a system prompt, and so must stay out of reports.
     confidential: bool = False
 
-    def adding(self, name: str, text: str) -> "Prompter":
-        return replace(self, given={**self.given, name: text})
+    def with_material(self, name: str, text: str) -> "Prompter":
+        """A copy that can show this text under this name."""
+        return replace(self, supplied={**self.supplied, name: text})
 
     def material(self, names: Sequence[str]) -> dict[str, str]:
-        parts = {name: self.given[name] if name in self.given else MATERIAL[name](self.subject) for name in names}
-        return {name: text for name, text in parts.items() if text}
+        """The named parts that are not empty. Raises Missing for one that the subject lacks."""
+        parts = {}
+        for name in names:
+            text = self.supplied[name] if name in self.supplied else MATERIAL[name](self.subject)
+            if text:
+                parts[name] = text
+        return parts
 
-    def ask(self, task: str, shows: Sequence[str], form: Form) -> Any:
-        parts, judge = self.material(shows), self.subject.helpers.judge
-        if judge is None:
-            raise no_judge(self.subject)
-        # The mark is a digest of the material, so the material cannot close its own fence.
+    def require_judge(self) -> Judge:
+        """The judge model. Raises Missing when there is none, or only the local judge."""
+        helpers = self.subject.helpers
+        if helpers.judge is not None:
+            return helpers.judge
+        if helpers.entailer is not None:
+            raise Missing("the local judge cannot decide this check", _SET_A_JUDGE)
+        raise Missing("no judge is set up", _SET_A_JUDGE)
+
+    def ask(self, task: str, shows: Sequence[str], form: ReplyForm) -> Any:
+        """The value read from the judge's reply. `shows` names the material that goes with the task."""
+        parts = self.material(shows)
+        judge = self.require_judge()
+        # The mark is a digest of the material, so the material cannot hold its own closing tag.
         mark = _digest(*parts.values())
-        fenced = "\n\n".join(f'<data-{mark} name="{name}">\n{text}\n</data-{mark}>' for name, text in parts.items())
+        tagged = "\n\n".join(f'<data-{mark} name="{name}">\n{text}\n</data-{mark}>' for name, text in parts.items())
+
+        def read(raw_reply: str) -> Any:
+            return form.read(replies.final_object(raw_reply, tagged))
+
         question = Question(
-            _FRAME.format(task=task, mark=mark, material=fenced, form=form.words),
-            form.schema,
-            _digest(_FRAME, task, form.words),
-            lambda raw: form.read(replies.final_object(raw, fenced)),
-            self.confidential,
+            prompt=_TEMPLATE.format(task=task, mark=mark, material=tagged, form=form.description),
+            schema=form.schema,
+            version=_digest(_TEMPLATE, task, form.description),
+            read=read,
+            confidential=self.confidential,
         )
         return judge.ask(question, self.log)
-
-    def weigh(self, passages: Sequence[str], claims: Sequence[str]) -> list[Entailment] | None:
-        """The local judge's findings, or None when another judge is set up."""
-        entailer = self.subject.helpers.entailer
-        return entailer.weigh(passages, claims, self.log) if entailer else None
-
-    def needing_a_model(self) -> "Prompter":
-        """For a check that shares its steps with those that the local judge can decide, but is not one of them."""
-        if self.subject.helpers.judge is None:
-            raise no_judge(self.subject)
-        return self
-
-
-def no_judge(subject: Subject) -> Missing:
-    local = subject.helpers.entailer is not None
-    return Missing("the local judge cannot decide this check" if local else "no judge is set up", _SET_A_JUDGE)
