@@ -11,117 +11,167 @@ from typing import Any
 
 from forjinn_spec import codec, coerce
 from forjinn_spec.model_output import call_of
-from forjinn_spec.traces.messages import Transcript, read_messages
+from forjinn_spec.traces.messages import read_messages
 from forjinn_spec.traces.plain import FORMAT, Trace, TraceCall, usage_of
 from forjinn_spec.traces.steps import read_steps
+from forjinn_spec.traces.transcript import Transcript
 
 __all__ = ["from_autogen", "from_crewai", "from_langchain", "from_mastra", "from_openai_agents", "from_vercel_ai"]
-_Plain = dict[str, Any]
-_REACT = re.compile(r"Action: *([^\n]+)\s+Action Input: *(.*?)\s*\nObservation: *(.*)", re.S)
+_REACT_CALL = re.compile(
+    r"Action: *(?P<name>[^\n]+)\s+Action Input: *(?P<arguments>.*?)\s*\nObservation: *(?P<output>.*)", re.S
+)
 
 
-def _get(value: Any, name: str) -> Any:
+def from_langchain(result: Any, prompt: str = "") -> dict[str, Any]:
+    """From what a LangGraph graph, a LangChain agent or a chat model returns."""
+    steps = _field(result, "intermediate_steps")
+    output = _field(result, "output")
+    is_from_agent_executor = steps is not None or isinstance(output, str)
+    if not is_from_agent_executor:
+        trace = _recognised(read_messages(_as_data(result)), "a LangChain result with messages")
+        return _encoded(trace, prompt)
+    # An AgentExecutor lists its calls only with return_intermediate_steps; without, they are unknown.
+    calls = None
+    if steps is not None:
+        calls = tuple(_langchain_call(action, observation) for action, observation in steps or ())
+    trace = Trace(FORMAT, answer=coerce.text(output), prompt=coerce.text(_field(result, "input")), tools=calls)
+    return _encoded(trace, prompt)
+
+
+def _langchain_call(action: Any, observation: Any) -> TraceCall:
+    arguments = _as_data(_field(action, "tool_input"))
+    return TraceCall(_field(action, "tool"), arguments, output=_as_data(observation))
+
+
+def from_openai_agents(result: Any, prompt: str = "") -> dict[str, Any]:
+    """From the RunResult of the OpenAI Agents SDK."""
+    new_items = _required_field(result, "new_items", "a RunResult")
+    run_input = _as_data(_field(result, "input"))
+    transcript = Transcript()
+    for message in coerce.mappings(run_input) or [{"role": "user", "content": run_input}]:
+        transcript.add_message(message)
+    calls_in_input = len(transcript.calls)
+    for item in new_items:
+        transcript.add_message(coerce.mapping(_as_data(_field(item, "raw_item"))))
+    answer = coerce.text(_as_data(_field(result, "final_output")))
+    transcript.add_message({"role": "assistant", "content": answer})
+
+    usage = []
+    for response in _field(result, "raw_responses") or ():
+        usage.append(usage_of(call_of(_as_data(_field(response, "usage")))))
+    new_calls = tuple(transcript.calls[calls_in_input:])
+    return _encoded(replace(transcript.trace(), usage=tuple(usage) or None, tools=new_calls), prompt)
+
+
+def from_autogen(result: Any, prompt: str = "") -> dict[str, Any]:
+    """From the TaskResult of AutoGen's AgentChat."""
+    messages = coerce.mappings(_as_data(_required_field(result, "messages", "a TaskResult")))
+    transcript = Transcript()
+    usage = []
+    for message in messages:
+        kind = coerce.text(message.get("type"))
+        content = message.get("content")
+        if message.get("models_usage"):
+            usage.append(usage_of(call_of(message["models_usage"]), asked_for_tool=kind == "ToolCallRequestEvent"))
+        if kind == "ToolCallRequestEvent":
+            for call in coerce.mappings(content):
+                transcript.add_call(call)
+        elif kind == "ToolCallExecutionEvent":
+            for call_result in coerce.mappings(content):
+                transcript.add_result(call_result)
+        elif kind.endswith("Message") and kind != "StopMessage":
+            role = "user" if message.get("source") == "user" else "assistant"
+            transcript.add_message({"role": role, "content": content})
+    return _encoded(replace(transcript.trace(), usage=tuple(usage) or None), prompt)
+
+
+def from_crewai(result: Any, prompt: str = "") -> dict[str, Any]:
+    """From the CrewOutput of a crew's kickoff."""
+    tasks = _required_field(result, "tasks_output", "a CrewOutput")
+    first_description = _field(tasks[0], "description") if tasks else None
+    tokens = call_of(_as_data(_field(result, "token_usage")))
+    trace = Trace(
+        FORMAT,
+        answer=coerce.text(_field(result, "raw")),
+        prompt=coerce.text(first_description),
+        tools=_crew_calls(tasks),
+        usage=(usage_of(tokens),) if tokens.total else None,
+    )
+    return _encoded(trace, prompt)
+
+
+def _crew_calls(tasks: Any) -> tuple[TraceCall, ...] | None:
+    """The calls of all the tasks. They are unknown unless every task lists its messages."""
+    if not tasks:
+        return None
+    calls: list[TraceCall] = []
+    for task in tasks:
+        messages = coerce.mappings(_as_data(_field(task, "messages")))
+        if not messages:
+            return None
+        trace = read_messages(messages)
+        if trace is not None and trace.tools:
+            calls.extend(trace.tools)
+        else:
+            calls.extend(_calls_in_text(messages))
+    return tuple(calls)
+
+
+def _calls_in_text(messages: list[dict[str, Any]]) -> Iterator[TraceCall]:
+    """With a model that cannot call functions, CrewAI writes its calls into the text."""
+    for message in messages:
+        if message.get("role") != "assistant":
+            continue
+        call = _REACT_CALL.search(coerce.text(message.get("content")))
+        if call:
+            yield TraceCall(call["name"].strip(), coerce.parsed(call["arguments"]), call["output"].strip())
+
+
+def from_vercel_ai(result: Any, prompt: str = "") -> dict[str, Any]:
+    """From JSON.stringify of what generateText returns, as text or as data. It does not hold the prompt."""
+    trace = _recognised(read_steps(coerce.parsed(result)), "the JSON of generateText's result")
+    return _encoded(trace, prompt)
+
+
+def from_mastra(result: Any, prompt: str = "") -> dict[str, Any]:
+    """From JSON.stringify of what an agent's generate returns, as text or as data."""
+    trace = _recognised(read_steps(coerce.parsed(result)), "the JSON of a Mastra agent's result")
+    return _encoded(trace, prompt)
+
+
+def _field(value: Any, name: str) -> Any:
+    """A key of plain data, or an attribute of a live object. None when there is none."""
     return value.get(name) if isinstance(value, Mapping) else getattr(value, name, None)
 
 
-def _plain(value: Any) -> Any:
+def _required_field(value: Any, name: str, expected_kind: str) -> Any:
+    field = _field(value, name)
+    if field is None:
+        raise TypeError(f'this is not {expected_kind}: it has no "{name}"')
+    return field
+
+
+def _recognised(trace: Trace | None, expected_kind: str) -> Trace:
+    if trace is None:
+        raise TypeError(f"this is not {expected_kind}")
+    return trace
+
+
+def _as_data(value: Any) -> Any:
+    """A value with every pydantic model and dataclass in it turned into plain data."""
     if hasattr(value, "model_dump"):
         value = value.model_dump()
     elif dataclasses.is_dataclass(value):
         value = vars(value)
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else coerce.storable(value)
+        return {str(key): _as_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_data(item) for item in value]
+    return coerce.storable(value)
 
 
-def _needed(value: Any, name: str, what: str) -> Any:
-    if (found := _get(value, name)) is None:
-        raise TypeError(f'this is not {what}: it has no "{name}"')
-    return found
-
-
-def _written(trace: Trace | None, prompt: str, what: str = "") -> _Plain:
-    if trace is None:
-        raise TypeError(f"this is not {what}")
-    return dict(codec.encode(replace(trace, prompt=prompt or trace.prompt), sparse=True))
-
-
-def from_langchain(result: Any, prompt: str = "") -> _Plain:
-    """From what a LangGraph graph, a LangChain agent or a chat model returns."""
-    if (steps := _get(result, "intermediate_steps")) is None and not isinstance(_get(result, "output"), str):
-        return _written(read_messages(_plain(result)), prompt, "a LangChain result with messages")
-    calls = (
-        TraceCall(_get(action, "tool"), _plain(_get(action, "tool_input")), _plain(seen))
-        for action, seen in steps or ()
-    )
-    # An AgentExecutor lists its calls only with return_intermediate_steps; without, they are unknown.
-    trace = Trace(
-        FORMAT,
-        coerce.text(_get(result, "output")),
-        coerce.text(_get(result, "input")),
-        None if steps is None else tuple(calls),
-    )
-    return _written(trace, prompt)
-
-
-def from_openai_agents(result: Any, prompt: str = "") -> _Plain:
-    """From the RunResult of the OpenAI Agents SDK."""
-    items, given = _needed(result, "new_items", "a RunResult"), _plain(_get(result, "input"))
-    transcript = Transcript()
-    for message in coerce.mappings(given) or [{"role": "user", "content": given}]:
-        transcript.add(message)
-    earlier_calls = len(transcript.calls)
-    for item in items:
-        transcript.add(coerce.mapping(_plain(_get(item, "raw_item"))))
-    transcript.add({"role": "assistant", "content": coerce.text(_plain(_get(result, "final_output")))})
-    usage = tuple(usage_of(call_of(_plain(_get(each, "usage")))) for each in _get(result, "raw_responses") or ())
-    return _written(
-        replace(transcript.trace(), usage=usage or None, tools=tuple(transcript.calls[earlier_calls:])), prompt
-    )
-
-
-def from_autogen(result: Any, prompt: str = "") -> _Plain:
-    """From the TaskResult of AutoGen's AgentChat."""
-    transcript, usage = Transcript(), []
-    for message in coerce.mappings(_plain(_needed(result, "messages", "a TaskResult"))):
-        kind, content = coerce.text(message.get("type")), message.get("content")
-        if message.get("models_usage"):
-            usage.append(usage_of(call_of(message["models_usage"]), kind == "ToolCallRequestEvent"))
-        if kind in ("ToolCallRequestEvent", "ToolCallExecutionEvent"):
-            for entry in coerce.mappings(content):
-                (transcript.call if kind == "ToolCallRequestEvent" else transcript.result)(entry)
-        elif kind.endswith("Message") and kind != "StopMessage":
-            transcript.add({"role": "user" if message.get("source") == "user" else "assistant", "content": content})
-    return _written(replace(transcript.trace(), usage=tuple(usage) or None), prompt)
-
-
-def _written_out_calls(messages: list[_Plain]) -> Iterator[TraceCall]:
-    """With a model that cannot call functions, CrewAI writes its calls into the text."""
-    for message in messages:
-        if message.get("role") == "assistant" and (found := _REACT.search(coerce.text(message.get("content")))):
-            yield TraceCall(found[1].strip(), coerce.parsed(found[2]), found[3].strip())
-
-
-def from_crewai(result: Any, prompt: str = "") -> _Plain:
-    """From the CrewOutput of a crew's kickoff."""
-    tasks = _needed(result, "tasks_output", "a CrewOutput")
-    said, calls = [coerce.mappings(_plain(_get(task, "messages"))) for task in tasks], list[TraceCall]()
-    for messages in said:
-        trace = read_messages(messages)
-        calls += (trace and trace.tools) or _written_out_calls(messages)
-    asked, usage = (
-        coerce.text(_get(tasks[0], "description")) if tasks else "",
-        call_of(_plain(_get(result, "token_usage"))),
-    )
-    trace = Trace(FORMAT, coerce.text(_get(result, "raw")), asked, tuple(calls) if said and all(said) else None)
-    return _written(replace(trace, usage=(usage_of(usage),) if usage.total else None), prompt)
-
-
-def from_vercel_ai(result: Any, prompt: str = "") -> _Plain:
-    """From JSON.stringify of what generateText returns, as text or as data. It does not hold the prompt."""
-    return _written(read_steps(coerce.parsed(result)), prompt, "the JSON of generateText's result")
-
-
-def from_mastra(result: Any, prompt: str = "") -> _Plain:
-    """From JSON.stringify of what an agent's generate returns, as text or as data."""
-    return _written(read_steps(coerce.parsed(result)), prompt, "the JSON of a Mastra agent's result")
+def _encoded(trace: Trace, prompt: str) -> dict[str, Any]:
+    """A trace as plain data. The caller's prompt, if there is one, replaces the trace's own."""
+    if prompt:
+        trace = replace(trace, prompt=prompt)
+    return dict(codec.encode(trace, sparse=True))

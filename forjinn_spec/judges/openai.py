@@ -9,7 +9,7 @@ from forjinn_spec.judges.client import Answer
 from forjinn_spec.judges.provider import Provider, Rejected, address_from
 from forjinn_spec.model_output import call_of
 from forjinn_spec.spec.settings import Service
-from forjinn_spec.traces.messages import text_of
+from forjinn_spec.traces.content import text_of
 
 _OPENAI = "https://api.openai.com/v1"
 # The parameters that a request can do without, and the words by which a server says that it does not take each.

@@ -1,1 +1,1 @@
-"""Runs that were made elsewhere."""
+"""Reading the traces of runs that were made elsewhere, by any framework."""

@@ -1,7 +1,6 @@
 """Telling a trace's format from its content."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,23 +17,26 @@ from forjinn_spec.traces.plain import FORMAT, Trace, given_of, read_plain
 from forjinn_spec.traces.spans import read_spans
 from forjinn_spec.traces.steps import read_steps
 
-_KNOWN = (
+_KNOWN_FORMATS = (
     "known are a Forjinn or Flowise reply or stream, OpenAI or Anthropic messages, LangChain and LangGraph\n"
     "results, OpenTelemetry GenAI and OpenInference spans, EvalForge traces, Mastra and Vercel AI SDK results,\n"
     "and our own: see forjinn-spec schema trace"
 )
-_FLOWISE = {"chatId", "chatMessageId", "agentFlowExecutedData", "sessionId", "usedTools", "question"}
+_FLOWISE_KEYS = {"chatId", "chatMessageId", "agentFlowExecutedData", "sessionId", "usedTools", "question"}
+_STREAM_START = re.compile(r"\s*(?:message:|data:|event:|:)")
 # What PowerShell's ConvertTo-Json writes in place of anything deeper than its -Depth.
 _FLATTENED = re.compile(r'":\s*"(?:@\{\w+=|System\.Object\[\]")')
 
 
 def read_trace(path: Path) -> Given:
+    """The run in a trace file."""
     return trace_in(read_text(path, limits.REPLY_BYTES), shown(path))
 
 
 def trace_in(text: str, name: str) -> Given:
+    """The run in a trace's text. `name` is what an error calls the trace."""
     try:
-        if re.match(r"\s*(?:message:|data:|event:|:)", text):
+        if _STREAM_START.match(text):
             stream = Stream()
             stream.feed(text.encode("utf-8", "replace"))
             return _of_reply(stream.whole())
@@ -48,6 +50,7 @@ def trace_in(text: str, name: str) -> Given:
 
 
 def given_in(data: Any, name: str) -> Given:
+    """The run in a trace's data, whichever known format it has."""
     keys = coerce.mapping(data).keys()
     if "forjinn_trace" in keys:
         try:
@@ -56,17 +59,23 @@ def given_in(data: Any, name: str) -> Given:
             raise refuse(f"this trace is not valid: {error}", "see forjinn-spec schema trace", Span(name)) from None
     if "evalforge_version" in keys or {"trace_id", "steps", "output"} <= keys:
         return given_of(read_evalforge(data))
-    if (keys & _FLOWISE and keys & {"text", "json"}) or {"statusCode", "message"} <= keys:
+    is_flowise_reply = bool(keys & _FLOWISE_KEYS) and ("text" in keys or "json" in keys)
+    is_flowise_error = "statusCode" in keys and "message" in keys
+    if is_flowise_reply or is_flowise_error:
         return _of_reply(data)
-    if trace := read_spans(data) or read_steps(data) or read_messages(data):
+    trace = read_spans(data) or read_steps(data) or read_messages(data)
+    if trace is not None:
         return given_of(trace)
-    if "error" in keys and keys <= {"error", "type", "request_id"}:
-        return given_of(Trace(FORMAT, "", error=coerce.text(data["error"]) or "no reason is given"))
-    raise refuse("this trace's format is not known", _KNOWN, Span(name))
+    is_provider_error = "error" in keys and keys <= {"error", "type", "request_id"}
+    if is_provider_error:
+        return given_of(Trace(FORMAT, answer="", error=coerce.text(data["error"]) or "no reason is given"))
+    raise refuse("this trace's format is not known", _KNOWN_FORMATS, Span(name))
 
 
 def _of_reply(data: dict[str, Any]) -> Given:
-    reply = read_reply(data if "statusCode" not in data else data | {"success": False}, Memory())
+    if "statusCode" in data:
+        data = data | {"success": False}
+    reply = read_reply(data, Memory())
     return Given(Exchange(coerce.text(data.get("question") or reply.received), reply))
 
 
@@ -74,12 +83,18 @@ def _json(text: str, name: str) -> Any:
     try:
         return codec.loads(text)
     except ValueError as error:
-        with suppress(ValueError):  # One document on each line, as OpenTelemetry's file exporter writes them.
-            if lines := [codec.loads(line) for line in text.split("\n") if line.strip()]:
-                return lines
+        documents = _json_lines(text)
+        if documents:
+            return documents
+        # Only a JSONDecodeError has a position.
         span = Span(name, getattr(error, "lineno", 0), getattr(error, "colno", 0))
-        raise refuse(
-            f"this trace is not valid JSON: {getattr(error, 'msg', error)}",
-            f"check its commas and quotes;\n{_KNOWN}",
-            span,
-        ) from None
+        message = f"this trace is not valid JSON: {getattr(error, 'msg', error)}"
+        raise refuse(message, f"check its commas and quotes;\n{_KNOWN_FORMATS}", span) from None
+
+
+def _json_lines(text: str) -> list[Any]:
+    """One document on each line, as OpenTelemetry's file exporter writes them. Empty for any other text."""
+    try:
+        return [codec.loads(line) for line in text.split("\n") if line.strip()]
+    except ValueError:
+        return []

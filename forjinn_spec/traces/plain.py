@@ -48,56 +48,85 @@ class Trace:
     forjinn_trace: int
     answer: str
     prompt: str = ""
-    tools: tuple[TraceCall, ...] | None = None
-    offered_tools: tuple[str, ...] | None = None
-    sources: tuple[str, ...] | None = None
+    tools: tuple[TraceCall, ...] | None = None  # The calls that were made.
+    offered_tools: tuple[str, ...] | None = None  # The names of the tools that the agent had.
+    sources: tuple[str, ...] | None = None  # The retrieved texts. Without any, the tools' results serve.
     usage: tuple[TraceUsage, ...] | None = None
     seconds: float | None = None
     system_prompt: str = ""
-    earlier: tuple[TraceTurn, ...] = ()
-    reference: str | None = None
-    expected_tools: tuple[str, ...] | None = None
+    earlier: tuple[TraceTurn, ...] = ()  # The turns before the prompt.
+    reference: str | None = None  # The ideal answer.
+    expected_tools: tuple[str, ...] | None = None  # The names of the tools that should be called.
     error: str = ""
 
 
 def usage_of(call: ModelCall, asked_for_tool: bool = False) -> TraceUsage:
-    return TraceUsage(call.total, call.input, call.output, call.model, asked_for_tool)
+    """A model call's token counts, as a trace holds them."""
+    return TraceUsage(
+        total=call.total, input=call.input, output=call.output, model=call.model, asked_for_tool=asked_for_tool
+    )
 
 
 def read_plain(data: dict[str, Any]) -> Trace:
-    """A misspelt key is refused: ignoring it could hide a tool's error."""
+    """A trace in our own format. Raises ValueError when it is not valid."""
     if data["forjinn_trace"] != FORMAT:
         raise ValueError(f'"forjinn_trace" should be {FORMAT}')
-    parts: list[tuple[Any, Any]] = [(Trace, [data]), (TraceCall, data.get("tools")), (TraceUsage, data.get("usage"))]
-    for kind, values in [*parts, (TraceTurn, data.get("earlier"))]:
-        known = ("$schema", *codec.field_names(kind))
-        for key in (key for value in coerce.mappings(values) for key in value if key not in known):
-            raise ValueError(f'there is no key called "{key}"; {did_you_mean(key, known, "remove it")}')
+    _refuse_unknown_keys(Trace, [data])
+    _refuse_unknown_keys(TraceCall, data.get("tools"))
+    _refuse_unknown_keys(TraceUsage, data.get("usage"))
+    _refuse_unknown_keys(TraceTurn, data.get("earlier"))
     return codec.decode(Trace, data)
 
 
+def _refuse_unknown_keys(kind: type, entries: Any) -> None:
+    """Ignoring a misspelt key could hide a tool's error."""
+    known = ("$schema", *codec.field_names(kind))
+    for entry in coerce.mappings(entries):
+        for key in entry:
+            if key not in known:
+                raise ValueError(f'there is no key called "{key}"; {did_you_mean(key, known, "remove it")}')
+
+
 def given_of(trace: Trace) -> Given:
+    """A trace as the exchange that checks look at, or as the error that it ended in."""
     if trace.error:
         return Given(None, error=NoVerdict(f"the traced run failed: {brief(trace.error, 500)}", "trace it again"))
-    tools = tuple(
-        ToolCall(c.name, coerce.storable(c.arguments), coerce.text(c.output), c.error) for c in trace.tools or ()
-    )
-    results = tuple(call.output for call in tools if call.output.strip() and not call.error)
+    tools = tuple(_tool_call(call) for call in trace.tools or ())
     reply = Reply(
-        trace.answer,
-        tools,
-        trace.offered_tools,
-        "the trace does not list its tool calls" if trace.tools is None else "",
-        sources=trace.sources or results or trace.sources,
-        model_calls=tuple(map(_model_call, trace.usage)) if trace.usage else None,
+        answer=trace.answer,
+        tools=tools,
+        offered_tools=trace.offered_tools,
+        hidden="the trace does not list its tool calls" if trace.tools is None else "",
+        sources=_sources(trace, tools),
+        model_calls=tuple(_model_call(usage) for usage in trace.usage) if trace.usage else None,
         system_prompt=trace.system_prompt,
         seconds=coerce.amount(trace.seconds),
     )
+    exchange = Exchange(trace.prompt, reply, reference=trace.reference, expected_tools=trace.expected_tools)
     earlier = tuple(Exchange(turn.prompt, Reply(turn.answer)) for turn in trace.earlier)
-    return Given(Exchange(trace.prompt, reply, trace.reference, expected_tools=trace.expected_tools), earlier)
+    return Given(exchange, earlier)
+
+
+def _tool_call(call: TraceCall) -> ToolCall:
+    return ToolCall(
+        name=call.name, arguments=coerce.storable(call.arguments), output=coerce.text(call.output), error=call.error
+    )
+
+
+def _sources(trace: Trace, tools: tuple[ToolCall, ...]) -> tuple[str, ...] | None:
+    """The trace's own sources; without any, what its tools returned."""
+    results = tuple(call.output for call in tools if call.output.strip() and not call.error)
+    if results and not trace.sources:
+        return results
+    return trace.sources
 
 
 def _model_call(usage: TraceUsage) -> ModelCall:
-    read, written, total = (coerce.tokens(number) for number in (usage.input, usage.output, usage.total))
-    total = read + written if total is None and read is not None and written is not None else total
-    return ModelCall(total, read, written, usage.asked_for_tool, usage.model)
+    input_tokens = coerce.tokens(usage.input)
+    output_tokens = coerce.tokens(usage.output)
+    total = coerce.tokens(usage.total)
+    if total is None and input_tokens is not None and output_tokens is not None:
+        total = input_tokens + output_tokens
+    return ModelCall(
+        total=total, input=input_tokens, output=output_tokens, asked_for_tool=usage.asked_for_tool, model=usage.model
+    )

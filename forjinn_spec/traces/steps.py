@@ -4,40 +4,51 @@ from dataclasses import replace
 from typing import Any
 
 from forjinn_spec import coerce
-from forjinn_spec.traces.messages import Transcript, role_of, text_of
+from forjinn_spec.traces.content import role_of, text_of
 from forjinn_spec.traces.plain import Trace
-
-
-def _parts(step: dict[str, Any]) -> list[dict[str, Any]]:
-    """Older versions list calls, results and text apart. Mastra wraps each in a `payload`."""
-    if parts := coerce.mappings(step.get("content")):
-        return parts
-    for key, kind in (("toolCalls", "tool-call"), ("toolResults", "tool-result")):
-        parts += (
-            (coerce.mapping(each.get("payload")) or each) | {"type": kind} for each in coerce.mappings(step.get(key))
-        )
-    return [*parts, {"type": "text", "text": step.get("text")}]
+from forjinn_spec.traces.transcript import Transcript
 
 
 def read_steps(data: Any) -> Trace | None:
-    data, transcript = coerce.mapping(data), Transcript()
-    steps = coerce.mappings(data.get("steps"))
+    """The trace in such a result. None for anything else."""
+    result = coerce.mapping(data)
+    steps = coerce.mappings(result.get("steps"))
     if not steps or not all("finishReason" in step for step in steps):
         return None
-    for message in (message for message in coerce.mappings(data.get("messages")) if role_of(message) == "user"):
-        content = message.get("content")
-        transcript.add({"role": "user", "content": text_of(coerce.mapping(content).get("parts", content))})
+
+    transcript = Transcript()
+    for message in coerce.mappings(result.get("messages")):
+        if role_of(message) == "user":
+            content = message.get("content")
+            parts = coerce.mapping(content).get("parts", content)
+            transcript.add_message({"role": "user", "content": text_of(parts)})
     for step in steps:
-        model = coerce.mapping(step.get("response")).get("modelId")
-        transcript.add(
-            {
-                "role": "assistant",
-                "content": _parts(step),
-                "usage": step.get("usage"),
-                "finish_reason": step["finishReason"],
-                "model": model,
-            }
-        )
-    failed = "error" in (data.get("finishReason"), steps[-1]["finishReason"]) or data.get("error")
+        transcript.add_message(_as_message(step))
     trace = transcript.trace()
-    return replace(trace, error=coerce.text(data.get("error") or "the model gave an error")) if failed else trace
+
+    if result.get("error"):
+        return replace(trace, error=coerce.text(result["error"]))
+    if "error" in (result.get("finishReason"), steps[-1]["finishReason"]):
+        return replace(trace, error="the model gave an error")
+    return trace
+
+
+def _as_message(step: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "role": "assistant",
+        "content": coerce.mappings(step.get("content")) or _parts_listed_apart(step),
+        "usage": step.get("usage"),
+        "finish_reason": step["finishReason"],
+        "model": coerce.mapping(step.get("response")).get("modelId"),
+    }
+
+
+def _parts_listed_apart(step: dict[str, Any]) -> list[dict[str, Any]]:
+    """Older versions list calls, results and text apart. Mastra wraps each in a `payload`."""
+    parts = []
+    for key, kind in (("toolCalls", "tool-call"), ("toolResults", "tool-result")):
+        for entry in coerce.mappings(step.get(key)):
+            part = coerce.mapping(entry.get("payload")) or entry
+            parts.append(part | {"type": kind})
+    parts.append({"type": "text", "text": step.get("text")})
+    return parts

@@ -1,0 +1,39 @@
+"""The role and the text of one chat message, in any provider's or framework's form."""
+
+from typing import Any
+
+from forjinn_spec import coerce
+
+_ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system", "function": "tool"}
+_TEXT_PARTS = ("text", "input_text", "output_text", "refusal", None)
+
+
+def text_of(content: Any) -> str:
+    """The words of a message, without its thinking, images and tool calls."""
+    if not isinstance(content, list):
+        return coerce.text(content)
+    texts = []
+    for part in content:
+        if not isinstance(part, dict):
+            texts.append(coerce.text(part))
+        elif part.get("type") in _TEXT_PARTS:
+            texts.append(coerce.first_text(part, "text", "content", "refusal"))
+    return "".join(texts)
+
+
+def unwrapped(message: dict[str, Any]) -> dict[str, Any]:
+    """The message itself. LangChain's two stored forms hold it one level down."""
+    class_path = message.get("id")
+    if isinstance(class_path, list) and class_path and "kwargs" in message:
+        return {**coerce.mapping(message["kwargs"]), "type": class_path[-1]}
+    if isinstance(message.get("data"), dict) and "role" not in message:
+        return {**message["data"], "type": message.get("type")}
+    return message
+
+
+def role_of(message: dict[str, Any]) -> str:
+    """Who speaks: "system", "user", "assistant" or "tool". Any other kind of item keeps its own name."""
+    message = unwrapped(message)
+    name = coerce.text(message.get("role") or message.get("type")).lower()
+    name = name.removesuffix("chunk").removesuffix("message")  # As in LangChain's AIMessageChunk.
+    return _ROLES.get(name, name)
