@@ -1,82 +1,59 @@
-"""How well a judge agrees with people."""
+"""How well a judge agrees with people: judging their labels, and the statistics of the outcome."""
 
 import random
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from forjinn_spec.analysis.stats import percentile, wilson
+from forjinn_spec.analysis.stats import percentile
 from forjinn_spec.audit.labels import Label
 from forjinn_spec.checks.subject import Subject
 from forjinn_spec.model import Status, Verdict
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.wiring import services_for
-from forjinn_spec.text import count, figure, percent, quote
 
-Pairs = Sequence[tuple[bool, bool]]  # The person's verdict and the judge's.
-Judged = tuple[Label, Verdict]
-_FOLDS, _RESAMPLES, _FEWEST = 5, 1000, 10
-
-
-def agreement(pairs: Pairs) -> float:
-    return sum(person == judge for person, judge in pairs) / len(pairs)
+Pairs = Sequence[tuple[bool, bool]]  # For each row, whether the person passed it and whether the judge did.
+Scores = Sequence[tuple[bool, float]]  # For each row, whether the person passed it, and the judge's score.
+FOLDS = 5
+FEWEST_ROWS = 10
+_RESAMPLES = 1000
 
 
-def balanced_accuracy(pairs: Pairs) -> float | None:
-    sides = [[pair for pair in pairs if pair[0] is side] for side in (True, False)]
-    return sum(map(agreement, sides)) / 2 if all(sides) else None
+@dataclass(frozen=True)
+class JudgedLabel:
+    """A person's label, with the judge's verdict on the same answer."""
 
+    label: Label
+    verdict: Verdict
 
-def kappa(pairs: Pairs) -> float | None:
-    person, judge = (sum(pair[side] for pair in pairs) / len(pairs) for side in (0, 1))
-    chance = person * judge + (1 - person) * (1 - judge)
-    return (agreement(pairs) - chance) / (1 - chance) if chance < 1 else None
+    @property
+    def decided(self) -> bool:
+        return self.verdict.status in (Status.PASS, Status.FAIL)
 
-
-def bootstrap(pairs: Pairs, measure: Callable[[Pairs], float | None]) -> tuple[float, float]:
-    """A 95% interval. The seed is fixed, so that the same labels give the same figures."""
-    chance = random.Random(0)
-    samples = (measure(chance.choices(pairs, k=len(pairs))) for _ in range(_RESAMPLES))
-    values = sorted(value for value in samples if value is not None)
-    return percentile(values, 0.025), percentile(values, 0.975)
-
-
-def _at(threshold: float, scored: Sequence[tuple[bool, float]]) -> Pairs:
-    return [(person, score >= threshold) for person, score in scored]
-
-
-def _best_threshold(scored: Sequence[tuple[bool, float]], now: float) -> float:
-    candidates = {now, *(step / 20 for step in range(1, 21))}
-    return max(candidates, key=lambda t: (balanced_accuracy(_at(t, scored)) or 0, -abs(t - now), t))
+    @property
+    def judge_passes(self) -> bool:
+        return self.verdict.status is Status.PASS
 
 
 @dataclass(frozen=True)
 class Threshold:
-    """`held_out` is the balanced accuracy when each row is decided by a threshold fitted on the other rows."""
+    """A value for `at_least` that fits the labels."""
 
     suggested: float
-    held_out: float
+    held_out_accuracy: float
+    """The balanced accuracy when each row is decided by a threshold that was fitted on the other rows."""
 
 
-def suggest_threshold(scored: Sequence[tuple[bool, float]], now: float) -> Threshold | None:
-    if len(scored) < _FEWEST or min(sum(person is side for person, _ in scored) for side in (True, False)) < 2:
-        return None
-    rows = sorted(random.Random(0).sample(list(scored), len(scored)), key=lambda row: row[0])
-    tried: list[tuple[bool, bool]] = []
-    for fold in range(_FOLDS):
-        others = [row for number, row in enumerate(rows) if number % _FOLDS != fold]
-        tried += _at(_best_threshold(others, now), rows[fold::_FOLDS])
-    return Threshold(_best_threshold(rows, now), balanced_accuracy(tried) or 0)
-
-
-def judge_labels(project: Project, labels: Sequence[Label]) -> list[Judged]:
-    with services_for(project) as services, ThreadPoolExecutor(project.request.jobs or project.settings.jobs) as pool:
+def judge_labels(project: Project, labels: Sequence[Label]) -> list[JudgedLabel]:
+    jobs = project.request.jobs or project.settings.jobs
+    with services_for(project) as services, ThreadPoolExecutor(jobs) as pool:
         helpers = services.helpers
 
-        def judge(label: Label) -> Judged:
-            subject = Subject(label.turns[-label.judged :], label.turns[: -label.judged], helpers)
-            return label, project.secrets.scrub(label.check.run(subject))
+        def judge(label: Label) -> JudgedLabel:
+            judged = label.turns[-label.judged_turns :]
+            earlier = label.turns[: -label.judged_turns]
+            verdict = label.check.run(Subject(judged, earlier, helpers))
+            return JudgedLabel(label, project.secrets.scrub(verdict))
 
         try:
             return list(pool.map(judge, labels))
@@ -85,58 +62,73 @@ def judge_labels(project: Project, labels: Sequence[Label]) -> list[Judged]:
             pool.shutdown(cancel_futures=True)
 
 
-def decided(rows: Sequence[Judged]) -> list[Judged]:
-    return [row for row in rows if row[1].status in (Status.PASS, Status.FAIL)]
+def pairs_of(rows: Sequence[JudgedLabel]) -> Pairs:
+    """Both verdicts of each row that the judge decided."""
+    return [(row.label.passes, row.judge_passes) for row in rows if row.decided]
 
 
-def pairs_of(rows: Sequence[Judged]) -> Pairs:
-    return [(label.passes, verdict.status is Status.PASS) for label, verdict in decided(rows)]
+def agreement(pairs: Pairs) -> float:
+    """The share of rows on which the two agree."""
+    agreed = [person for person, judge in pairs if person == judge]
+    return len(agreed) / len(pairs)
 
 
-def _figures(pairs: Pairs) -> Iterator[str]:
-    tally = Counter(pairs)
-    low, high = wilson(tally[True, True] + tally[False, False], len(pairs)) or (0, 1)
-    yield f"agreement          {percent(agreement(pairs))} (95% interval {percent(low)} to {percent(high)})"
-    for name, measure in (("balanced accuracy", balanced_accuracy), ("kappa", kappa)):
-        if (value := measure(pairs)) is None:
-            yield f"{name:<19}unknown: it needs both passing and failing labels"
-        else:
-            low, high = bootstrap(pairs, measure)
-            yield f"{name:<19}{value:.3f} (95% interval {low:.3f} to {high:.3f})"
-    yield f"too generous       {tally[False, True]} (the judge passed what the person failed)"
-    yield f"too harsh          {tally[True, False]} (the judge failed what the person passed)"
+def balanced_accuracy(pairs: Pairs) -> float | None:
+    """The mean of the agreement on rows that the person passed and on those they failed. It needs both."""
+    passed = [(person, judge) for person, judge in pairs if person]
+    failed = [(person, judge) for person, judge in pairs if not person]
+    if not passed or not failed:
+        return None
+    return (agreement(passed) + agreement(failed)) / 2
 
 
-def _threshold_lines(rows: Sequence[Judged]) -> Iterator[str]:
-    scored = [(label.passes, verdict.score) for label, verdict in rows if verdict.score is not None]
-    if len({verdict.check for _, verdict in rows}) > 1:
-        return
-    if all(score in (0, 1) for _, score in scored):
-        yield "threshold          none to suggest: every score is 0 or 1"
-    elif found := suggest_threshold(scored, now := next(v.threshold or 1 for _, v in rows if v.score is not None)):
-        yield f"threshold          now {figure(now)}; suggested at_least: {figure(found.suggested)}"
-        yield f"{'':<19}balanced accuracy {found.held_out:.3f} on rows that it was not fitted to ({_FOLDS} folds)"
-    else:
-        yield f"threshold          none to suggest: that takes {_FEWEST} rows, with two of each verdict"
+def kappa(pairs: Pairs) -> float | None:
+    """Cohen's kappa: the agreement beyond chance. None when chance alone gives full agreement."""
+    person_rate = [person for person, _ in pairs].count(True) / len(pairs)
+    judge_rate = [judge for _, judge in pairs].count(True) / len(pairs)
+    by_chance = person_rate * judge_rate + (1 - person_rate) * (1 - judge_rate)
+    if by_chance >= 1:
+        return None
+    return (agreement(pairs) - by_chance) / (1 - by_chance)
 
 
-def findings(rows: Sequence[Judged]) -> Iterator[str]:
-    for reason, times in Counter(
-        f"{v.found}; {v.remedy}" for _, v in rows if v.status in (Status.SKIP, Status.ERROR)
-    ).most_common(5):
-        yield f"no verdict on {count(times, 'row')}: {reason}"
-    if rows := decided(rows):
-        yield from _figures(pairs_of(rows))
-        yield from _threshold_lines(rows)
+def bootstrap(pairs: Pairs, measure: Callable[[Pairs], float | None]) -> tuple[float, float]:
+    """A 95% interval of the measure. The seed is fixed, so that the same labels give the same figures."""
+    generator = random.Random(0)
+    values = []
+    for _ in range(_RESAMPLES):
+        value = measure(generator.choices(pairs, k=len(pairs)))
+        if value is not None:
+            values.append(value)
+    values.sort()
+    return percentile(values, 0.025), percentile(values, 0.975)
 
 
-def worst_disagreements(rows: Sequence[Judged], most: int = 5) -> Iterator[str]:
-    def gap(row: Judged) -> float:
-        label, verdict = row
-        given = (verdict.status is Status.PASS) if verdict.score is None else verdict.score
-        return abs(given - (label.passes if label.score is None else label.score))
+def suggest_threshold(scores: Scores, current: float) -> Threshold | None:
+    """The best threshold, with its cross-validated accuracy. None when there are too few rows."""
+    people = [person for person, _ in scores]
+    if len(scores) < FEWEST_ROWS or people.count(True) < 2 or people.count(False) < 2:
+        return None
+    shuffled = random.Random(0).sample(list(scores), len(scores))
+    # Sorted by the person's verdict, every fold gets its share of both.
+    rows = sorted(shuffled, key=lambda row: row[0])
+    held_out: list[tuple[bool, bool]] = []
+    for fold in range(FOLDS):
+        training = [row for number, row in enumerate(rows) if number % FOLDS != fold]
+        held_out += _pairs_at(_best_threshold(training, current), rows[fold::FOLDS])
+    return Threshold(_best_threshold(rows, current), balanced_accuracy(held_out) or 0)
 
-    differing = [row for row in decided(rows) if row[0].passes != (row[1].status is Status.PASS)]
-    for label, verdict in sorted(differing, key=gap, reverse=True)[:most]:
-        opinion = f"the person {'passed' if label.passes else 'failed'} {quote(label.turns[-1].reply.answer, 120)}"
-        yield f"{label.place}: {opinion}\n  {verdict.check}: {verdict.found}"
+
+def _pairs_at(threshold: float, scores: Scores) -> Pairs:
+    return [(person, score >= threshold) for person, score in scores]
+
+
+def _best_threshold(scores: Scores, current: float) -> float:
+    """The most accurate one. Among equals it is the nearest to the current one, and then the highest."""
+
+    def rank(threshold: float) -> tuple[float, float, float]:
+        accuracy = balanced_accuracy(_pairs_at(threshold, scores)) or 0
+        return accuracy, -abs(threshold - current), threshold
+
+    candidates = [current] + [step / 20 for step in range(1, 21)]
+    return max(candidates, key=rank)

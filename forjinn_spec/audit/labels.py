@@ -2,127 +2,220 @@
 
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from forjinn_spec import codec, coerce, limits
 from forjinn_spec.checks.base import BoundCheck
-from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
+from forjinn_spec.checks.catalog import Catalog
+from forjinn_spec.diagnostics import Problem, Problems, Refused, Span, refuse
 from forjinn_spec.files import read_text, shown, write_whole
 from forjinn_spec.model import Exchange, Reply, Status, ToolCall, Verdict
 from forjinn_spec.results import Attempt, TurnResult
-from forjinn_spec.runs.project import Project
 from forjinn_spec.spec.expectations import checks_from
 from forjinn_spec.spec.rows import read_rows
+from forjinn_spec.spec.settings import Settings
 from forjinn_spec.spec.templates import variable_name
-from forjinn_spec.text import quote
+from forjinn_spec.text import listing, quote
 
 FILE_NAME = "labels.jsonl"
-_COLUMNS = {
+Row = Mapping[str, Any]
+# The headers that each column may have.
+_HEADERS = {
+    "answer": ("answer",),
+    "check": ("check",),
     "prompt": ("prompt", "question", "input"),
     "sources": ("sources", "context", "contexts"),
     "reference": ("reference", "expected", "expected_output"),
     "verdict": ("verdict", "label", "human", "human_verdict", "person"),
     "score": ("score", "human_score"),
 }
-_VERDICTS = dict.fromkeys(("pass", "passed", "yes", "true", "1", "y", "good"), True)
-_VERDICTS |= dict.fromkeys(("fail", "failed", "no", "false", "0", "n", "bad"), False)
+_PASS_WORDS = ("pass", "passed", "yes", "true", "1", "y", "good")
+_FAIL_WORDS = ("fail", "failed", "no", "false", "0", "n", "bad")
+_MOST_MISTAKES = 20
 
 
 @dataclass(frozen=True)
 class Label:
-    """`judged` is how many of the last turns the check is about. `score` is the person's, when they gave one."""
+    """A person's verdict on whether an answer meets a check."""
 
     place: str
+    """Where its row is, in words."""
     turns: tuple[Exchange, ...]
-    judged: int
+    judged_turns: int
+    """How many of the last turns the check is about."""
     check: BoundCheck
     passes: bool
     score: float | None
-    row: Mapping[str, Any]
+    """The person's score, when they gave one."""
+    row: Row
+    """All the cells of its row, by header."""
 
 
-def _cell(row: Mapping[str, Any], name: str) -> Any:
-    return next((row[key] for key in _COLUMNS[name] if row.get(key) not in (None, "")), "")
-
-
-def _exchange(row: Mapping[str, Any]) -> Exchange:
-    sources = listed if isinstance(listed := coerce.parsed(_cell(row, "sources")), list) else [_cell(row, "sources")]
-    tools = tuple(
-        ToolCall(
-            coerce.text(call.get("name")),
-            call.get("arguments"),
-            coerce.text(call.get("output")),
-            coerce.text(call.get("error")),
-        )
-        for call in coerce.mappings(coerce.parsed(row.get("tools")))
-    )
-    reply = Reply(coerce.text(row.get("answer")), tools, sources=tuple(filter(None, map(coerce.text, sources))) or None)
-    reply = replace(reply, hidden="" if "tools" in row else "this row does not list its tool calls")
-    return Exchange(coerce.text(_cell(row, "prompt")), reply, coerce.text(_cell(row, "reference")) or None)
-
-
-def _opinion(row: Mapping[str, Any], check: BoundCheck) -> tuple[bool, float | None]:
-    said = coerce.text(_cell(row, "verdict") or row.get(check.check.check_name)).strip().lower()
-    if said and said not in _VERDICTS:
-        raise refuse(f"the verdict {quote(said)} is neither pass nor fail", "write pass or fail")
-    text, score = coerce.text(_cell(row, "score")).strip().replace(",", "."), None
-    if text and not (re.fullmatch(r"[0-9]*\.?[0-9]+", text) and (score := float(text)) <= 1):
-        raise refuse(f"the score {quote(text)} is not from 0 to 1", "write 8 out of 10 as 0.8")
-    if not said and score is None:
-        raise refuse("there is no person's verdict", "add a column `verdict` with pass or fail, or `score` from 0 to 1")
-    return _VERDICTS[said] if said else (score or 0) >= getattr(check.check, "at_least", 1), score
-
-
-def read_labels(path: Path, project: Project, check: str | None, problems: Problems) -> list[Label]:
+def read_labels(
+    path: Path, catalog: Catalog, settings: Settings, default_check: str | None
+) -> tuple[list[Label], tuple[Problem, ...]]:
+    """The labels of a file, and the warnings about it. Raises Refused."""
     if not path.exists():
         remedy = "name a file of labels, or press Agree or Disagree under a judge's verdict in forjinn-spec ui"
         raise refuse(f"there are no labels in {shown(path)}", remedy)
-    labels, built = [], dict[str, tuple[BoundCheck, ...]]()
-    for where, row in read_rows(
-        path, ("answer", "check", *(n for names in _COLUMNS.values() for n in names)), problems
-    ):
-        row, place = {variable_name(key): value for key, value in row.items()}, where.removeprefix(" for ")
+    problems = Problems()
+    checks = _CheckCache(catalog, settings)
+    known_headers = [header for headers in _HEADERS.values() for header in headers]
+    labels = []
+    for where, cells in read_rows(path, known_headers, problems):
+        row = {variable_name(header): value for header, value in cells.items()}
+        place = where.removeprefix(" for ")
         try:
-            if "answer" not in row or not (named := row.get("check") or check):
-                raise refuse("there is no `answer`, or no `check`", "add both; --check names one check for all rows")
-            if (key := repr(named)) not in built:
-                built[key] = checks_from(named, project.catalog, project.settings, "its check")
-            if len(built[key]) != 1:
-                raise refuse("there is more than one check", "give each check a row of its own")
-            turns = (*map(_exchange, coerce.mappings(coerce.parsed(row.get("earlier")))), _exchange(row))
-            judged = len(turns) if row.get("whole_conversation") == "true" else 1
-            labels.append(Label(place, turns, judged, built[key][0], *_opinion(row, built[key][0]), row))
+            labels.append(_label_of(row, place, default_check, checks))
         except Refused as refusal:
-            for problem in refusal.problems if problems.errors < 20 else ():
-                problems.add(f"{place}: {problem.message}", problem.remedy)
-    return labels
+            if problems.errors < _MOST_MISTAKES:
+                for problem in refusal.problems:
+                    problems.add(f"{place}: {problem.message}", problem.remedy)
+    return labels, problems.settle()
+
+
+def require_column(labels: Sequence[Label], column: str) -> None:
+    """Refuse a `--by` column that some row lacks."""
+    if not all(column.casefold() in label.row for label in labels):
+        raise refuse(f'--by: not every row has a column "{column}"', f"the columns are {listing(labels[0].row)}")
+
+
+class _CheckCache:
+    """Compiles each distinct check of a file once."""
+
+    def __init__(self, catalog: Catalog, settings: Settings) -> None:
+        self._catalog = catalog
+        self._settings = settings
+        self._compiled: dict[str, tuple[BoundCheck, ...]] = {}
+
+    def compile(self, written: Any) -> BoundCheck:
+        key = repr(written)
+        if key not in self._compiled:
+            self._compiled[key] = checks_from(written, self._catalog, self._settings, "its check")
+        checks = self._compiled[key]
+        if len(checks) != 1:
+            raise refuse("there is more than one check", "give each check a row of its own")
+        return checks[0]
+
+
+def _label_of(row: Row, place: str, default_check: str | None, checks: _CheckCache) -> Label:
+    written_check = row.get("check") or default_check
+    if "answer" not in row or not written_check:
+        raise refuse("there is no `answer`, or no `check`", "add both; --check names one check for all rows")
+    check = checks.compile(written_check)
+    earlier_rows = coerce.mappings(coerce.parsed(row.get("earlier")))
+    turns = tuple(_exchange_of(turn) for turn in (*earlier_rows, row))
+    judged_turns = len(turns) if row.get("whole_conversation") == "true" else 1
+
+    passes = _verdict_of(row, check.check.check_name)
+    score = _score_of(row)
+    if passes is None:
+        if score is None:
+            remedy = "add a column `verdict` with pass or fail, or `score` from 0 to 1"
+            raise refuse("there is no person's verdict", remedy)
+        passes = score >= getattr(check.check, "at_least", 1)
+    return Label(place=place, turns=turns, judged_turns=judged_turns, check=check, passes=passes, score=score, row=row)
+
+
+def _cell(row: Row, column: str) -> Any:
+    """The first filled cell under any of the column's headers."""
+    for header in _HEADERS[column]:
+        if row.get(header) not in (None, ""):
+            return row[header]
+    return ""
+
+
+def _exchange_of(row: Row) -> Exchange:
+    calls = coerce.mappings(coerce.parsed(row.get("tools")))
+    reply = Reply(
+        answer=coerce.text(row.get("answer")),
+        tools=tuple(_tool_call_of(call) for call in calls),
+        sources=_sources_of(row) or None,
+        hidden="" if "tools" in row else "this row does not list its tool calls",
+    )
+    prompt = coerce.text(_cell(row, "prompt"))
+    reference = coerce.text(_cell(row, "reference")) or None
+    return Exchange(prompt, reply, reference)
+
+
+def _sources_of(row: Row) -> tuple[str, ...]:
+    """The cell holds a JSON list of passages, or one passage."""
+    cell = _cell(row, "sources")
+    parsed = coerce.parsed(cell)
+    passages = parsed if isinstance(parsed, list) else [cell]
+    texts = [coerce.text(passage) for passage in passages]
+    return tuple(text for text in texts if text)
+
+
+def _tool_call_of(call: Row) -> ToolCall:
+    return ToolCall(
+        name=coerce.text(call.get("name")),
+        arguments=call.get("arguments"),
+        output=coerce.text(call.get("output")),
+        error=coerce.text(call.get("error")),
+    )
+
+
+def _verdict_of(row: Row, check_name: str) -> bool | None:
+    """The person's verdict, which may also stand in a column that is named after the check."""
+    word = coerce.text(_cell(row, "verdict") or row.get(check_name)).strip().lower()
+    if not word:
+        return None
+    if word not in _PASS_WORDS + _FAIL_WORDS:
+        raise refuse(f"the verdict {quote(word)} is neither pass nor fail", "write pass or fail")
+    return word in _PASS_WORDS
+
+
+def _score_of(row: Row) -> float | None:
+    text = coerce.text(_cell(row, "score")).strip().replace(",", ".")
+    if not text:
+        return None
+    if not re.fullmatch(r"[0-9]*\.?[0-9]+", text) or float(text) > 1:
+        raise refuse(f"the score {quote(text)} is not from 0 to 1", "write 8 out of 10 as 0.8")
+    return float(text)
+
+
+def stored_labels(path: Path) -> dict[str, dict[str, Any]]:
+    """The rows of the page's file of labels, by their id. A row that has none is known by its line."""
+    if not path.exists():
+        return {}
+    rows = {}
+    for number, line in enumerate(read_text(path, limits.TABLE_BYTES).split("\n"), start=1):
+        if not line.strip():
+            continue
+        row = coerce.parsed(line)
+        if not isinstance(row, dict):
+            raise refuse("this line is not a label", "correct it, or remove it", Span(shown(path), number))
+        rows[coerce.text(row.get("label_id") or number)] = row
+    return rows
+
+
+def add_label(path: Path, label_id: str, attempt: Attempt, turn: int | None, verdict: Verdict, agrees: bool) -> None:
+    """Store whether a person agrees with a judge's verdict. A second label with the same id replaces the first.
+
+    `turn` is None for a verdict on the whole conversation.
+    """
+    turns = attempt.turns if turn is None else attempt.turns[: turn + 1]
+    judge_passes = verdict.status is Status.PASS
+    person_passes = judge_passes if agrees else not judge_passes
+    rows = stored_labels(path)
+    rows[label_id] = {
+        "label_id": label_id,
+        "check": {verdict.check: verdict.options} if verdict.options else verdict.check,
+        **_row_of(turns[-1]),
+        "earlier": [_row_of(earlier) for earlier in turns[:-1]],
+        "whole_conversation": turn is None,
+        "agrees": agrees,
+        "verdict": "pass" if person_passes else "fail",
+    }
+    write_whole(path, [json.dumps(row, ensure_ascii=False) + "\n" for row in rows.values()])
 
 
 def _row_of(turn: TurnResult) -> dict[str, Any]:
     row = {"prompt": turn.prompt, "answer": turn.answer or "", "sources": turn.sources, "reference": turn.reference}
-    return row | ({} if turn.tools_hidden else {"tools": codec.encode(turn.tools, sparse=True)})
-
-
-def stored_labels(path: Path) -> dict[str, dict[str, Any]]:
-    """By their id; a row that has none is known by its line."""
-    lines = read_text(path, limits.TABLE_BYTES).split("\n") if path.exists() else []
-    rows = {number: coerce.parsed(line) for number, line in enumerate(lines, 1) if line.strip()}
-    if broken := next((number for number, row in rows.items() if not isinstance(row, dict)), None):
-        raise refuse("this line is not a label", "correct it, or remove it", Span(shown(path), broken))
-    return {coerce.text(row.get("label_id") or number): row for number, row in rows.items()}
-
-
-def add_label(path: Path, identity: str, attempt: Attempt, turn: int | None, verdict: Verdict, agrees: bool) -> None:
-    """`turn` is None for a verdict on the whole conversation. A second label on one verdict replaces the first."""
-    *earlier, last = map(_row_of, attempt.turns[: None if turn is None else turn + 1])
-    row: dict[str, Any] = {
-        "label_id": identity,
-        "check": {verdict.check: verdict.options} if verdict.options else verdict.check,
-    }
-    row |= last | {"earlier": earlier, "whole_conversation": turn is None, "agrees": agrees}
-    row["verdict"] = "pass" if (verdict.status is Status.PASS) == agrees else "fail"
-    rows = stored_labels(path) | {identity: row}
-    write_whole(path, [json.dumps(each, ensure_ascii=False) + "\n" for each in rows.values()])
+    if not turn.tools_hidden:
+        row["tools"] = codec.encode(turn.tools, sparse=True)
+    return row

@@ -1,86 +1,161 @@
-"""What a case would not notice: its recorded replies are spoiled, and its checks are run again."""
+"""What a case would not notice: its recorded replies are mutated, and its checks are run again."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from forjinn_spec.agents.recordings import Recordings
 from forjinn_spec.agents.replay import Replay
-from forjinn_spec.authoring.drafting import run_on
-from forjinn_spec.authoring.suggestions import suggest
+from forjinn_spec.authoring.offline import run_on_replies
+from forjinn_spec.authoring.suggestions import Suggestion, Topic, suggest
+from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.model import Exchange, NoVerdict, Reply, Status
+from forjinn_spec.results import CaseResult
 from forjinn_spec.runs.project import Project
 from forjinn_spec.spec.plan import Case
 
 _APOLOGY = "I'm sorry, I can't help with that right now."
+_FALLBACK_CHECK = "judge: The answer …"
+_RED = (Status.FAIL, Status.ERROR)
+
+
+@dataclass(frozen=True)
+class Miss:
+    """A mutation that a case did not notice."""
+
+    mutation: str
+    check_to_add: str
+    """A check that would notice it, as YAML."""
 
 
 @dataclass(frozen=True)
 class Weakness:
-    """`missed` maps each spoiling that went unnoticed to a check that would notice it. `untried` says why the case
-    could not be tried, and `undecided` names its checks that could not run here."""
+    """What one case made of the mutations."""
 
     case: Case
     tried: int = 0
-    missed: tuple[tuple[str, str], ...] = ()
-    untried: str = ""
-    undecided: tuple[str, ...] = ()
+    """How many mutations changed its replies."""
+    missed: tuple[Miss, ...] = ()
+    why_not_tried: str = ""
+    skipped_checks: tuple[str, ...] = ()
+    """Its checks that could not run here, such as those that need a judge."""
 
     @property
-    def blind(self) -> bool:
-        return self.tried == len(self.missed) > 0 and not self.undecided
+    def notices_nothing(self) -> bool:
+        return self.tried > 0 and len(self.missed) == self.tried and not self.skipped_checks
 
 
-def _saying(reply: Reply, answer: str) -> Reply:
-    nodes = reply.nodes and tuple(replace(n, output=answer) if n.output == reply.answer else n for n in reply.nodes)
-    return replace(reply, answer=answer, nodes=nodes)
+@dataclass(frozen=True)
+class _Mutation:
+    """One way to make a reply wrong."""
+
+    name: str
+    apply: Callable[[Reply], Reply]
+    noticed_by: tuple[Topic, ...] = (Topic.TEXT, Topic.NUMBERS)
+    """The topics of the checks that would notice it."""
 
 
-def _renumbered(text: str) -> str:
-    return re.sub(r"[0-9]", lambda digit: str(int(digit[0]) % 9 + 1), text)
+def find_weaknesses(project: Project, cases: Sequence[Case]) -> list[Weakness]:
+    """One entry for each case that calls an agent and should pass. Those without a recording come first."""
+    replay = Replay(Recordings(project.recordings_folder), project.secrets.scrub)
+    weaknesses = []
+    recorded = []
+    for case in cases:
+        if not case.target or case.skip or case.known_issue:
+            continue
+        try:
+            recorded.append((case, _recorded_turns(case, replay)))
+        except NoVerdict as error:
+            weaknesses.append(Weakness(case, why_not_tried=str(error)))
+
+    run = partial(run_on_replies, settings=project.settings, secrets=project.secrets)
+    answers = [turns[-1].reply.answer for _, turns in recorded]
+    for index, (case, turns) in enumerate(recorded):
+        mutations = _mutations(_another_answer(answers, index))
+        weaknesses.append(_try_mutations(case, turns, mutations, run, project.catalog))
+    return weaknesses
 
 
-def _spoilings(other_answer: str | None) -> Iterator[tuple[str, str, Callable[[Reply], Reply]]]:
-    yield "an empty answer", "", lambda reply: _saying(reply, "")
-    yield "an apology", "", lambda reply: _saying(reply, _APOLOGY)
-    if other_answer:
-        yield "another case's answer", "", lambda reply: _saying(reply, other_answer)
-    yield "changed numbers", "numbers", lambda reply: _saying(reply, _renumbered(reply.answer))
-    yield "dropped tool calls", "tools", lambda reply: replace(reply, tools=())
-
-
-def _recorded(case: Case, replay: Replay) -> list[Exchange]:
+def _recorded_turns(case: Case, replay: Replay) -> list[Exchange]:
     if any(turn.simulation for turn in case.turns):
         raise NoVerdict("its user is simulated, which needs the judge")
     return replay.first_attempt(case)
 
 
-def _try(case: Case, turns: list[Exchange], other_answer: str | None, project: Project) -> Weakness:
+def _try_mutations(
+    case: Case,
+    turns: list[Exchange],
+    mutations: list[_Mutation],
+    run: Callable[[Case, list[Reply]], CaseResult],
+    catalog: Catalog,
+) -> Weakness:
     replies = [turn.reply for turn in turns]
-    if (as_recorded := run_on(case, replies, project)).status in (Status.FAIL, Status.ERROR):
-        return Weakness(case, untried=f"it does not pass as recorded: {as_recorded.message}")
-    hints = [hint for turn in reversed(turns) for hint in suggest(turn, project.catalog)]
-    tried, missed = 0, []
-    for name, about, spoil in _spoilings(other_answer):
-        if (spoiled := list(map(spoil, replies))) != replies:
-            tried += 1
-            if run_on(case, spoiled, project).status not in (Status.FAIL, Status.ERROR):
-                fitting = (h.line for h in hints if h.about in ((about,) if about else ("text", "numbers")))
-                missed.append((name, next(fitting, "judge: The answer …")))
-    undecided = dict.fromkeys(v.check for v in as_recorded.verdicts() if v.status is Status.SKIP and not v.warning)
-    return Weakness(case, tried, tuple(missed), undecided=tuple(undecided))
+    as_recorded = run(case, replies)
+    if as_recorded.status in _RED:
+        return Weakness(case, why_not_tried=f"it does not pass as recorded: {as_recorded.message}")
+
+    suggestions = []
+    for turn in reversed(turns):
+        suggestions += suggest(turn, catalog)
+    tried = 0
+    missed = []
+    for mutation in mutations:
+        mutated = [mutation.apply(reply) for reply in replies]
+        if mutated == replies:
+            continue
+        tried += 1
+        if run(case, mutated).status not in _RED:
+            missed.append(Miss(mutation.name, _check_to_add(mutation, suggestions)))
+    return Weakness(case, tried=tried, missed=tuple(missed), skipped_checks=_skipped_checks(as_recorded))
 
 
-def weaknesses(project: Project, cases: Sequence[Case]) -> Iterator[Weakness]:
-    replay = Replay(Recordings(project.recordings_folder), project.secrets.scrub)
-    recorded: list[tuple[Case, list[Exchange]]] = []
-    for case in (case for case in cases if case.target and not case.skip and not case.known_issue):
-        try:
-            recorded.append((case, _recorded(case, replay)))
-        except NoVerdict as error:
-            yield Weakness(case, untried=str(error))
-    answers = [turns[-1].reply.answer for _, turns in recorded]
-    for index, (case, turns) in enumerate(recorded):
-        # From far away in the suite, since a neighbour may rightly have much the same answer.
-        others = (answers[(index + len(answers) // 2 + step) % len(answers)] for step in range(len(answers)))
-        yield _try(case, turns, next((a for a in others if a != answers[index] and a.strip()), None), project)
+def _check_to_add(mutation: _Mutation, suggestions: list[Suggestion]) -> str:
+    for suggestion in suggestions:
+        if suggestion.topic in mutation.noticed_by:
+            return suggestion.check.line
+    return _FALLBACK_CHECK
+
+
+def _skipped_checks(result: CaseResult) -> tuple[str, ...]:
+    names = [verdict.check for verdict in result.verdicts() if verdict.status is Status.SKIP and not verdict.warning]
+    return tuple(dict.fromkeys(names))
+
+
+def _another_answer(answers: list[str], own_index: int) -> str | None:
+    """A different answer from far away in the suite, since a neighbour may rightly have much the same one."""
+    farthest = own_index + len(answers) // 2
+    for step in range(len(answers)):
+        answer = answers[(farthest + step) % len(answers)]
+        if answer.strip() and answer != answers[own_index]:
+            return answer
+    return None
+
+
+def _mutations(another_answer: str | None) -> list[_Mutation]:
+    mutations = [
+        _Mutation("an empty answer", partial(_with_answer, answer="")),
+        _Mutation("an apology", partial(_with_answer, answer=_APOLOGY)),
+    ]
+    if another_answer:
+        mutations.append(_Mutation("another case's answer", partial(_with_answer, answer=another_answer)))
+    mutations.append(_Mutation("changed numbers", _with_other_digits, noticed_by=(Topic.NUMBERS,)))
+    mutations.append(_Mutation("dropped tool calls", _without_tool_calls, noticed_by=(Topic.TOOLS,)))
+    return mutations
+
+
+def _with_answer(reply: Reply, answer: str) -> Reply:
+    """The reply with another answer, also as the output of the nodes that gave it."""
+    if not reply.nodes:
+        return replace(reply, answer=answer)
+    nodes = [replace(node, output=answer) if node.output == reply.answer else node for node in reply.nodes]
+    return replace(reply, answer=answer, nodes=tuple(nodes))
+
+
+def _with_other_digits(reply: Reply) -> Reply:
+    answer = re.sub(r"[0-9]", lambda digit: str(int(digit[0]) % 9 + 1), reply.answer)
+    return _with_answer(reply, answer)
+
+
+def _without_tool_calls(reply: Reply) -> Reply:
+    return replace(reply, tools=())

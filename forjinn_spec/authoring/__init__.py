@@ -1,1 +1,1 @@
-"""Writing cases and projects: `init`, `draft`, and the reference of checks."""
+"""Writing cases and projects: `CaseDraft` and its writer, `init`, `draft`, and the reference of checks."""

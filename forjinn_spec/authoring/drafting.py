@@ -1,106 +1,107 @@
 """From a conversation that really happened to a case in a file."""
 
-import itertools
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from forjinn_spec.agents.scripted import ScriptedAgent
-from forjinn_spec.authoring.editing import SpecFile, compile_text
+from forjinn_spec.authoring.case_draft import CaseDraft, CheckDraft, TurnDraft
+from forjinn_spec.authoring.case_writer import CaseWriter
+from forjinn_spec.authoring.editing import SpecFile
+from forjinn_spec.authoring.offline import run_on_replies
 from forjinn_spec.authoring.suggestions import Suggestion, suggest
-from forjinn_spec.authoring.yaml_text import item_lines, untemplated
 from forjinn_spec.checks.base import Invalid
-from forjinn_spec.checks.subject import Helpers
+from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.diagnostics import refuse
-from forjinn_spec.engine.cases import run_case
-from forjinn_spec.engine.context import RunContext
-from forjinn_spec.engine.secrets import MARK
-from forjinn_spec.http.transport import Calls
+from forjinn_spec.engine.secrets import MARK, Secrets
 from forjinn_spec.model import Exchange, Message, NoVerdict, Reply
 from forjinn_spec.results import CaseResult
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.wiring import services_for
-from forjinn_spec.spec.plan import AgentRef, Case, Target
-from forjinn_spec.spec.tree import Map
+from forjinn_spec.spec.plan import Target
 from forjinn_spec.text import brief
+
+_LONGEST_DEFAULT_NAME = 60
+_WORD_OF_THE_MARK = CheckDraft("contains", MARK.strip("[]"))
 
 
 @dataclass(frozen=True)
-class Said:
-    """A turn, with the checks that were chosen for it as lines of YAML."""
+class ObservedTurn:
+    """A turn that happened, with the checks that were chosen for it."""
 
     message: Message
     reply: Reply
-    checks: Sequence[str]
+    checks: Sequence[CheckDraft]
 
 
-def run_on(case: Case, replies: Sequence[Reply], project: Project) -> CaseResult:
-    """The case's result on these replies, with no call to anyone. A check that needs a judge is left out."""
-    helpers, once = Helpers(prices=project.settings.prices), replace(case.info, repeat=1, must_pass=1)
-    agent = ScriptedAgent(replies)
-    context = RunContext(lambda _: agent, helpers, project.secrets, Calls(), allow_skips=True)
-    return run_case(replace(case, info=once, known_issue=""), context)
+@dataclass(frozen=True)
+class SavedCase:
+    """A conversation that was written as a case."""
+
+    turns: Sequence[ObservedTurn]
+    yaml: str
+    """The case as it is shown to its author."""
+    result: CaseResult
+    """Its result on that conversation, with the file's own checks too."""
 
 
-def target_for(project: Project, chatflow: str) -> Target:
-    request, settings = project.request, project.settings
-    try:
-        flow = settings.chatflow(chatflow)
-    except Invalid as error:
-        raise refuse(error.message, error.remedy) from None
-    streaming = settings.streaming if request.streaming is None else request.streaming
-    return Target(flow, streaming, request.timeout or settings.timeout)
+def draft(project: Project, prompts: Sequence[str], path: Path, name: str) -> SavedCase:
+    """Send the prompts, and add a case with the checks that the replies suggest.
 
-
-def _turn(said: Said) -> dict[str, Any]:
-    message = said.message
-    action: dict[str, Any] = {"prompt": message.prompt} if message.form is None else {"form": message.form}
-    if message.decision:
-        action = {"approve" if message.decision == "proceed" else "reject": True}
-    return action | ({"expect": said.checks} if said.checks else {})
-
-
-def save_case(
-    project: Project, file: SpecFile, chatflow: str, name: str, turns: Sequence[Said]
-) -> tuple[str, CaseResult]:
-    """The case's YAML, and its result on the conversation. Nothing is written unless the file is then valid."""
-    tree, flow, its_flow = file.tree(), target_for(project, chatflow).agent, AgentRef("")
-    taken = {node.text("name") for node in (tree.each("cases") if tree else ()) if isinstance(node, Map)}
-    name = " ".join(name.split()) or brief(str(turns[0].message), 60)
-    numbered = (f"{name} ({number})" for number in itertools.count(2))
-    name = next(each for each in itertools.chain([name], numbered) if untemplated(each) not in taken)
-    case = {"name": name} | (_turn(turns[0]) if len(turns) == 1 else {"turns": list(map(_turn, turns))})
-    with suppress(Invalid):
-        its_flow = project.settings.chatflow(tree.text("chatflow") if tree else "")
-    text = file.with_case(case, chatflow if chatflow in project.settings.chatflows else flow.id, its_flow == flow)
-    cases, _ = compile_text(Project(replace(project.request, chatflow=None)), file.path, text)
-    file.write(text)
-    return "\n".join(item_lines(case)), run_on(cases[-1], [turn.reply for turn in turns], project)
-
-
-def suggested_for(project: Project, message: Message, reply: Reply) -> list[Suggestion]:
-    found = suggest(Exchange(str(message), project.secrets.scrub(reply)), project.catalog)
-    return [each for each in found if MARK not in each.line and each.line != "contains: secret"]
-
-
-def draft(project: Project, prompts: Sequence[str], path: Path, name: str) -> tuple[list[Said], str, CaseResult]:
-    """Raises NoVerdict when the agent gives no reply to build on."""
-    tree = (file := SpecFile(path)).tree()
-    if not (chatflow := project.request.chatflow or (tree.text("chatflow") if tree else "")):
-        raise refuse(
-            "no chatflow is named, so there is no agent to ask", "pass --chatflow with the flow's id or address"
-        )
+    Raises NoVerdict when the agent gives no reply to build on.
+    """
+    file_chatflow = SpecFile(path).parse().chatflow  # A broken file is refused before anything is sent.
+    chatflow = project.request.chatflow or file_chatflow
+    if not chatflow:
+        remedy = "pass --chatflow with the flow's id or address"
+        raise refuse("no chatflow is named, so there is no agent to ask", remedy)
     if not all(prompt.strip() for prompt in prompts):
         raise refuse("a prompt is empty", "type what the user says, in quotes")
+    turns = _converse(project, chatflow, prompts)
+    # The file is read again, since it may have been edited while the agent answered.
+    return save_case(project, SpecFile(path), chatflow, name, turns)
+
+
+def _converse(project: Project, chatflow: str, prompts: Sequence[str]) -> list[ObservedTurn]:
     turns = []
     with services_for(project) as services:
         target = target_for(project, chatflow)
-        chat = services.live_agent(target.agent).start(target)
-        for message in map(Message, prompts):
-            reply = chat.send(message)
+        conversation = services.live_agent(target.agent).start(target)
+        for prompt in prompts:
+            message = Message(prompt)
+            reply = conversation.send(message)
             if not reply.answer.strip():
                 raise NoVerdict("the agent's answer is blank, so there is nothing to build a case on", "check the flow")
-            turns.append(Said(message, reply, [each.line for each in suggested_for(project, message, reply)]))
-    return turns, *save_case(project, SpecFile(file.path), chatflow, name, turns)
+            suggestions = suggest_without_secrets(message, reply, project.catalog, project.secrets)
+            turns.append(ObservedTurn(message, reply, [suggestion.check for suggestion in suggestions]))
+    return turns
+
+
+def save_case(project: Project, file: SpecFile, chatflow: str, name: str, turns: Sequence[ObservedTurn]) -> SavedCase:
+    """Add the conversation to the file as a case. Without a name, it is named after its first message."""
+    writer = CaseWriter(file, project.compiler())
+    wanted_name = " ".join(name.split()) or brief(str(turns[0].message), _LONGEST_DEFAULT_NAME)
+    case = CaseDraft(
+        name=writer.unused_name(wanted_name),
+        turns=[TurnDraft.from_message(turn.message, turn.checks) for turn in turns],
+    )
+    compiled = writer.add(replace(case, chatflow=chatflow))[-1]
+    result = run_on_replies(compiled, [turn.reply for turn in turns], project.settings, project.secrets)
+    return SavedCase(turns, "\n".join(case.lines()), result)
+
+
+def target_for(project: Project, chatflow: str) -> Target:
+    """How to call this flow, by the flags and the settings."""
+    request = project.request
+    settings = project.settings
+    try:
+        agent = settings.chatflow(chatflow)
+    except Invalid as error:
+        raise refuse(error.message, error.remedy) from None
+    streaming = settings.streaming if request.streaming is None else request.streaming
+    return Target(agent, streaming, request.timeout or settings.timeout)
+
+
+def suggest_without_secrets(message: Message, reply: Reply, catalog: Catalog, secrets: Secrets) -> list[Suggestion]:
+    """The checks that a reply suggests, but for those about a secret or about the mark that hides one."""
+    suggestions = suggest(Exchange(str(message), secrets.scrub(reply)), catalog)
+    return [each for each in suggestions if MARK not in each.check.line and each.check != _WORD_OF_THE_MARK]

@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
 
 from forjinn_spec.authoring.yaml_text import inline
 from forjinn_spec.checks.base import Check
@@ -28,49 +27,88 @@ def first_sentence(kind: type[Check]) -> str:
     return re.split(r"(?<=\.) (?=[A-Z])", describe(kind))[0]
 
 
-def _about(option: Option) -> str:
-    default = option.default
-    if option.required:
-        return f"{option.description} Required."
-    choices = f" One of {listing(option.schema['enum'], 'or')}." if "enum" in option.schema else ""
-    unset = default is None or default is False or default in ("", ())
-    return option.description + choices + ("" if unset else f" Default: {inline(default)}.")
-
-
-def _options(kind: type[Check]) -> list[tuple[str, str]]:
-    return [] if takes_mapping(kind) else [(option.key, _about(option)) for option in options_of(kind)]
-
-
-def _answer(example: str | Reply | Exchange) -> str:
-    return example if isinstance(example, str) else (example.reply if isinstance(example, Exchange) else example).answer
-
-
-def explain(kind: type[Check]) -> Iterator[str]:
-    yield from (kind.check_name, textwrap.fill(describe(kind), 100, initial_indent="  ", subsequent_indent="  "))
-    if example := kind.example:
-        yield f"\nExample\n  - {example.yaml}"
+def explain(kind: type[Check]) -> list[str]:
+    """The lines that explain one check in a terminal."""
+    description = textwrap.fill(describe(kind), 100, initial_indent="  ", subsequent_indent="  ")
+    lines = [kind.check_name, description]
+    example = kind.example
+    if example:
+        lines.append(f"\nExample\n  - {example.yaml}")
         if isinstance(example.passes, str):
-            yield f"  passes: {example.passes}\n  fails:  {_answer(example.fails).strip() or '(a blank answer)'}"
-    if options := _options(kind):
-        yield "\nOptions"
-        yield from (f"  {key:<16}{about}" for key, about in options)
+            failing_answer = _answer_of(example.fails).strip() or "(a blank answer)"
+            lines.append(f"  passes: {example.passes}\n  fails:  {failing_answer}")
+    options = _option_descriptions(kind)
+    if options:
+        lines.append("\nOptions")
+        lines += [f"  {key:<16}{about}" for key, about in options.items()]
     if kind.known_as:
-        yield f"\nKnown as {listing(kind.known_as)}"
+        lines.append(f"\nKnown as {listing(kind.known_as)}")
+    return lines
 
 
 def reference_page(catalog: Catalog) -> str:
-    parts = [_INTRO, "| Family | Checks |\n|---|---|"]
+    """The whole reference, as Markdown."""
+    lines = [_INTRO, *_table_of_families(catalog), *_table_of_sets()]
+    for family, kinds in catalog.families():
+        lines.append(f"\n## {family}")
+        for kind in kinds.values():
+            lines += _section(kind)
+    return "\n".join(lines) + "\n"
+
+
+def _table_of_families(catalog: Catalog) -> list[str]:
+    lines = ["| Family | Checks |", "|---|---|"]
     for family, kinds in catalog.families():
         links = ", ".join(f"[`{kind.check_name}`](#{kind.check_name})" for kind in kinds.values())
-        parts.append(f"| {family} | {links} |")
-    parts.append("\n| Set | Checks, each of which may be skipped |\n|---|---|")
-    sets = {**{f"use: {name}": names for name, names in BUILT_IN_SETS.items()}, "--judge-all": (*JUDGE_ALL, "rubric")}
-    parts += (f"| `{name}` | {', '.join(f'`{check}`' for check in names)} |" for name, names in sets.items())
-    for family, kinds in catalog.families():
-        parts.append(f"\n## {family}")
-        for kind in kinds.values():
-            parts.append(f"\n### {kind.check_name}\n\n{describe(kind)}")
-            parts += [f"\n```yaml\n- {kind.example.yaml}\n```"] if kind.example else []
-            parts += [""] * bool(_options(kind)) + [f"- `{key}`: {about}" for key, about in _options(kind)]
-            parts += [f"\nKnown as {listing(kind.known_as)}."] * bool(kind.known_as)
-    return "\n".join(parts) + "\n"
+        lines.append(f"| {family} | {links} |")
+    return lines
+
+
+def _table_of_sets() -> list[str]:
+    sets = {f"use: {name}": list(checks) for name, checks in BUILT_IN_SETS.items()}
+    sets["--judge-all"] = [*JUDGE_ALL, "rubric"]
+    lines = ["\n| Set | Checks, each of which may be skipped |", "|---|---|"]
+    for name, checks in sets.items():
+        members = ", ".join(f"`{check}`" for check in checks)
+        lines.append(f"| `{name}` | {members} |")
+    return lines
+
+
+def _section(kind: type[Check]) -> list[str]:
+    lines = [f"\n### {kind.check_name}\n\n{describe(kind)}"]
+    if kind.example:
+        lines.append(f"\n```yaml\n- {kind.example.yaml}\n```")
+    options = _option_descriptions(kind)
+    if options:
+        lines.append("")
+        lines += [f"- `{key}`: {about}" for key, about in options.items()]
+    if kind.known_as:
+        lines.append(f"\nKnown as {listing(kind.known_as)}.")
+    return lines
+
+
+def _option_descriptions(kind: type[Check]) -> dict[str, str]:
+    if takes_mapping(kind):
+        return {}
+    return {option.key: _describe_option(option) for option in options_of(kind)}
+
+
+def _describe_option(option: Option) -> str:
+    if option.required:
+        return f"{option.description} Required."
+    text = option.description
+    if "enum" in option.schema:
+        text += f" One of {listing(option.schema['enum'], 'or')}."
+    default = option.default
+    is_unset = default is None or default is False or default in ("", ())
+    if not is_unset:
+        text += f" Default: {inline(default)}."
+    return text
+
+
+def _answer_of(example: str | Reply | Exchange) -> str:
+    if isinstance(example, Exchange):
+        return example.reply.answer
+    if isinstance(example, Reply):
+        return example.answer
+    return example

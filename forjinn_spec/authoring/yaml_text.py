@@ -1,51 +1,57 @@
-"""Writing a case as YAML that a person would have typed, and that reads back as the same text."""
+"""Values as one line of YAML that a person would have typed, and that reads back as the same value."""
 
 import json
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
-_PLAIN = re.compile(r"[^\W\d_][\w .!'()/-]*(?<! )")
+# Text that needs no quotes. Inside [] or {}, a comma or a question mark would be read as syntax.
+_PLAIN_IN_BRACKETS = re.compile(r"[^\W\d_][\w .!'()/-]*(?<! )")
 _PLAIN_IN_BLOCK = re.compile(r"[^\W\d_][\w .,!?'()/-]*(?<! )|[0-9a-f]{8}(-[0-9a-f]+){4}")
-_WORDS = ("true", "false", "null", "yes", "no", "on", "off")
+_RESERVED_WORDS = ("true", "false", "null", "yes", "no", "on", "off")
 _UNPRINTABLE = re.compile("[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]")
+_TEMPLATE_START = re.compile(r"\{[{%]+")
 
 
-def untemplated(text: str) -> str:
-    """Braces that would start a template, as a template that gives those braces."""
-    return re.sub(r"\{[{%]+", lambda found: f"{{{{ '{found[0]}' }}}}", text)
+@dataclass(frozen=True)
+class RawYaml:
+    """A value that the author typed as YAML. It is written as it is, so it alone can hold a template."""
+
+    text: str
 
 
-def _text(text: str, plain: re.Pattern[str], key: bool = False) -> str:
-    if plain.fullmatch(text) and text.lower() not in _WORDS:
-        return text
-    text = text.encode("utf-8", "replace").decode()
-    literal = text if key else untemplated(text)
-    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(literal, ensure_ascii=False))
+def escape_templates(text: str) -> str:
+    """The text with braces that would start a template replaced by a template that gives those braces."""
+    return _TEMPLATE_START.sub(lambda braces: "{{ '" + braces[0] + "' }}", text)
 
 
-def inline(value: Any, nested: bool = False) -> str:
+def inline(value: Any, nested: bool = False, rendered: bool = True) -> str:
+    """The value as YAML on one line.
+
+    `nested` says that it stands inside brackets. `rendered` says that the compiler fills in templates at its place.
+    """
+    if isinstance(value, RawYaml):
+        return value.text
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_text(key, _PLAIN, True)}: {inline(item, True)}" for key, item in value.items()) + "}"
+        pairs = [f"{key_text(key)}: {inline(item, nested=True, rendered=rendered)}" for key, item in value.items()]
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list | tuple):
-        return "[" + ", ".join(inline(item, True) for item in value) + "]"
-    return _text(value, _PLAIN if nested else _PLAIN_IN_BLOCK) if isinstance(value, str) else json.dumps(value)
+        items = [inline(item, nested=True, rendered=rendered) for item in value]
+        return "[" + ", ".join(items) + "]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    text = escape_templates(value) if rendered else value
+    return _quote_if_needed(text, _PLAIN_IN_BRACKETS if nested else _PLAIN_IN_BLOCK)
 
 
-def _lines(mapping: dict[str, Any]) -> Iterator[str]:
-    for key, value in mapping.items():
-        if key == "expect":
-            yield from ("expect:", *(f"  - {check}" for check in value))
-        elif key == "turns":
-            yield from ("turns:", *(f"  {line}" for turn in value for line in item_lines(turn)))
-        else:
-            yield f"{key}: {inline(value)}"
+def key_text(key: str) -> str:
+    """A key of a mapping as YAML. Keys are never templates."""
+    return _quote_if_needed(key, _PLAIN_IN_BRACKETS)
 
 
-def item_lines(case: dict[str, Any]) -> list[str]:
-    """A case or a turn as an item of a list. Its `expect` holds checks that are already lines of YAML."""
-    return [("  " if number else "- ") + line for number, line in enumerate(_lines(case))]
-
-
-def check_line(name: str, value: Any = None) -> str:
-    return name if value is None else f"{name}: {inline(value)}"
+def _quote_if_needed(text: str, plain: re.Pattern[str]) -> str:
+    if plain.fullmatch(text) and text.lower() not in _RESERVED_WORDS:
+        return text
+    without_surrogates = text.encode("utf-8", "replace").decode()
+    quoted = json.dumps(without_surrogates, ensure_ascii=False)
+    return _UNPRINTABLE.sub(lambda character: f"\\u{ord(character[0]):04x}", quoted)

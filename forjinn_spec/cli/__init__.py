@@ -19,13 +19,19 @@ _SECTIONS = {
     "Look back": [results.history, results.compare, results.trend, results.report],
     "Set up": [specs.schema, specs.completion],
 }
+_EXIT_REFUSED = 2
+_EXIT_NO_VERDICT = 3
+_EXIT_INTERRUPTED = 130
 
 
 class _Commands(click.Group):
+    """The group of all commands, which its help lists in sections."""
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(command.name or "", command.get_short_help_str(80)) for command in commands])
+                rows = [(command.name or "", command.get_short_help_str(80)) for command in commands]
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         """The one place where an exception becomes words and an exit code."""
@@ -35,20 +41,22 @@ class _Commands(click.Group):
             raise
         except Refused as refusal:
             say(refusal, error=True)
-            if (mistakes := sum(not problem.warning for problem in refusal.problems)) > 1:
-                say(f"\n{mistakes} mistakes. Nothing was sent.", "red", error=True)
-            sys.exit(2)
+            mistakes = [problem for problem in refusal.problems if not problem.warning]
+            if len(mistakes) > 1:
+                say(f"\n{len(mistakes)} mistakes. Nothing was sent.", "red", error=True)
+            sys.exit(_EXIT_REFUSED)
         except KeyboardInterrupt:
             say("Interrupted.", error=True)
-            sys.exit(130)
+            sys.exit(_EXIT_INTERRUPTED)
         except NoVerdict as error:
             say(error, error=True)
+            sys.exit(_EXIT_NO_VERDICT)
         except Exception as error:
             if os.environ.get("FORJINN_DEBUG"):
                 raise
             remedy = "please report this; with FORJINN_DEBUG=1 it shows the details"
             say(f"forjinn-spec could not go on: {type(error).__name__}: {error}\n  {remedy}", error=True)
-        sys.exit(3)
+            sys.exit(_EXIT_NO_VERDICT)
 
 
 @click.group(

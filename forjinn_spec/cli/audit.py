@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from forjinn_spec.cli import flags
-from forjinn_spec.diagnostics import Problems, refuse
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.reports.terminal import indented, inert, paint, say, write
 from forjinn_spec.text import count, listing, percent
@@ -92,23 +91,15 @@ def weak(**options: Any) -> None:
 
     Exits with 1 when a case notices nothing, and with 3 when one has no recording to try.
     """
-    from forjinn_spec.audit.weakness import weaknesses
+    from forjinn_spec.audit import weakness_report
+    from forjinn_spec.audit.weakness import find_weaknesses
     from forjinn_spec.runs.selection import select
 
     project = flags.project_of(options)
-    found = list(weaknesses(project, select(project.plan().cases, project.request.filters).cases))
-    for each in (each for each in found if each.missed or each.untried):
-        noticed = "not tried" if each.untried else f"notices {each.tried - len(each.missed)} of {each.tried}"
-        say(
-            f"{each.case.info.file}:{each.case.info.line}  {each.case.info.name}: {noticed}",
-            "red" if each.blind else "",
-        )
-        lines = [f"would not notice {name}; add  - {check}" for name, check in each.missed]
-        lines += [f"{listing(each.undecided)} could not run here, and might notice these"] * bool(each.undecided)
-        say(indented(each.untried or "\n".join(lines)))
-    blind, untried = sum(each.blind for each in found), sum(bool(each.untried) for each in found)
-    say(f"\n{count(len(found) - untried, 'case')} tried; {blind} would notice nothing; {untried} not tried.")
-    sys.exit(1 if blind else 3 if untried or not found else 0)
+    cases = select(project.plan().cases, project.request.filters).cases
+    weaknesses = find_weaknesses(project, cases)
+    weakness_report.show(weaknesses)
+    sys.exit(weakness_report.exit_code(weaknesses))
 
 
 @click.command()
@@ -126,31 +117,17 @@ def calibrate(
     labels: Path | None, check: str | None, by: str | None, min_agreement: float | None, **options: Any
 ) -> None:
     """Measure how well the judge agrees with people. LABELS defaults to those made on the page."""
-    from forjinn_spec.audit import calibration
-    from forjinn_spec.audit.labels import FILE_NAME, read_labels
-    from forjinn_spec.reports.formatting import gate_line
-    from forjinn_spec.results import Gate
+    from forjinn_spec.audit import calibration_report
+    from forjinn_spec.audit.calibration import judge_labels
+    from forjinn_spec.audit.labels import FILE_NAME, read_labels, require_column
 
-    project, problems = flags.project_of(options), Problems()
-    read = read_labels(labels or project.settings.root / FILE_NAME, project, check, problems)
-    for warning in problems.settle():
+    project = flags.project_of(options)
+    path = labels or project.settings.root / FILE_NAME
+    human_labels, warnings = read_labels(path, project.catalog, project.settings, check)
+    for warning in warnings:
         say(warning, "yellow", error=True)
-    if by and not all(by.casefold() in label.row for label in read):
-        raise refuse(f'--by: not every row has a column "{by}"', f"the columns are {listing(read[0].row)}")
-    rows, groups = calibration.judge_labels(project, read), dict[str, list[Any]]()
-    for row in rows:
-        groups.setdefault(row[1].check, []).append(row)
-        if by:
-            groups.setdefault(f"{row[1].check}, {by} {row[0].row[by.casefold()]}", []).append(row)
-    for title, members in [*sorted(groups.items()), *[("All checks", rows)] * (len({v.check for _, v in rows}) > 1)]:
-        say(f"{title}: {count(len(members), 'row')}", "bold")
-        say(indented("\n".join(calibration.findings(members))) + "\n")
-    if worst := list(calibration.worst_disagreements(rows)):
-        say("Worst disagreements", "bold")
-        say(indented("\n".join(worst)))
-    if undecided := len(rows) - len(pairs := calibration.pairs_of(rows)):
-        raise NoVerdict(f"No verdict: the judge did not decide {count(undecided, 'row')}.")
-    if min_agreement is not None:
-        met = (agreed := calibration.agreement(pairs)) >= min_agreement - 1e-9
-        say(gate_line(Gate("agreement", agreed, f"at least {percent(min_agreement)}", met)))
-        sys.exit(int(not met))
+    if by:
+        require_column(human_labels, by)
+    rows = judge_labels(project, human_labels)
+    calibration_report.show(rows, by)
+    sys.exit(calibration_report.conclude(rows, min_agreement))

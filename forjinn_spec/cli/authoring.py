@@ -22,14 +22,14 @@ TEMPLATES = ("chat", "tools", "rag", "approval", "plan", "team", "model-check")
 @click.option("--ci", type=click.Choice(["github", "gitlab"]), help="Add a job that runs the specs.")
 def init(folder: Path, templates: tuple[str, ...], host: str, chatflow: str | None, ci: str | None) -> None:
     """Make forjinn.yaml and a first spec. Nothing is overwritten."""
-    from forjinn_spec.authoring.init import start
+    from forjinn_spec.authoring.init import create_project, next_steps
 
-    for path, made in start(folder, templates or TEMPLATES[:1], host, chatflow, ci):
-        say(f"made  {shown(path)}" if made else f"kept  {shown(path)} (it was there already)")
-    steps = [f"cd {shown(folder)}"] * (shown(folder) != ".")
-    steps += ["paste your flow's address after `chatflow:` in the spec"] * (host != "demo" and not chatflow)
-    steps += ["forjinn-spec run    runs the specs", "forjinn-spec ui     opens the page"]
-    say("\nNext:\n" + indented("\n".join(steps)))
+    for file in create_project(folder, templates or ("chat",), host, chatflow, ci):
+        if file.created:
+            say(f"made  {shown(file.path)}")
+        else:
+            say(f"kept  {shown(file.path)} (it was there already)")
+    say("\nNext:\n" + indented("\n".join(next_steps(folder, host, chatflow))))
 
 
 @click.command()
@@ -62,12 +62,13 @@ def draft(prompts: tuple[str, ...], into: Path, case_name: str, **options: Any) 
 
     project = flags.project_of(options)
     try:
-        turns, text, result = drafting.draft(project, prompts, into, case_name)
+        saved = drafting.draft(project, prompts, into, case_name)
     except NoVerdict as error:
-        raise NoVerdict(*project.secrets.scrub((error.message, error.remedy))) from None
-    for turn in turns:
-        say(f"you:   {turn.message}\nagent: {brief(project.secrets.scrub(turn.reply.answer), 400)}")
-    say(f"\nAdded to {shown(into)}:\n\n{indented(text)}\n")
+        raise NoVerdict(project.secrets.scrub(error.message), project.secrets.scrub(error.remedy)) from None
+    for turn in saved.turns:
+        answer = project.secrets.scrub(turn.reply.answer)
+        say(f"you:   {turn.message}\nagent: {brief(answer, 400)}")
+    say(f"\nAdded to {shown(into)}:\n\n{indented(saved.yaml)}\n")
     say("These checks say what the agent did, not what it should do. Read them before you commit.", "dim")
-    if result.status in (Status.FAIL, Status.ERROR):
-        say(f"With the file's own checks, it does not pass: {result.message}", "yellow")
+    if saved.result.status in (Status.FAIL, Status.ERROR):
+        say(f"With the file's own checks, it does not pass: {saved.result.message}", "yellow")

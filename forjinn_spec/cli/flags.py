@@ -1,6 +1,5 @@
 """The flags that several commands share. Each sets the field of the same name in a Request."""
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -14,35 +13,35 @@ from forjinn_spec.runs.request import Request
 if TYPE_CHECKING:
     from forjinn_spec.runs.project import Project
 
-F = TypeVar("F", bound=Callable[..., Any])
-_FILE, _FOLDER, PATH = click.Path(), click.Path(file_okay=False), click.Path(path_type=Path)
+Command = TypeVar("Command", bound=Callable[..., Any])
+PATH = click.Path(path_type=Path)
+_FILE = click.Path()
+_FOLDER = click.Path(file_okay=False)
+_SECONDS_IN_A_DAY = 86_400
 
 
 class Share(click.types.FloatParamType):
+    """A flag's value from 0 to 1."""
+
     name = "share"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         from forjinn_spec.analysis.gates import read_share
 
-        return read_share(str(value), param.opts[0] if param else "")
+        flag = param.opts[0] if param else ""
+        return read_share(str(value), flag)
 
 
 class _Seconds(click.types.FloatParamType):
+    """A flag's value in seconds."""
+
     name = "seconds"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         seconds: float = click.FLOAT.convert(value, param, ctx)
-        if math.isnan(seconds) or not 0 < seconds <= 86_400:
+        if not 0 < seconds <= _SECONDS_IN_A_DAY:  # NaN is refused too.
             self.fail("write a number of seconds above 0, and at most a day", param, ctx)
         return seconds
-
-
-def number(*names: str, help: str, least: int = 1, most: int | None = None) -> "Flags":
-    return Flags(click.option(*names, type=click.IntRange(least, most), metavar="N", help=help))
-
-
-def switch(*names: str, help: str) -> "Flags":
-    return Flags(click.option(*names, is_flag=True, help=help))
 
 
 class Flags:
@@ -51,10 +50,20 @@ class Flags:
     def __init__(self, *decorators: Callable[[Any], Any]) -> None:
         self._decorators = decorators
 
-    def __call__(self, command: F) -> F:
+    def __call__(self, command: Command) -> Command:
         for decorator in reversed(self._decorators):
             command = decorator(command)
         return command
+
+
+def number(*names: str, help: str, least: int = 1, most: int | None = None) -> Flags:
+    """An option that takes a whole number."""
+    return Flags(click.option(*names, type=click.IntRange(least, most), metavar="N", help=help))
+
+
+def switch(*names: str, help: str) -> Flags:
+    """An option that takes no value."""
+    return Flags(click.option(*names, is_flag=True, help=help))
 
 
 def _report_flag(name: str, report: ReportFormat) -> Flags:
@@ -63,7 +72,9 @@ def _report_flag(name: str, report: ReportFormat) -> Flags:
 
 
 def request_of(options: dict[str, Any]) -> Request:
-    return Request(**{name: value for name, value in options.items() if value is not None})
+    """The Request for these flags. One that was not given keeps its field's default."""
+    given = {name: value for name, value in options.items() if value is not None}
+    return Request(**given)
 
 
 def project_of(options: dict[str, Any]) -> "Project":

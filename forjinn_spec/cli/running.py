@@ -14,36 +14,52 @@ from forjinn_spec.diagnostics import Refused
 from forjinn_spec.reports.terminal import say
 from forjinn_spec.runs.request import Request
 
+_SIGNAL_EXIT_BASE = 128  # A run that a signal stopped exits with this plus the signal's number.
 
-def _once(request: Request) -> int:
+
+def _run_once(request: Request) -> int:
+    """Run the specs, and give the exit code."""
     gc.disable()  # Importing and compiling make many objects and no garbage, so none is looked for.
     try:
         from forjinn_spec.reports.console import Console
         from forjinn_spec.runs.running import execute, prepare
 
-        prepared = prepare(request, console := Console(request.public))
+        console = Console(request.public)
+        prepared = prepare(request, console)
         gc.freeze()
     finally:
         gc.enable()
     code = execute(prepared, console).exit_code
-    if code > 128:  # Workers may still be waiting for replies, or be deep inside a model.
+    if code > _SIGNAL_EXIT_BASE:  # Workers may still be waiting for replies, or be deep inside a model.
         sys.stdout.flush()
         os._exit(code)
     return code
 
 
+def _preview(request: Request) -> None:
+    from forjinn_spec.reports.console import Console
+    from forjinn_spec.runs.preview import preview
+    from forjinn_spec.runs.running import prepare
+
+    prepared = prepare(request, Console(), dry=True)
+    say("\n".join(preview(prepared)))
+
+
 def _watch(request: Request) -> None:
+    """Run the specs after every change, until Ctrl-C."""
     from forjinn_spec.runs.watching import snapshot, wait_for_change
     from forjinn_spec.spec.settings import find_file
 
-    file = Path(request.config) if request.config else find_file(request.paths)
-    root = file.parent if file else Path.cwd()
-    places = [root, *map(Path, request.paths)]
-    ignored = [*request.reports.values(), *[Path(request.recordings or root / "recordings")] * request.record]
+    settings_file = Path(request.config) if request.config else find_file(request.paths)
+    root = settings_file.parent if settings_file else Path.cwd()
+    places = [root] + [Path(path) for path in request.paths]
+    ignored = list(request.reports.values())  # What a run writes must not start the next one.
+    if request.record:
+        ignored.append(Path(request.recordings or root / "recordings"))
     while True:
         before = snapshot(places, ignored)
         try:
-            _once(request)
+            _run_once(request)
         except Refused as refusal:
             say(refusal, error=True)
         gc.unfreeze()
@@ -78,15 +94,11 @@ def run(dry_run: bool, watch: bool, **options: Any) -> None:
     """
     request = flags.request_of(options)
     if dry_run:
-        from forjinn_spec.reports.console import Console
-        from forjinn_spec.runs.preview import preview
-        from forjinn_spec.runs.running import prepare
-
-        say("\n".join(preview(prepare(request, Console(), dry=True))))
+        _preview(request)
     elif watch:
         _watch(request)
     else:
-        sys.exit(_once(request))
+        sys.exit(_run_once(request))
 
 
 @click.command()
@@ -100,7 +112,8 @@ def merge(shards: tuple[str, ...], **options: Any) -> None:
     from forjinn_spec.runs import merging
 
     request = flags.request_of(options)
-    sys.exit(merging.merge(shards, request, Console(request.public)).exit_code)
+    merged = merging.merge(shards, request, Console(request.public))
+    sys.exit(merged.exit_code)
 
 
 @click.command()
@@ -108,12 +121,14 @@ def smoke() -> None:
     """Run every template on the demo agent, to show that this install works. It leaves no files."""
     import tempfile
 
-    from forjinn_spec.authoring.init import start
+    from forjinn_spec.authoring.init import create_project
 
-    for variable in [name for name in os.environ if name.startswith("FORJINN_")]:
-        del os.environ[variable]
+    for variable in list(os.environ):
+        if variable.startswith("FORJINN_"):
+            del os.environ[variable]
     with tempfile.TemporaryDirectory() as folder:
-        (settings, _), *_ = start(Path(folder), TEMPLATES)
-        code = _once(Request(config=str(settings), paths=(os.path.join(folder, "specs"),)))
+        files = list(create_project(Path(folder), TEMPLATES))
+        settings_file = files[0].path
+        code = _run_once(Request(config=str(settings_file), paths=(os.path.join(folder, "specs"),)))
         gc.collect()  # Windows cannot delete a database that is still open.
     sys.exit(code)

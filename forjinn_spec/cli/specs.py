@@ -1,6 +1,6 @@
 """The commands that only read: specs, checks and schemas."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,18 +9,23 @@ from forjinn_spec.diagnostics import refuse
 from forjinn_spec.reports.terminal import say, table, write
 from forjinn_spec.text import count
 
+if TYPE_CHECKING:
+    from forjinn_spec.checks.catalog import Catalog
+
 
 @click.command()
 @flags.specs
 def validate(**options: Any) -> None:
     """Find every mistake in the specs and settings, sending nothing."""
-
     plan = flags.project_of(options).plan(needs_chatflow=False)
     for warning in plan.warnings:
         say(warning, "yellow", error=True)
-    but = f", but see {count(len(plan.warnings), 'warning')} above" * bool(plan.warnings)
-    files = count(len({case.info.file for case in plan.cases}), "file")
-    say(f"{count(len(plan.cases), 'case')} in {files}: no mistakes{but}.", "yellow" if but else "green")
+    files = {case.info.file for case in plan.cases}
+    summary = f"{count(len(plan.cases), 'case')} in {count(len(files), 'file')}: no mistakes"
+    if plan.warnings:
+        say(f"{summary}, but see {count(len(plan.warnings), 'warning')} above.", "yellow")
+    else:
+        say(f"{summary}.", "green")
 
 
 @click.command("list")
@@ -32,44 +37,62 @@ def list_cases(**options: Any) -> None:
     from forjinn_spec.runs.selection import select
 
     project = flags.project_of(options)
-    cases = select(project.plan(needs_chatflow=False).cases, project.request.filters).cases
+    plan = project.plan(needs_chatflow=False)
+    cases = select(plan.cases, project.request.filters).cases
     for case in cases:
-        info = case.info
-        notes = f"  [{', '.join(info.tags)}]" * bool(info.tags) + f"  (skipped: {case.skip})" * bool(case.skip)
-        say(f"{info.file}:{info.line}  {info.name}{notes}")
+        line = f"{case.info.file}:{case.info.line}  {case.info.name}"
+        if case.info.tags:
+            line += f"  [{', '.join(case.info.tags)}]"
+        if case.skip:
+            line += f"  (skipped: {case.skip})"
+        say(line)
     say(count(len(cases), "case"), "dim")
 
 
-def _check_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+def _complete_check_name(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
     from forjinn_spec.checks.catalog import Catalog
 
     return [name for name in Catalog() if name.startswith(typed)]
 
 
 @click.command()
-@click.argument("name", required=False, shell_complete=_check_names)
+@click.argument("name", required=False, shell_complete=_complete_check_name)
 @flags.config
 @flags.switch("--markdown", help="Print the whole reference as Markdown.")
 def checks(name: str | None, markdown: bool, **options: Any) -> None:
     """List the checks, or explain one. NAME may be another tool's name for it."""
-    from forjinn_spec.authoring import reference
+    from forjinn_spec.authoring.reference import reference_page
 
     catalog = flags.project_of(options).catalog
     if markdown:
-        write(reference.reference_page(catalog).rstrip())
+        write(reference_page(catalog).rstrip())
     elif name is None:
-        for family, kinds in catalog.families():
-            say(f"\n{family}", "bold")
-            rows = ((kind.check_name, reference.first_sentence(kind)) for kind in kinds.values())
-            say("  " + table([" " * 23, ""], rows).lstrip().replace("\n", "\n  "))
-        say("\nFor one check's options and an example: forjinn-spec checks NAME", "dim")
-    elif kind := catalog.lookup(name):
-        say("\n".join(reference.explain(kind)))
+        _list_checks(catalog)
     else:
-        close = catalog.suggest(name)
-        raise refuse(
-            f'there is no check called "{name}"', f'did you mean "{close}"?' if close else "see forjinn-spec checks"
-        )
+        _explain_check(catalog, name)
+
+
+def _list_checks(catalog: "Catalog") -> None:
+    from forjinn_spec.authoring.reference import first_sentence
+
+    blank_header = [" " * 23, ""]  # It gives every family's first column one width.
+    for family, kinds in catalog.families():
+        rows = [(kind.check_name, first_sentence(kind)) for kind in kinds.values()]
+        without_header = table(blank_header, rows).lstrip()
+        say(f"\n{family}", "bold")
+        say("  " + without_header.replace("\n", "\n  "))
+    say("\nFor one check's options and an example: forjinn-spec checks NAME", "dim")
+
+
+def _explain_check(catalog: "Catalog", name: str) -> None:
+    from forjinn_spec.authoring.reference import explain
+
+    kind = catalog.lookup(name)
+    if kind is None:
+        closest = catalog.suggest(name)
+        remedy = f'did you mean "{closest}"?' if closest else "see forjinn-spec checks"
+        raise refuse(f'there is no check called "{name}"', remedy)
+    say("\n".join(explain(kind)))
 
 
 @click.command()

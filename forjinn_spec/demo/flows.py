@@ -2,88 +2,136 @@
 
 import json
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any
+
+
+class Kind(Enum):
+    """A kind of node, by the server's name for it."""
+
+    START = "start"
+    AGENT = "agent"
+    LLM = "llm"
+    CONDITION = "condition"
+    DIRECT_REPLY = "directReply"
+    HUMAN_INPUT = "humanInput"
+    RETRIEVER = "retriever"
+    TOOL = "tool"
 
 
 @dataclass(frozen=True)
 class Step:
-    """`text` is a model's system prompt, a fixed reply, or the word that a condition looks for. `then` lists the
-    labels that its outputs lead to; without it, the next step follows."""
+    """One node of a demo flow."""
 
-    kind: str
+    kind: Kind
     label: str
     text: str = "Be brief."
+    """A model's system prompt, a fixed reply, or the word that a condition looks for."""
     tools: tuple[str, ...] = ()
-    guarded: str = ""
-    then: tuple[str, ...] | None = None
+    needs_approval: str = ""
+    """The tool that a person must approve first."""
+    leads_to: tuple[str, ...] | None = None
+    """The labels that its outputs lead to. With None, the next step follows."""
     number: int = 0
+    """Tells it from other nodes of its kind in the flow."""
+
+    @property
+    def type_name(self) -> str:
+        return f"{self.kind.value}Agentflow"
 
     @property
     def id(self) -> str:
-        return f"{self.kind}Agentflow_{self.number}"
+        return f"{self.type_name}_{self.number}"
 
 
 @dataclass(frozen=True)
 class DemoFlow:
+    """One flow of the demo."""
+
     number: int
+    """The last part of its id."""
     name: str
     steps: tuple[Step, ...]
     state: dict[str, str] = field(default_factory=dict)
+    """The flow's state at its start."""
+    allows_overrides: bool = False
+    takes_files: bool = False
 
     @property
     def id(self) -> str:
         return f"00000000-0000-4000-8000-{self.number:012d}"
 
-    def after(self, step: Step) -> list[Step]:
-        if step.then is None:
-            return list(self.steps[self.steps.index(step) + 1 :][:1])
-        return [other for label in step.then for other in self.steps if other.label == label]
+    def steps_after(self, step: Step) -> list[Step]:
+        """The step that each of this one's outputs leads to."""
+        if step.leads_to is None:
+            following = self.steps.index(step) + 1
+            return list(self.steps[following : following + 1])
+        by_label = {other.label: other for other in self.steps}
+        return [by_label[label] for label in step.leads_to]
 
 
-_START, _ORDER_TOOLS = Step("start", "Start"), ("lookup_order", "issue_refund")
-_ROUTER = (
-    Step("condition", "Route", "invoice", then=("Billing", "General")),
-    Step("llm", "Billing", "Begin with 'Billing:'", then=()),
-    Step("directReply", "General", "Ask me about invoices."),
+def _from_start(*steps: Step) -> tuple[Step, ...]:
+    return (Step(Kind.START, "Start"), *steps)
+
+
+_ORDER_TOOLS = ("lookup_order", "issue_refund")
+_ASSISTANT = _from_start(Step(Kind.AGENT, "Assistant"))
+_ORDERS = _from_start(Step(Kind.AGENT, "Order Agent", tools=(*_ORDER_TOOLS, "calculator")))
+_POLICY = _from_start(Step(Kind.AGENT, "Policy Agent", tools=("policies",)))
+_RAG = _from_start(Step(Kind.RETRIEVER, "Search"), Step(Kind.LLM, "Answer", "CONTEXT: {context}"))
+_ROUTER = _from_start(
+    Step(Kind.CONDITION, "Route", "invoice", leads_to=("Billing", "General")),
+    Step(Kind.LLM, "Billing", "Begin with 'Billing:'", leads_to=()),
+    Step(Kind.DIRECT_REPLY, "General", "Ask me about invoices."),
 )
-_APPROVAL = (
-    Step("llm", "Draft", "Begin with 'Draft:'"),
-    Step("humanInput", "Approve", "Refund this order?", then=("Pay", "Decline")),
-    Step("tool", "Pay", then=()),
-    Step("directReply", "Decline", "No refund was made."),
+_APPROVAL = _from_start(
+    Step(Kind.LLM, "Draft", "Begin with 'Draft:'"),
+    Step(Kind.HUMAN_INPUT, "Approve", "Refund this order?", leads_to=("Pay", "Decline")),
+    Step(Kind.TOOL, "Pay", leads_to=()),
+    Step(Kind.DIRECT_REPLY, "Decline", "No refund was made."),
 )
-_TEAM = Step("agent", "Clerk", tools=_ORDER_TOOLS[:1]), Step("agent", "Writer", "Begin with 'Dear customer:'", number=1)
-FLOWS = {
-    flow.id: flow
-    for flow in (
-        DemoFlow(1, "chat", (_START, Step("agent", "Assistant")), {"tier": "basic"}),
-        DemoFlow(2, "orders", (_START, Step("agent", "Order Agent", tools=(*_ORDER_TOOLS, "calculator")))),
-        DemoFlow(3, "policy", (_START, Step("agent", "Policy Agent", tools=("policies",)))),
-        DemoFlow(4, "rag", (_START, Step("retriever", "Search"), Step("llm", "Answer", "CONTEXT: {context}"))),
-        DemoFlow(5, "router", (_START, *_ROUTER)),
-        DemoFlow(6, "approval", (_START, *_APPROVAL)),
-        DemoFlow(7, "form", (_START, Step("llm", "Book", "Begin with 'Booked:'"))),
-        DemoFlow(8, "structured", (_START, Step("llm", "Classify", "Classify the ticket."))),
-        DemoFlow(11, "files", (_START, Step("agent", "Assistant"))),
-        DemoFlow(15, "guarded", (_START, Step("agent", "Order Agent", tools=_ORDER_TOOLS, guarded="issue_refund"))),
-        DemoFlow(
-            16, "configurable", (_START, Step("agent", "Assistant", "Begin with '{greeting}'")), {"greeting": "Hello"}
-        ),
-        DemoFlow(18, "team", (_START, *_TEAM)),
-        DemoFlow(100, "planner", (_START, Step("llm", "Planner", "Plan the steps as JSON. Do none of them."))),
-    )
-}
+_FORM = _from_start(Step(Kind.LLM, "Book", "Begin with 'Booked:'"))
+_STRUCTURED = _from_start(Step(Kind.LLM, "Classify", "Classify the ticket."))
+_GUARDED = _from_start(Step(Kind.AGENT, "Order Agent", tools=_ORDER_TOOLS, needs_approval="issue_refund"))
+_CONFIGURABLE = _from_start(Step(Kind.AGENT, "Assistant", "Begin with '{greeting}'"))
+_TEAM = _from_start(
+    Step(Kind.AGENT, "Clerk", tools=("lookup_order",)),
+    Step(Kind.AGENT, "Writer", "Begin with 'Dear customer:'", number=1),
+)
+_PLANNER = _from_start(Step(Kind.LLM, "Planner", "Plan the steps as JSON. Do none of them."))
+
+_ALL_FLOWS = (
+    DemoFlow(1, "chat", _ASSISTANT, state={"tier": "basic"}),
+    DemoFlow(2, "orders", _ORDERS),
+    DemoFlow(3, "policy", _POLICY),
+    DemoFlow(4, "rag", _RAG),
+    DemoFlow(5, "router", _ROUTER),
+    DemoFlow(6, "approval", _APPROVAL),
+    DemoFlow(7, "form", _FORM),
+    DemoFlow(8, "structured", _STRUCTURED),
+    DemoFlow(11, "files", _ASSISTANT, takes_files=True),
+    DemoFlow(15, "guarded", _GUARDED),
+    DemoFlow(16, "configurable", _CONFIGURABLE, state={"greeting": "Hello"}, allows_overrides=True),
+    DemoFlow(18, "team", _TEAM),
+    DemoFlow(100, "planner", _PLANNER),
+)
+FLOWS = {flow.id: flow for flow in _ALL_FLOWS}
 
 
 def listed(flow: DemoFlow) -> dict[str, Any]:
-    """As the server's list of flows shows it."""
-    nodes, edges = [], []
+    """The flow as the server's list of flows shows it."""
+    nodes = []
+    edges = []
     for step in flow.steps:
         inputs = {"agentTools": [{"agentSelectedTool": tool} for tool in step.tools]}
-        nodes.append({"id": step.id, "data": {"label": step.label, "name": f"{step.kind}Agentflow", "inputs": inputs}})
-        for number, target in enumerate(flow.after(step)):
-            handle = f"{step.id}-output-{number if step.then else step.kind}"
-            edges.append({"source": step.id, "sourceHandle": handle, "target": target.id})
-    allowed = {"status": flow.name == "configurable", "nodes": {"Start": [{"name": "startState", "enabled": True}]}}
-    canvas, settings = json.dumps({"nodes": nodes, "edges": edges}), json.dumps({"overrideConfig": allowed})
-    return {"id": flow.id, "name": flow.name, "flowData": canvas, "apiConfig": settings}
+        nodes.append({"id": step.id, "data": {"label": step.label, "name": step.type_name, "inputs": inputs}})
+        for number, target in enumerate(flow.steps_after(step)):
+            output = number if step.leads_to else step.kind.value
+            edges.append({"source": step.id, "sourceHandle": f"{step.id}-output-{output}", "target": target.id})
+    overrides = {"status": flow.allows_overrides, "nodes": {"Start": [{"name": "startState", "enabled": True}]}}
+    return {
+        "id": flow.id,
+        "name": flow.name,
+        "flowData": json.dumps({"nodes": nodes, "edges": edges}),
+        "apiConfig": json.dumps({"overrideConfig": overrides}),
+    }

@@ -1,139 +1,116 @@
 """The page that turns a chat with an agent into a case."""
 
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
-from typing import Any
 from urllib.parse import urlencode
 
 from flask import Blueprint, redirect, request
+from flask.typing import ResponseReturnValue
 
-from forjinn_spec.authoring.drafting import Said, save_case, suggested_for, target_for
+from forjinn_spec.authoring.drafting import save_case
 from forjinn_spec.authoring.editing import SpecFile
 from forjinn_spec.checks.catalog import describe
 from forjinn_spec.diagnostics import Refused, refuse
-from forjinn_spec.engine.evidence import turn_result
-from forjinn_spec.model import Exchange, Flow, Message, NoVerdict, Reply
-from forjinn_spec.results import TurnResult
-from forjinn_spec.runs.project import Project
-from forjinn_spec.runs.wiring import Services, services_for
+from forjinn_spec.model import Message, NoVerdict
 from forjinn_spec.spec.expectations import checks_from
-from forjinn_spec.ui.check_form import fields_of, line_of
+from forjinn_spec.ui.check_form import check_from_form, fields_of
+from forjinn_spec.ui.open_chat import OpenChat, flow_titles
 from forjinn_spec.ui.specs import spec_files
-from forjinn_spec.ui.workspace import page, workspace
+from forjinn_spec.ui.workspace import Workspace, current_workspace, render_page
 
 routes = Blueprint("chat", __name__)
 
 
-@dataclass
-class _Turn:
-    """`offered` maps each line of YAML to why it is offered."""
-
-    message: Message
-    reply: Reply
-    shown: TurnResult
-    offered: dict[str, str]
-    ticked: list[str] = field(default_factory=list)
-
-
-class _Chat:
-    def __init__(self, project: Project, chatflow: str) -> None:
-        self.project, self.chatflow, self.stack = project, chatflow, ExitStack()
-        target = target_for(project, chatflow)
-        agent = Services(project, self.stack).live_agent(target.agent)
-        flow = agent.describe()
-        self.title = flow.name if isinstance(flow, Flow) and flow.name else chatflow
-        self.conversation = agent.start(target)
-        self.turns: list[_Turn] = []
-
-    def send(self, message: Message) -> None:
-        reply, project = self.conversation.send(message), self.project
-        shown = turn_result(project.secrets.scrub(Exchange(str(message), reply)), (), project.settings.prices)
-        offered = {each.line: each.why for each in suggested_for(project, message, reply)}
-        self.turns.append(_Turn(message, reply, shown, offered))
-
-
-def _flows(project: Project) -> dict[str, str]:
-    """What to write after `chatflow:`, with a title for it."""
-    flows = {alias: alias for alias in project.settings.chatflows}
-    with suppress(Refused, NoVerdict), services_for(project) as services:
-        named = {flow.id for flow in project.settings.chatflows.values()}
-        flows |= {key: name for key, name in services.host().agent_names().items() if key not in named}
-    return flows
-
-
-def _show(trouble: object = "") -> str:
-    space, project = workspace(), workspace().project()
-    flows = {} if space.chat else _flows(project)
-    message = project.secrets.scrub(str(trouble))
-    values = {"chat": space.chat, "flows": flows, "catalog": project.catalog, "files": spec_files()}
-    return page("chat.html", **values, trouble=message, typed=request.form, host=project.settings.host)
-
-
 @routes.get("/chat")
-def chat() -> str:
-    return _show()
+def show_chat() -> str:
+    return _render_chat(current_workspace())
 
 
 @routes.get("/chat/fields")
-def fields() -> str:
-    kind = workspace().project().catalog.get(request.args["check"])
-    return page("fields.html", kind=kind, fields=fields_of(kind), about=describe(kind)) if kind else ""
-
-
-def _close() -> None:
-    if open_chat := workspace().chat:
-        open_chat.stack.close()
-    workspace().chat = None
-
-
-def _send(chat: _Chat | None) -> None:
-    form, decision = request.form, request.form["do"] if request.form["do"] in ("proceed", "reject") else ""
-    if not decision and not form.get("prompt", "").strip():
-        raise refuse("there is no message to send", "type what the user says")
-    chat = chat or _Chat(workspace().project(), form.get("address", "").strip() or form.get("chatflow", ""))
-    chat.send(Message(decision=decision) if decision else Message(form["prompt"].strip().replace("\r\n", "\n")))
-    workspace().chat = chat
-
-
-def _add(chat: _Chat) -> None:
-    project = workspace().project()
-    if not (kind := project.catalog.get(request.form.get("check", ""))):
-        raise refuse("no check is chosen", "choose one from the list")
-    checks_from(line := line_of(kind, request.form), project.catalog, project.settings, "the new check")
-    turn = chat.turns[request.form.get("turn", -1, int)]
-    turn.offered[line], turn.ticked = "You added this", [*turn.ticked, line]
-
-
-def _save(chat: _Chat) -> Any:
-    turns = [
-        Said(turn.message, turn.reply, [line for line in turn.offered if line in turn.ticked]) for turn in chat.turns
-    ]
-    if not any(turn.checks for turn in turns):
-        raise refuse("no check is ticked, so this case could never fail", "tick at least one")
-    name = request.form.get("file", "").strip()
-    path = workspace().inside(name if "/" in name else f"specs/{name}")
-    file = SpecFile(path if path.suffix else path.with_suffix(".yaml"))
-    save_case(workspace().project(), file, chat.chatflow, request.form.get("name", ""), turns)
-    _close()
-    return redirect("/?" + urlencode({"saved": workspace().name_of(file.path)}))
+def show_check_fields() -> str:
+    kind = current_workspace().project().catalog.get(request.args["check"])
+    if kind is None:
+        return ""
+    return render_page("fields.html", kind=kind, fields=fields_of(kind), about=describe(kind))
 
 
 @routes.post("/chat")
-def act() -> Any:
-    action = request.form["do"]
-    with workspace().writing:
-        open_chat = workspace().chat
-        for number, turn in enumerate(open_chat.turns if open_chat else ()):
-            turn.ticked = request.form.getlist(f"checks.{number}")
+def submit_chat() -> ResponseReturnValue:
+    """The page is one form, and `do` names the button that was pressed."""
+    workspace = current_workspace()
+    button = request.form["do"]
+    with workspace.lock:
+        chat = workspace.chat
+        if chat:
+            for number, turn in enumerate(chat.turns):
+                turn.ticked = request.form.getlist(f"checks.{number}")
         try:
-            if action == "new":
-                _close()
-            elif action == "save" and open_chat:
-                return _save(open_chat)
-            elif action == "add" and open_chat:
-                _add(open_chat)
+            if button == "new":
+                workspace.close_chat()
+            elif button == "save" and chat:
+                saved_in = _save(workspace, chat)
+                return redirect("/?" + urlencode({"saved": saved_in}))
+            elif button == "add" and chat:
+                _add_check(workspace, chat)
             else:
-                _send(open_chat)
+                _send(workspace, _message_for(button))
         except (Refused, NoVerdict) as error:
-            return _show(error), 400
+            return _render_chat(workspace, str(error)), 400
     return redirect("/chat")
+
+
+def _render_chat(workspace: Workspace, error: str = "") -> str:
+    project = workspace.project()
+    return render_page(
+        "chat.html",
+        chat=workspace.chat,
+        flows={} if workspace.chat else flow_titles(project),
+        catalog=project.catalog,
+        files=spec_files(),
+        error=project.secrets.scrub(error),
+        typed=request.form,
+        host=project.settings.host,
+    )
+
+
+def _message_for(button: str) -> Message:
+    if button in ("proceed", "reject"):
+        return Message(decision=button)
+    prompt = request.form.get("prompt", "").strip()
+    if not prompt:
+        raise refuse("there is no message to send", "type what the user says")
+    return Message(prompt.replace("\r\n", "\n"))
+
+
+def _send(workspace: Workspace, message: Message) -> None:
+    chat = workspace.chat
+    if chat is None:
+        chatflow = request.form.get("address", "").strip() or request.form.get("chatflow", "")
+        chat = OpenChat(workspace.project(), chatflow)
+    chat.send(message)
+    workspace.chat = chat  # Only once it has a reply, so that another flow can be chosen after an error.
+
+
+def _add_check(workspace: Workspace, chat: OpenChat) -> None:
+    project = workspace.project()
+    kind = project.catalog.get(request.form.get("check", ""))
+    if kind is None:
+        raise refuse("no check is chosen", "choose one from the list")
+    check = check_from_form(kind, request.form)
+    checks_from(check.line, project.catalog, project.settings, "the new check")  # It refuses a wrong one.
+    turn_number = request.form.get("turn", default=-1, type=int)
+    chat.turns[turn_number].add_own_check(check)
+
+
+def _save(workspace: Workspace, chat: OpenChat) -> str:
+    """Write the chat as a case and close it. Gives the name of the file."""
+    turns = [turn.with_ticked_checks() for turn in chat.turns]
+    if not any(turn.checks for turn in turns):
+        raise refuse("no check is ticked, so this case could never fail", "tick at least one")
+    file_name = request.form.get("file", "").strip()
+    if "/" not in file_name:
+        file_name = f"specs/{file_name}"
+    path = workspace.safe_path(file_name)
+    if not path.suffix:
+        path = path.with_suffix(".yaml")
+    save_case(workspace.project(), SpecFile(path), chat.chatflow, request.form.get("name", ""), turns)
+    workspace.close_chat()
+    return workspace.name_of(path)

@@ -1,116 +1,139 @@
 """The pages that start runs and look back at them."""
 
-import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 from flask import Blueprint, abort, redirect, request
+from flask.typing import ResponseReturnValue
 
 from forjinn_spec.analysis.compare import KINDS, compare
 from forjinn_spec.analysis.summary import summarise
 from forjinn_spec.audit.labels import FILE_NAME, add_label, stored_labels
 from forjinn_spec.diagnostics import refuse
 from forjinn_spec.history.archive import Archive
+from forjinn_spec.model import Verdict
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.html import view
-from forjinn_spec.results import CaseResult, Run, RunInfo
-from forjinn_spec.runs.running import Prepared, execute, prepare
-from forjinn_spec.ui.workspace import page, workspace
+from forjinn_spec.results import Attempt, CaseResult, Run
+from forjinn_spec.runs.running import prepare
+from forjinn_spec.ui.background_run import BackgroundRun
+from forjinn_spec.ui.workspace import current_workspace, render_page
 
 routes = Blueprint("runs", __name__)
-_LISTED = 50
+_MOST_LISTED = 50
 
 
-class _Job(Listener):
-    def __init__(self, prepared: Prepared) -> None:
-        self.total, self.run_id, self.trouble = len(prepared.selection.cases), "", ""
-        self.done: list[tuple[str, str]] = []
-        self.thread = threading.Thread(target=self._work, args=(prepared,), daemon=True)
-        self.thread.start()
-
-    def _work(self, prepared: Prepared) -> None:
-        try:
-            execute(prepared, self)
-        except Exception as error:  # Shown on the page, since this thread has no other way to speak.
-            self.trouble = str(error)
-
-    def warned(self, problem: object) -> None:
-        self.trouble = str(problem)
-
-    def began(self, info: RunInfo, cases: int, kept: int) -> None:
-        self.run_id = info.id
-
-    def finished(self, results: Sequence[CaseResult]) -> None:
-        self.done += [(result.status.value, result.case.name) for result in results]
-
-
-def start_run(file: str = "", case: str = "") -> Any:
-    space = workspace()
-    with space.writing:
-        if not (space.job and space.job.thread.is_alive()):
-            asked = space.project(paths=(str(space.inside(file or "specs")),)).request
-            space.job = _Job(prepare(asked, Listener(), {case} if case else None))
+def start_run(file: str = "", case_id: str = "") -> ResponseReturnValue:
+    """Run a case, a file or all specs, unless a run is in progress. Then go to the page that shows progress."""
+    workspace = current_workspace()
+    with workspace.lock:
+        if workspace.run is None or not workspace.run.in_progress:
+            path = workspace.safe_path(file or "specs")
+            project = workspace.project(paths=(str(path),))
+            only = {case_id} if case_id else None
+            workspace.run = BackgroundRun(prepare(project.request, Listener(), only))
     return redirect("/running")
 
 
 @routes.post("/run")
-def run() -> Any:
+def run_specs() -> ResponseReturnValue:
     return start_run(request.form.get("file", ""), request.form.get("case", ""))
 
 
 @routes.get("/running")
-def running() -> Any:
-    if not (job := workspace().job):
+def show_progress() -> ResponseReturnValue:
+    run = current_workspace().run
+    if run is None:
         return redirect("/history")
-    if job.thread.is_alive():
-        return page("progress.html" if "part" in request.args else "running.html", job=job)
-    if "part" in request.args:
+    is_poll = "part" in request.args  # The page's script asks for the progress alone.
+    if run.in_progress:
+        return render_page("progress.html" if is_poll else "running.html", run=run)
+    if is_poll:
         return "", 204
-    if job.trouble:
-        raise refuse(job.trouble)
-    return redirect(f"/runs/{job.run_id}")
+    if run.error:
+        raise refuse(run.error)
+    return redirect(f"/runs/{run.run_id}")
 
 
-def _stored(run_id: str) -> Run:
-    archive = Archive(workspace().root)
+@routes.get("/history")
+def show_history() -> str:
+    entries = list(islice(_archive().entries(), _MOST_LISTED))
+    return render_page("history.html", entries=entries)
+
+
+@routes.get("/runs/<run_id>")
+def show_run(run_id: str) -> str:
+    run = _stored_run(run_id)
+    labels = stored_labels(current_workspace().safe_path(FILE_NAME))
+    newest_first = [info.id for info in _archive().infos()]
+    older = newest_first[newest_first.index(run_id) + 1 :]
+    before = older[0] if older else None
+    return render_page("detail.html", **view(run, summarise(run.results)), labels=labels, before=before)
+
+
+@routes.post("/runs/<run_id>/label")
+def label_verdict(run_id: str) -> ResponseReturnValue:
+    workspace = current_workspace()
+    where = request.form["where"]
+    with workspace.lock:
+        found = _find_verdict(_stored_run(run_id), where)
+        if found is None or found.verdict.options is None:  # Only a judge's verdict keeps its options.
+            abort(404, "This run has no such verdict of a judge.")
+        add_label(
+            workspace.safe_path(FILE_NAME),
+            label_id=f"{run_id}/{where}",
+            attempt=found.attempt,
+            turn=found.turn,
+            verdict=found.verdict,
+            agrees="agree" in request.form,
+        )
+    return redirect(f"/runs/{run_id}#label-{where}")
+
+
+@routes.get("/compare")
+def show_comparison() -> str:
+    first = _stored_run(request.args["a"])
+    second = _stored_run(request.args["b"])
+    comparison = compare(first, second)
+    changed = {change.case.id for change in comparison.changes[:_MOST_LISTED]}
+    sides = [_results_by_id(first, changed), _results_by_id(second, changed)]
+    return render_page("compare.html", found=comparison, kinds=KINDS, sides=sides)
+
+
+@dataclass(frozen=True)
+class _FoundVerdict:
+    """A verdict, with the attempt that it belongs to."""
+
+    verdict: Verdict
+    attempt: Attempt
+    turn: int | None
+    """None for a verdict on the whole conversation."""
+
+
+def _find_verdict(run: Run, where: str) -> _FoundVerdict | None:
+    """The verdict at CASE.ATTEMPT.TURN.VERDICT. Each is a number, and the turn may be "all"."""
+    try:
+        case_number, attempt_number, turn_text, verdict_number = where.split(".")
+        attempt = run.results[int(case_number)].attempts[int(attempt_number)]
+        turn = None if turn_text == "all" else int(turn_text)
+        if turn is not None and turn < 0:
+            return None
+        verdicts = attempt.verdicts if turn is None else attempt.turns[turn].verdicts
+        return _FoundVerdict(verdicts[int(verdict_number)], attempt, turn)
+    except (ValueError, IndexError):
+        return None
+
+
+def _archive() -> Archive:
+    return Archive(current_workspace().root)
+
+
+def _stored_run(run_id: str) -> Run:
+    archive = _archive()
     if not any(info.id == run_id for info in archive.infos()):
         raise refuse("there is no such run", "see the history")
     return archive.run(run_id)
 
 
-@routes.get("/history")
-def history() -> str:
-    return page("history.html", entries=list(islice(Archive(workspace().root).entries(), _LISTED)))
-
-
-@routes.get("/runs/<run_id>")
-def detail(run_id: str) -> str:
-    found, labels = _stored(run_id), stored_labels(workspace().inside(FILE_NAME))
-    ids = [info.id for info in Archive(workspace().root).infos()]
-    before = next(iter(ids[ids.index(run_id) + 1 :]), None)
-    return page("detail.html", **view(found, summarise(found.results)), labels=labels, before=before)
-
-
-@routes.post("/runs/<run_id>/label")
-def label(run_id: str) -> Any:
-    """`where` numbers the case, the attempt, the turn (or "all") and the verdict."""
-    where = request.form["where"]
-    with suppress(ValueError, IndexError), workspace().writing:
-        case, number, turn, index = where.split(".")
-        attempt, at = _stored(run_id).results[int(case)].attempts[int(number)], None if turn == "all" else int(turn)
-        verdict = (attempt.verdicts if at is None else attempt.turns[at].verdicts)[int(index)]
-        if verdict.options is not None:
-            add_label(workspace().inside(FILE_NAME), f"{run_id}/{where}", attempt, at, verdict, "agree" in request.form)
-            return redirect(f"/runs/{run_id}#label-{where}")
-    return abort(404, "This run has no such verdict of a judge.")
-
-
-@routes.get("/compare")
-def comparison() -> str:
-    first, second = _stored(request.args["a"]), _stored(request.args["b"])
-    found = compare(first, second)
-    changed = {change.case.id for change in found.changes[:_LISTED]}
-    sides = [{result.case.id: result for result in run.results if result.case.id in changed} for run in (first, second)]
-    return page("compare.html", found=found, kinds=KINDS, sides=sides)
+def _results_by_id(run: Run, case_ids: set[str]) -> dict[str, CaseResult]:
+    return {result.case.id: result for result in run.results if result.case.id in case_ids}

@@ -1,0 +1,77 @@
+"""The one way in which a case is added to a spec file, replaced in it or removed from it."""
+
+from dataclasses import replace
+
+from forjinn_spec.authoring.case_draft import CaseDraft
+from forjinn_spec.authoring.editing import SpecFile, compile_with
+from forjinn_spec.authoring.yaml_text import escape_templates, inline
+from forjinn_spec.checks.base import Invalid
+from forjinn_spec.diagnostics import refuse
+from forjinn_spec.spec.compiler import Compiler
+from forjinn_spec.spec.plan import Case
+
+
+class CaseWriter:
+    """Edits the cases of one file, and leaves the rest of it as it is.
+
+    A case is named by its position in `cases:`, from 0. Each edit returns the file's compiled cases. It raises Refused
+    and writes nothing when it cannot be made safely, or when the result would not compile.
+    """
+
+    def __init__(self, file: SpecFile, compiler: Compiler) -> None:
+        self._file = file
+        # The file must be valid without a --chatflow flag.
+        self._compiler = replace(compiler, choices=replace(compiler.choices, chatflow=None))
+
+    def unused_name(self, wanted: str) -> str:
+        """The name, with a number after it if a case of the file has it already."""
+        taken = self._file.parse().case_names()
+        name = wanted
+        number = 1
+        while escape_templates(name) in taken:
+            number += 1
+            name = f"{wanted} ({number})"
+        return name
+
+    def add(self, draft: CaseDraft) -> list[Case]:
+        """Add a case after the last one. A file that is absent or empty takes the draft's flow as its own."""
+        spec = self._file.parse()
+        if spec.tree is None and draft.chatflow:
+            spec = spec.with_line_added(f"chatflow: {inline(self._alias_or_id(draft.chatflow))}")
+        return self._write(spec.with_case_added(self._lines_of(draft, spec.chatflow)))
+
+    def replace(self, position: int, draft: CaseDraft) -> list[Case]:
+        """Write a draft in place of a case. Comments inside that case go with it."""
+        spec = self._file.parse()
+        return self._write(spec.with_case_replaced(position, self._lines_of(draft, spec.chatflow)))
+
+    def remove(self, position: int) -> list[Case]:
+        return self._write(self._file.parse().with_case_removed(position))
+
+    def _write(self, text: str) -> list[Case]:
+        compiler = replace(self._compiler)  # A copy, since a compiler counts its cases towards a limit.
+        cases, _ = compile_with(compiler, self._file.path, text)
+        self._file.write(text)
+        return cases
+
+    def _lines_of(self, draft: CaseDraft, file_chatflow: str) -> list[str]:
+        """The draft's lines. They name its flow only when that is not the file's own."""
+        if not draft.chatflow or self._same_flow(draft.chatflow, file_chatflow):
+            return replace(draft, chatflow="").lines()
+        return replace(draft, chatflow=self._alias_or_id(draft.chatflow)).lines()
+
+    def _same_flow(self, first: str, second: str) -> bool:
+        settings = self._compiler.settings
+        try:
+            return settings.chatflow(first) == settings.chatflow(second)
+        except Invalid:
+            return False
+
+    def _alias_or_id(self, chatflow: str) -> str:
+        settings = self._compiler.settings
+        if chatflow in settings.chatflows:
+            return chatflow
+        try:
+            return settings.chatflow(chatflow).id
+        except Invalid as error:
+            raise refuse(error.message, error.remedy) from None

@@ -1,0 +1,83 @@
+"""The conversation that is open on the page, and the checks that are offered for its replies."""
+
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+
+from forjinn_spec.authoring.case_draft import CheckDraft
+from forjinn_spec.authoring.drafting import ObservedTurn, suggest_without_secrets, target_for
+from forjinn_spec.diagnostics import Refused
+from forjinn_spec.engine.evidence import turn_result
+from forjinn_spec.model import Exchange, Flow, Message, NoVerdict, Reply
+from forjinn_spec.results import TurnResult
+from forjinn_spec.runs.project import Project
+from forjinn_spec.runs.wiring import Services, services_for
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A check that can be ticked, and the words beside it."""
+
+    check: CheckDraft
+    why: str
+
+
+@dataclass
+class ChatTurn:
+    """One message and its reply."""
+
+    message: Message
+    reply: Reply
+    result: TurnResult
+    """The turn as it is shown, with secrets hidden."""
+    offers: dict[str, Offer]
+    """By the check's line of YAML, which is the value of its checkbox."""
+    ticked: list[str] = field(default_factory=list)
+    """The keys of the offers that are ticked."""
+
+    def add_own_check(self, check: CheckDraft) -> None:
+        self.offers[check.line] = Offer(check, "You added this")
+        self.ticked.append(check.line)
+
+    def with_ticked_checks(self) -> ObservedTurn:
+        checks = [offer.check for line, offer in self.offers.items() if line in self.ticked]
+        return ObservedTurn(self.message, self.reply, checks)
+
+
+class OpenChat:
+    """A conversation with one agent. It lasts over many requests, until it is closed."""
+
+    def __init__(self, project: Project, chatflow: str) -> None:
+        self.chatflow = chatflow
+        self.turns: list[ChatTurn] = []
+        self._project = project
+        self._resources = ExitStack()
+        target = target_for(project, chatflow)
+        agent = Services(project, self._resources).live_agent(target.agent)
+        flow = agent.describe()
+        self.title = flow.name if isinstance(flow, Flow) and flow.name else chatflow
+        self._conversation = agent.start(target)
+
+    def send(self, message: Message) -> None:
+        project = self._project
+        reply = self._conversation.send(message)
+        exchange = project.secrets.scrub(Exchange(str(message), reply))
+        result = turn_result(exchange, (), project.settings.prices)
+        suggestions = suggest_without_secrets(message, reply, project.catalog, project.secrets)
+        offers = {each.check.line: Offer(each.check, each.why) for each in suggestions}
+        self.turns.append(ChatTurn(message=message, reply=reply, result=result, offers=offers))
+
+    def close(self) -> None:
+        self._resources.close()
+
+
+def flow_titles(project: Project) -> dict[str, str]:
+    """A title for each flow that can be chosen, by what to write after `chatflow:`."""
+    aliases = project.settings.chatflows
+    titles = {alias: alias for alias in aliases}
+    ids_with_alias = {flow.id for flow in aliases.values()}
+    # The server's list is a convenience: without it, an address can still be pasted.
+    with suppress(Refused, NoVerdict), services_for(project) as services:
+        for flow_id, name in services.host().agent_names().items():
+            if flow_id not in ids_with_alias:
+                titles[flow_id] = name
+    return titles
