@@ -98,9 +98,13 @@ def _decoder(hint: Any) -> _Decoder:
 
 def _dataclass_decoder(kind: type) -> _Decoder:
     decoders = {name: _decoder(hint) for name, hint in get_type_hints(kind).items()}
+    required = [field.name for field in dataclasses.fields(kind) if not _has_default(field)]
 
     def decode_dataclass(data: Any) -> Any:
         arguments = {name: decoders[name](value) for name, value in data.items() if name in decoders}
+        for name in required:
+            if name not in arguments:
+                raise ValueError(f'{kind.__name__} needs "{name}"')
         return kind(**arguments)
 
     return decode_dataclass

@@ -46,7 +46,7 @@ def trace_in(text: str, name: str) -> Given:
             raise refuse("PowerShell cut the deeper parts off this trace", remedy, Span(name))
         return given_in(data, name)
     except NoVerdict as error:
-        return Given(None, error=NoVerdict(error.message, error.remedy.replace("{key}", "FORJINN_API_KEY")))
+        return Given(None, error=error)
 
 
 def given_in(data: Any, name: str) -> Given:

@@ -94,3 +94,8 @@ def test_unknown_tools_and_failed_runs_never_pass(trace, status):
 def test_calls_in_an_unknown_form_and_cut_answers_never_pass(last, status):
     with pytest.raises(AssertionError, match=f"^{status}"):
         expect([{"role": "user", "content": "Hi"}, {"role": "assistant", **last}], "never_calls: refund")
+
+
+def test_a_missing_key_is_named_in_plain_words():
+    with pytest.raises(Refused, match='Trace needs "answer"'):
+        read_trace(write("t.json", '{"forjinn_trace": 1}'))
