@@ -103,6 +103,11 @@ class CaseResult:
         return self.passes > 0 and any(attempt.status is Status.FAIL for attempt in self.attempts)
 
     @property
+    def needs_attention(self) -> bool:
+        """Whether the case failed, ended in an error, or had a check that had to run and could not."""
+        return self.status in (Status.FAIL, Status.ERROR) or self.incomplete
+
+    @property
     def seconds(self) -> float:
         return sum(attempt.seconds for attempt in self.attempts)
 

@@ -1,41 +1,61 @@
 """What changed between two runs, case by case."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from enum import Enum
 
+from forjinn_spec.analysis.judge_changes import judge_changes, judge_note
 from forjinn_spec.analysis.privacy import public_case
 from forjinn_spec.analysis.stats import sign_test
-from forjinn_spec.analysis.summary import Summary, Tally, judge_changes, judge_note
+from forjinn_spec.analysis.summary import Summary, Tally
 from forjinn_spec.model import Status
-from forjinn_spec.results import CaseInfo, Run, RunInfo
+from forjinn_spec.results import CaseInfo, CaseResult, Run, RunInfo
 
-KINDS = ("regressed", "errored", "improved", "recovered", "skipped", "new", "removed")
-_DRIFT = 0.005
+_SMALLEST_DRIFT = 0.005  # Less does not show in two decimals.
+_SIGNIFICANCE = 0.05
+
+
+class ChangeKind(str, Enum):
+    """How a case differs in the second run."""
+
+    REGRESSED = "regressed"  # From a pass to a failure.
+    ERRORED = "errored"  # To an error.
+    IMPROVED = "improved"  # From a failure to a pass.
+    RECOVERED = "recovered"  # From an error or a skip to a pass or a failure.
+    SKIPPED = "skipped"  # To a skip.
+    NEW = "new"
+    REMOVED = "removed"
+
+
+KINDS = tuple(ChangeKind)  # In the order in which they are shown.
 
 
 @dataclass(frozen=True)
-class Side:
-    """A case in one run. `scores` holds each scored check's mean."""
+class BriefResult:
+    """As much of a case's result as a comparison needs."""
 
     case: CaseInfo
     status: Status
     message: str
-    scores: dict[str, float]
-    checks: frozenset[str]
+    scores: dict[str, float]  # The mean score of each check that has one.
+    checks: frozenset[str]  # The checks that gave a verdict.
 
 
 @dataclass(frozen=True)
 class Change:
-    """`rejudged` is set when one of the case's checks had another judge, or another prompt."""
+    """A case with another status in the second run, or that only one of the runs has."""
 
-    kind: str
+    kind: ChangeKind
     case: CaseInfo
-    before: Side | None
-    after: Side | None
-    rejudged: bool = False
+    before: BriefResult | None
+    after: BriefResult | None
+    rejudged: bool = False  # Whether one of its checks had another judge, or another prompt.
 
 
 @dataclass(frozen=True)
 class Drift:
+    """A check of one case whose mean score moved."""
+
     case: CaseInfo
     check: str
     before: float
@@ -44,65 +64,121 @@ class Drift:
 
 @dataclass(frozen=True)
 class Comparison:
+    """The differences between two runs."""
+
     runs: tuple[RunInfo, RunInfo]
     summaries: tuple[Summary, Summary]
     changes: tuple[Change, ...]
-    drifts: tuple[Drift, ...]
-    unchanged: int
-    notes: tuple[str, ...]
+    drifts: tuple[Drift, ...]  # The largest drop first.
+    unchanged: int  # How many cases kept their status.
+    notes: tuple[str, ...]  # Why the two runs may not be comparable.
 
-    def of_kind(self, kind: str) -> list[Change]:
-        return [change for change in self.changes if change.kind == kind]
+    def of_kind(self, kind: ChangeKind) -> list[Change]:
+        return [change for change in self.changes if change.kind is kind]
 
     @property
     def chance(self) -> str:
-        worse, better = len(self.of_kind("regressed")), len(self.of_kind("improved"))
-        if not worse + better:
+        """A sentence on whether the cases that regressed and improved could have done so by chance."""
+        worse = len(self.of_kind(ChangeKind.REGRESSED))
+        better = len(self.of_kind(ChangeKind.IMPROVED))
+        if worse == 0 and better == 0:
             return "No case went from pass to fail, or back."
-        p = sign_test(worse, better)
-        judgement = "could be chance" if p >= 0.05 else "is unlikely to be chance"
-        return f"{worse} regressed and {better} improved: this {judgement} (exact paired test, p = {p:.3g})."
-
-
-def _sides(run: Run, public: bool) -> tuple[dict[str, Side], Summary]:
-    sides, tally = {}, Tally()
-    for result in run.results:
-        tally.add(result)
-        scores: dict[str, list[float]] = {}
-        for verdict in result.verdicts():
-            if verdict.score is not None:
-                scores.setdefault(verdict.check, []).append(verdict.score)
-        means = {check: sum(values) / len(values) for check, values in scores.items()}
-        key = (public_case(result.case) if public else result.case).id
-        checks = frozenset(verdict.check for verdict in result.verdicts())
-        sides[key] = Side(result.case, result.status, result.message, means, checks)
-    return sides, tally.summary()
-
-
-def _kind(before: Status, after: Status) -> str:
-    if after is Status.FAIL:
-        return "regressed" if before is Status.PASS else "recovered"
-    if after is Status.PASS:
-        return "improved" if before is Status.FAIL else "recovered"
-    return "errored" if after is Status.ERROR else "skipped"
+        p_value = sign_test(worse, better)
+        judgement = "could be chance" if p_value >= _SIGNIFICANCE else "is unlikely to be chance"
+        return f"{worse} regressed and {better} improved: this {judgement} (exact paired test, p = {p_value:.3g})."
 
 
 def compare(first: Run, second: Run) -> Comparison:
-    public = first.info.public or second.info.public  # A public report knows some cases only by a digest.
-    (old, before), (new, after) = _sides(first, public), _sides(second, public)
-    rejudged, changes, drifts = judge_changes(before, after).keys(), list[Change](), list[Drift]()
-    for key, side in new.items():
-        if (was := old.get(key)) is None:
-            changes.append(Change("new", side.case, None, side))
+    public = first.info.public or second.info.public  # A public report knows some cases only by a fingerprint.
+    old_cases, old_summary = _read(first, public)
+    new_cases, new_summary = _read(second, public)
+    rejudged_checks = judge_changes(old_summary, new_summary).keys()
+
+    changes = []
+    drifts = []
+    unchanged = 0
+    for case_id, after in new_cases.items():
+        before = old_cases.get(case_id)
+        if before is None:
+            changes.append(Change(ChangeKind.NEW, after.case, before=None, after=after))
             continue
-        if was.status is not side.status:
-            changes.append(Change(_kind(was.status, side.status), side.case, was, side, bool(side.checks & rejudged)))
-        moved = (c for c in side.scores if c in was.scores and abs(side.scores[c] - was.scores[c]) >= _DRIFT)
-        drifts += (Drift(side.case, check, was.scores[check], side.scores[check]) for check in moved)
-    unchanged = len(new) - len(changes)
-    changes += (Change("removed", side.case, side, None) for key, side in old.items() if key not in new)
-    modes = first.info.mode, second.info.mode
-    notes = judge_note(before, after), f"the first run is {modes[0]} and the second {modes[1]}" * (modes[0] != modes[1])
+        if before.status is after.status:
+            unchanged += 1
+        else:
+            changes.append(_status_change(before, after, rejudged_checks))
+        drifts += _drifts(before, after)
+    for case_id, before in old_cases.items():
+        if case_id not in new_cases:
+            changes.append(Change(ChangeKind.REMOVED, before.case, before=before, after=None))
     drifts.sort(key=lambda drift: drift.after - drift.before)
-    infos = first.info, second.info
-    return Comparison(infos, (before, after), tuple(changes), tuple(drifts), unchanged, tuple(filter(None, notes)))
+
+    notes = []
+    about_judges = judge_note(old_summary, new_summary)
+    if about_judges:
+        notes.append(about_judges)
+    if first.info.mode != second.info.mode:
+        notes.append(f"the first run is {first.info.mode} and the second {second.info.mode}")
+
+    return Comparison(
+        runs=(first.info, second.info),
+        summaries=(old_summary, new_summary),
+        changes=tuple(changes),
+        drifts=tuple(drifts),
+        unchanged=unchanged,
+        notes=tuple(notes),
+    )
+
+
+def _read(run: Run, public: bool) -> tuple[dict[str, BriefResult], Summary]:
+    """A run's cases by their id, and its summary, in one pass over its results."""
+    cases = {}
+    tally = Tally()
+    for result in run.results:
+        case = public_case(result.case) if public else result.case
+        cases[case.id] = _brief(result)
+        tally.add(result)
+    return cases, tally.summary()
+
+
+def _brief(result: CaseResult) -> BriefResult:
+    scores: dict[str, list[float]] = {}
+    for verdict in result.verdicts():
+        if verdict.score is not None:
+            scores.setdefault(verdict.check, []).append(verdict.score)
+    return BriefResult(
+        case=result.case,
+        status=result.status,
+        message=result.message,
+        scores={check: sum(values) / len(values) for check, values in scores.items()},
+        checks=frozenset(verdict.check for verdict in result.verdicts()),
+    )
+
+
+def _status_change(before: BriefResult, after: BriefResult, rejudged_checks: Collection[str]) -> Change:
+    return Change(
+        kind=_kind(before.status, after.status),
+        case=after.case,
+        before=before,
+        after=after,
+        rejudged=any(check in rejudged_checks for check in after.checks),
+    )
+
+
+def _kind(before: Status, after: Status) -> ChangeKind:
+    if before is Status.PASS and after is Status.FAIL:
+        return ChangeKind.REGRESSED
+    if before is Status.FAIL and after is Status.PASS:
+        return ChangeKind.IMPROVED
+    if after is Status.ERROR:
+        return ChangeKind.ERRORED
+    if after is Status.SKIP:
+        return ChangeKind.SKIPPED
+    return ChangeKind.RECOVERED
+
+
+def _drifts(before: BriefResult, after: BriefResult) -> list[Drift]:
+    drifts = []
+    for check, score in after.scores.items():
+        if check in before.scores and abs(score - before.scores[check]) >= _SMALLEST_DRIFT:
+            drifts.append(Drift(after.case, check, before=before.scores[check], after=score))
+    return drifts

@@ -2,42 +2,52 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from forjinn_spec.model import Flow, FlowEdge, FlowNode, NodeRun
+from forjinn_spec.model import Flow, FlowEdge, FlowNode
 from forjinn_spec.results import CaseResult
 from forjinn_spec.text import count
+
+_SUBFLOW_NODE = "executeFlowAgentflow"  # It runs another flow, whose tools this canvas does not show.
+
+
+class Reached(NamedTuple):
+    """How many parts of one kind were reached, of how many."""
+
+    reached: int
+    total: int
 
 
 @dataclass
 class Coverage:
-    """An agent's tools are known by name from the runs that reached it; those of the others only by number."""
+    """What the cases reached of one flow.
+
+    An agent node's tools are known by name once a case has reached it; until then, only by their number.
+    """
 
     graph: Flow
-    cases: int = 0
-    nodes: set[str] = field(default_factory=set)
-    branches: set[tuple[str, int]] = field(default_factory=set)
-    offered: set[str] = field(default_factory=set)
-    called: set[str] = field(default_factory=set)
+    cases: int = 0  # How many cases went through any of its nodes.
+    nodes: set[str] = field(default_factory=set)  # The ids of the nodes that ran.
+    branches: set[tuple[str, int]] = field(default_factory=set)  # Each branch taken: its node's id, and its number.
+    offered: set[str] = field(default_factory=set)  # The tools that could have been called.
+    called: set[str] = field(default_factory=set)  # Those that were.
 
     def add(self, result: CaseResult) -> None:
         turns = [turn for attempt in result.attempts for turn in attempt.turns if turn.nodes]
-        self.cases += bool(turns)
+        if turns:
+            self.cases += 1
         for turn in turns:
             self.offered.update(turn.offered_tools)
             self.called.update(call.name for call in turn.tools)
             for node in turn.nodes or ():
-                self._visit(node)
-
-    def _visit(self, node: NodeRun) -> None:
-        self.nodes.add(node.id)
-        self.branches.update((node.id, branch) for branch in node.branches)
+                self.nodes.add(node.id)
+                self.branches.update((node.id, branch) for branch in node.branches)
 
     def took(self, edge: FlowEdge) -> bool:
-        taken = edge.branch is None or (edge.source, edge.branch) in self.branches
-        return taken and {edge.source, edge.target} <= self.nodes
-
-    def label(self, node_id: str) -> str:
-        return next(node.label for node in self.graph.nodes if node.id == node_id)
+        """Whether a case went along this edge."""
+        if edge.source not in self.nodes or edge.target not in self.nodes:
+            return False
+        return edge.branch is None or (edge.source, edge.branch) in self.branches
 
     @property
     def missed_nodes(self) -> list[FlowNode]:
@@ -45,41 +55,65 @@ class Coverage:
 
     @property
     def missed_branches(self) -> list[str]:
-        missed = (edge for edge in self.graph.edges if edge.branch is not None and not self.took(edge))
-        return [f"{self.label(edge.source)} → {self.label(edge.target)}" for edge in missed]
+        """Each branch that no case took, as "From → To"."""
+        labels = {node.id: node.label for node in self.graph.nodes}
+        missed = [edge for edge in self._branch_edges if not self.took(edge)]
+        return [f"{labels[edge.source]} → {labels[edge.target]}" for edge in missed]
 
     @property
     def missed_tools(self) -> list[str]:
-        unseen = (node for node in self.missed_nodes if node.unnamed_tools)
-        return sorted(self.offered - self.called) + [f"{count(n.unnamed_tools, 'tool')} of {n.label}" for n in unseen]
+        """The tools that no case called: by name where that is known, else as "2 tools of Node"."""
+        missed = sorted(self.offered - self.called)
+        for node in self.missed_nodes:
+            if node.unnamed_tools:
+                missed.append(f"{count(node.unnamed_tools, 'tool')} of {node.label}")
+        return missed
 
     @property
-    def parts(self) -> dict[str, tuple[int, int]]:
-        """How many were reached, of how many."""
-        branches = sum(edge.branch is not None for edge in self.graph.edges)
-        tools = len(self.offered) + sum(node.unnamed_tools for node in self.missed_nodes)
+    def parts(self) -> dict[str, Reached]:
+        """The figures for nodes, branches and tools."""
+        nodes = len(self.graph.nodes)
+        branches = len(self._branch_edges)
+        tools = len(self.offered) + self._unnamed_tools
         return {
-            "nodes": (len(self.graph.nodes) - len(self.missed_nodes), len(self.graph.nodes)),
-            "branches": (branches - len(self.missed_branches), branches),
-            "tools": (len(self.offered & self.called), tools),
+            "nodes": Reached(nodes - len(self.missed_nodes), nodes),
+            "branches": Reached(branches - len(self.missed_branches), branches),
+            "tools": Reached(len(self.offered & self.called), tools),
         }
 
     def has_tool(self, name: str) -> bool | None:
-        """None while an agent that no case reached might have it."""
-        if name in self.offered | self.called or any(name in node.tools for node in self.graph.nodes):
+        """Whether the flow has this tool. None while a node that no case reached, or another flow, might have it."""
+        if name in self.offered or name in self.called:
             return True
-        hiding = (node for node in self.graph.nodes if node.type == "executeFlowAgentflow")
-        return None if any(node.unnamed_tools for node in self.missed_nodes) or any(hiding) else False
+        if any(name in node.tools for node in self.graph.nodes):
+            return True
+        if self._unnamed_tools or any(node.type == _SUBFLOW_NODE for node in self.graph.nodes):
+            return None
+        return False
+
+    @property
+    def _branch_edges(self) -> list[FlowEdge]:
+        return [edge for edge in self.graph.edges if edge.branch is not None]
+
+    @property
+    def _unnamed_tools(self) -> int:
+        return sum(node.unnamed_tools for node in self.missed_nodes)
 
 
 def share_reached(flows: Iterable[Coverage]) -> float:
+    """The share of all nodes, branches and tools together."""
     parts = [part for flow in flows for part in flow.parts.values()]
-    return sum(reached for reached, _ in parts) / (sum(total for _, total in parts) or 1)
+    reached = sum(part.reached for part in parts)
+    total = sum(part.total for part in parts)
+    return reached / total if total else 0.0
 
 
 def coverage_of(graphs: Iterable[Flow], results: Iterable[CaseResult]) -> list[Coverage]:
-    flows = {graph.id: Coverage(graph) for graph in graphs if graph.nodes}
-    for result in results if flows else ():
-        if result.case.chatflow in flows:
-            flows[result.case.chatflow].add(result)
-    return list(flows.values())
+    """The coverage of each flow that has nodes."""
+    by_agent = {graph.id: Coverage(graph) for graph in graphs if graph.nodes}
+    if not by_agent:  # Spares reading the results from disk.
+        return []
+    for result in results:
+        if result.case.agent_id in by_agent:
+            by_agent[result.case.agent_id].add(result)
+    return list(by_agent.values())

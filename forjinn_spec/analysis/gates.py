@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from forjinn_spec.analysis.summary import Rollup, Summary, judge_note
+from forjinn_spec.analysis.judge_changes import judge_note
+from forjinn_spec.analysis.summary import Rollup, Summary
 from forjinn_spec.diagnostics import refuse
 from forjinn_spec.results import CaseInfo, Gate
 from forjinn_spec.text import count, did_you_mean, listing, percent

@@ -6,8 +6,13 @@ from forjinn_spec.model import Cause, Status, ToolCall, Verdict
 from forjinn_spec.results import Attempt, CaseInfo, CaseResult, TurnResult
 from forjinn_spec.text import figure, fingerprint
 
-_WHAT_HAPPENED = {Status.PASS: "held", Status.FAIL: "did not hold", Status.SKIP: "could not run"}
-_ERRORS = {
+_WHAT_HAPPENED = {
+    Status.PASS: "held",
+    Status.FAIL: "did not hold",
+    Status.SKIP: "could not run",
+    Status.ERROR: "gave no verdict",
+}
+_ERRORS: dict[Cause | None, str] = {
     Cause.HOST: "the server could not be reached",
     Cause.CHATFLOW: "the server refused the chatflow or its key",
     Cause.CONNECTION: "the connection broke",
@@ -15,52 +20,81 @@ _ERRORS = {
     Cause.NOT_RUN: "not run",
     Cause.FAIL_FAST: "not run",
 }
+_OTHER_ERROR = "the agent's run ended in an error"
 
 
 def public_case(case: CaseInfo) -> CaseInfo:
-    if not case.named_by_content:
-        return replace(case, description="")
-    name = f"case {fingerprint(case.id, 10)}"
-    return replace(case, name=name, description="", named_by_content=False)
+    """The case without its description. A name that quotes its content gives way to a fingerprint."""
+    if case.named_by_content:
+        return replace(case, name=f"case {fingerprint(case.id, 10)}", description="", named_by_content=False)
+    return replace(case, description="")
 
 
-def _verdict(verdict: Verdict) -> Verdict:
-    """Even what was expected goes: it quotes the ideal answer, or a tool's arguments."""
-    found = f"{verdict.check} {_WHAT_HAPPENED.get(verdict.status, 'gave no verdict')}"
-    if verdict.score is not None and verdict.threshold is not None:
-        found += f": it scored {verdict.score:.2f}, and needs {figure(verdict.threshold)}"
-    span = verdict.span and replace(verdict.span, excerpt="")
-    calls = tuple(replace(call, prompt="", raw_reply="") for call in verdict.judge_calls)
-    return replace(verdict, expected="", found=found, remedy="", doubt="", span=span, judge_calls=calls, options=None)
+def public_result(result: CaseResult) -> CaseResult:
+    """The result without prompts, answers, tool data, sources and reasons."""
+    attempts = tuple(_public_attempt(attempt) for attempt in result.attempts)
+    public = replace(result, case=public_case(result.case), attempts=attempts)
+    return replace(public, message=_public_message(public))
 
 
-def _turn(turn: TurnResult) -> TurnResult:
+def _public_message(result: CaseResult) -> str:
+    """The message for a result whose attempts are public already."""
+    # The reason for a skip or a known issue may hold a row's values.
+    if result.known_issue:
+        return "fixed: remove the mark known_issue" if result.status is Status.FAIL else "known issue"
+    attempt = result.main_attempt
+    if attempt is None:
+        return "skipped on purpose"
+    if result.status is Status.PASS:
+        return result.message  # At most a count of attempts.
+    if len(result.attempts) > 1:
+        return f"{result.passes} of {len(result.attempts)} passed: {_reason(attempt)}"
+    return _reason(attempt)
+
+
+def _reason(attempt: Attempt) -> str:
+    if attempt.error:
+        return attempt.error
+    for verdict in attempt.all_verdicts():
+        if verdict.status is attempt.status and not verdict.warning:
+            return verdict.found
+    return "see the private report"
+
+
+def _public_attempt(attempt: Attempt) -> Attempt:
+    return replace(
+        attempt,
+        turns=tuple(_public_turn(turn) for turn in attempt.turns),
+        verdicts=tuple(_public_verdict(verdict) for verdict in attempt.verdicts),
+        error=_ERRORS.get(attempt.cause, _OTHER_ERROR) if attempt.error else "",
+        remedy="",
+    )
+
+
+def _public_turn(turn: TurnResult) -> TurnResult:
     return replace(
         turn,
         prompt="",
         answer=None,
-        verdicts=tuple(map(_verdict, turn.verdicts)),
+        verdicts=tuple(_public_verdict(verdict) for verdict in turn.verdicts),
         tools=tuple(ToolCall(call.name, alias=call.alias, node=call.node) for call in turn.tools),
-        nodes=turn.nodes and tuple(replace(node, output="") for node in turn.nodes),
+        nodes=None if turn.nodes is None else tuple(replace(node, output="") for node in turn.nodes),
         sources=(),
         reference=None,
     )
 
 
-def _attempt(attempt: Attempt) -> Attempt:
-    error = attempt.error and _ERRORS.get(attempt.cause or Cause.REPLY, "the agent's run ended in an error")
-    turns, verdicts = tuple(map(_turn, attempt.turns)), tuple(map(_verdict, attempt.verdicts))
-    return replace(attempt, turns=turns, verdicts=verdicts, error=error, remedy="")
-
-
-def public_result(result: CaseResult) -> CaseResult:
-    clean = replace(result, case=public_case(result.case), attempts=tuple(map(_attempt, result.attempts)))
-    if clean.known_issue and clean.status is Status.FAIL:
-        return replace(clean, message="fixed: remove the mark known_issue")
-    if not clean.telling or clean.known_issue:  # A reason may hold a row's values.
-        return replace(clean, message="known issue" if clean.known_issue else "skipped on purpose")
-    if clean.status is Status.PASS:
-        return clean
-    words = [f"{clean.passes} of {len(clean.attempts)} passed"] * (len(clean.attempts) > 1)
-    telling = (v.found for v in clean.telling.all_verdicts() if v.status is clean.telling.status and not v.warning)
-    return replace(clean, message=": ".join([*words, clean.telling.error or next(telling, "see the private report")]))
+def _public_verdict(verdict: Verdict) -> Verdict:
+    found = f"{verdict.check} {_WHAT_HAPPENED[verdict.status]}"
+    if verdict.score is not None and verdict.threshold is not None:
+        found += f": it scored {verdict.score:.2f}, and needs {figure(verdict.threshold)}"
+    return replace(
+        verdict,
+        expected="",  # It quotes the ideal answer, or a tool's arguments.
+        found=found,
+        remedy="",
+        doubt="",
+        span=replace(verdict.span, excerpt="") if verdict.span else None,
+        judge_calls=tuple(replace(call, prompt="", raw_reply="") for call in verdict.judge_calls),
+        options=None,
+    )

@@ -1,29 +1,29 @@
 """Counts and rollups of a run, gathered in one pass so that no result need stay in memory."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from forjinn_spec.analysis.stats import Spread, share, spread, wilson
-from forjinn_spec.model import Cause, NodeRun, Status
-from forjinn_spec.results import CaseResult
-
-_Usage = tuple[float | None, float | None, float | None]
+from forjinn_spec.analysis.usage import Usage, usage_of
+from forjinn_spec.model import Cause, NodeRun, Status, Verdict
+from forjinn_spec.results import NOT_RUN_CAUSES, CaseResult
 
 
 @dataclass(frozen=True)
 class Rollup:
-    """Of cases, or for a check of its verdicts. The pass rate and the score count an error, or a check that was never
-    reached, as 0; `judged_score` leaves both out. Tokens, cost and seconds are those of the cases concerned."""
+    """The figures of a group of cases, or of a check's verdicts. The pass rate and the score count an error, or a check
+    that was never reached, as 0; `judged_score` leaves both out. Tokens, cost and seconds are those of the cases
+    concerned."""
 
     total: int = 0
     passed: int = 0
     failed: int = 0
     errors: int = 0
     skipped: int = 0
-    not_reached: int = 0
-    pass_rate: float | None = None
-    avg_score: float | None = None
+    not_reached: int = 0  # Checks that an attempt broke off before. Always 0 for cases.
+    pass_rate: float | None = None  # Of all but the skipped.
+    avg_score: float | None = None  # A verdict without a score has 1 for a pass and 0 for a failure.
     judged_score: float | None = None
     tokens: Spread = Spread()
     cost: Spread = Spread()
@@ -32,7 +32,7 @@ class Rollup:
 
 @dataclass(frozen=True)
 class JudgeUse:
-    """Which judge models and which versions of our prompts decided a check."""
+    """The judge models and the versions of our prompts that decided a check."""
 
     models: tuple[str, ...] = ()
     prompt_versions: tuple[str, ...] = ()
@@ -40,139 +40,171 @@ class JudgeUse:
 
 @dataclass(frozen=True)
 class Summary:
-    """`interval` is the pass rate's 95% Wilson interval. `incomplete` counts the cases with a check that had to run
-    and could not, and `cut_short` those that --fail-fast left out."""
+    """The figures of a run. `interval` is the pass rate's 95% Wilson interval. `incomplete` counts the cases with a
+    check that had to run and could not, and `cut_short` those that --fail-fast left out."""
 
     cases: Rollup
-    overall: Rollup
+    overall: Rollup  # Of all verdicts but warnings.
     interval: tuple[float, ...] | None = None
-    flaky: int = 0
+    flaky: int = 0  # Cases with both a passed and a failed attempt.
     incomplete: int = 0
-    known_issues: int = 0
-    not_run: int = 0
+    known_issues: int = 0  # Cases whose status the mark `known_issue` changed.
+    not_run: int = 0  # Cases that were not run, `cut_short` included. They count among the errors.
     cut_short: int = 0
-    warnings: int = 0
-    judge_calls: int = 0
-    judge_tokens: int | None = 0
+    warnings: int = 0  # Checks under `warn` that failed or ended in an error.
+    judge_calls: int = 0  # Without the answers that were reused.
+    judge_tokens: int | None = 0  # None when one call's are unknown.
     by_check: dict[str, Rollup] = field(default_factory=dict)
     by_tag: dict[str, Rollup] = field(default_factory=dict)
-    by_chatflow: dict[str, Rollup] = field(default_factory=dict)
-    judges: dict[str, JudgeUse] = field(default_factory=dict)
-    unverified_nodes: tuple[str, ...] = ()
+    by_chatflow: dict[str, Rollup] = field(default_factory=dict)  # By the agent's id.
+    judges: dict[str, JudgeUse] = field(default_factory=dict)  # By check.
+    unverified_nodes: tuple[str, ...] = ()  # Names that let a check pass, and that no node is known to have.
 
 
-class _Group:
-    def __init__(self) -> None:
-        self.statuses: Counter[Status | None] = Counter()
-        self.usage: list[_Usage] = []
-        self.score, self.scored, self.unscored = 0.0, 0, 0
-
-    def rollup(self) -> Rollup:
-        tally, total = self.statuses, self.statuses.total()
-        counts = tally[Status.PASS], tally[Status.FAIL], tally[Status.ERROR], tally[Status.SKIP], tally[None]
-        rate = share(tally[Status.PASS], total - tally[Status.SKIP])
-        scores = share(self.score, self.scored + self.unscored), share(self.score, self.scored)
-        tokens, cost, seconds = (spread([usage[i] for usage in self.usage]) for i in range(3))
-        return Rollup(total, *counts, rate, *scores, tokens, cost, seconds)
-
-
-def usage_of(result: CaseResult) -> _Usage:
-    """A case's tokens and cost in all, and the agent's time for one attempt."""
-    turns = [turn for attempt in result.attempts for turn in attempt.turns]
-
-    def total(values: list[float | None], over: int = 1) -> float | None:
-        return None if not values or None in values else round(sum(filter(None, values)) / over, 10)
-
-    tokens = total([turn.tokens for turn in turns])
-    seconds = total([turn.seconds for turn in turns], len(result.attempts))
-    return None if tokens is None else int(tokens), total([turn.cost for turn in turns]), seconds
+def summarise(results: Iterable[CaseResult]) -> Summary:
+    tally = Tally()
+    for result in results:
+        tally.add(result)
+    return tally.summary()
 
 
 class Tally:
-    def __init__(self, results: Iterable[CaseResult] = ()) -> None:
-        self._cases, self._overall = _Group(), _Group()
-        self._checks, self._tags, self._chatflows = (defaultdict[str, _Group](_Group) for _ in range(3))
-        self._counts: Counter[str] = Counter()
-        self._models, self._versions = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
-        self._unverified: set[tuple[str, str]] = set()
-        self._visited: dict[tuple[str, str], NodeRun] = {}
-        for result in results:
-            self.add(result)
+    """The running totals of a run, from which its Summary is made."""
+
+    def __init__(self) -> None:
+        self._cases = _Group()
+        self._overall = _Group()
+        self._by_check: defaultdict[str, _Group] = defaultdict(_Group)
+        self._by_tag: defaultdict[str, _Group] = defaultdict(_Group)
+        self._by_agent: defaultdict[str, _Group] = defaultdict(_Group)
+        self._judges = _JudgeTally()
+        self._node_names = _NodeNames()
+        self._causes: Counter[Cause | None] = Counter()
+        self._flaky = 0
+        self._incomplete = 0
+        self._known_issues = 0
+        self._warnings = 0
 
     def add(self, result: CaseResult) -> None:
-        case, cause = result.case, result.cause
-        groups = [self._cases, *(self._tags[tag] for tag in case.tags)]
-        groups += [self._chatflows[case.chatflow]] if case.chatflow else []
-        for group in groups:
-            group.statuses[result.status] += 1
-        for name, holds in (("flaky", result.flaky), ("incomplete", result.incomplete), ("known", result.known_issue)):
-            self._counts[name] += holds
-        self._counts[cause.value if cause else ""] += 1
-        checks = self._add_verdicts(result, groups)
-        if result.attempts and cause not in (Cause.NOT_RUN, Cause.FAIL_FAST):
-            usage = usage_of(result)
-            for group in (*groups, self._overall, *(self._checks[name] for name in checks)):
-                group.usage.append(usage)
-        for turn in (turn for attempt in result.attempts for turn in attempt.turns):
-            for node in turn.nodes or ():
-                if (case.chatflow, node.id) not in self._visited:
-                    self._visited[case.chatflow, node.id] = NodeRun(node.label, node.id, node.type)
+        verdicts = list(result.verdicts())
+        self._count_remarks(result, verdicts)
+        self._judges.add(verdicts)
+        self._node_names.add(result, verdicts)
 
-    def _add_verdicts(self, result: CaseResult, of_cases: list[_Group]) -> set[str]:
-        found: list[tuple[str, Status | None, float | None]] = []
-        for verdict in result.verdicts():
-            for call in verdict.judge_calls:
-                self._models[verdict.check].add(f"{call.method} {call.model}")
-                self._versions[verdict.check].add(call.prompt_version)
-                self._counts.update(calls=not call.reused, tokens=call.tokens or 0, unknown=call.tokens is None)
-            if verdict.unverified and verdict.status is Status.PASS:
-                self._unverified |= {(result.case.chatflow, name) for name in verdict.unverified}
-            if verdict.warning:
-                self._counts["warnings"] += verdict.status in (Status.FAIL, Status.ERROR)
-            else:
-                found.append((verdict.check, verdict.status, verdict.score))
-        if result.known_issue and result.status is Status.SKIP:
-            return set()
-        found += ((name, None, None) for name in result.unreached().elements())
-        for name, status, score in found:
-            own = (self._overall, self._checks[name])
-            for group in own:
-                group.statuses[status] += 1
-            for group in (*own, *of_cases):
-                if status in (Status.PASS, Status.FAIL):
-                    group.score += (status is Status.PASS) if score is None else score
-                    group.scored += 1
-                else:
-                    group.unscored += status is not Status.SKIP
-        return {name for name, _, _ in found}
+        case_groups = self._groups_of(result)
+        for group in case_groups:
+            group.statuses[result.status] += 1
+        checks = self._add_checks(result, verdicts, case_groups)
+
+        if result.attempts and result.cause not in NOT_RUN_CAUSES:
+            usage = usage_of(result)
+            check_groups = [self._by_check[check] for check in checks]
+            for group in (*case_groups, self._overall, *check_groups):
+                group.usages.append(usage)
 
     def summary(self) -> Summary:
-        cases, counts = self._cases.rollup(), self._counts
-        unverified = {
-            name
-            for flow, name in self._unverified
-            if not any(its == flow and node.is_named(name) for (its, _), node in self._visited.items())
-        }
+        cases = self._cases.rollup()
         return Summary(
-            cases,
-            self._overall.rollup(),
-            wilson(cases.passed, cases.total - cases.skipped),
-            counts["flaky"],
-            counts["incomplete"],
-            counts["known"],
-            counts[Cause.NOT_RUN.value] + counts[Cause.FAIL_FAST.value],
-            counts[Cause.FAIL_FAST.value],
-            counts["warnings"],
-            counts["calls"],
-            None if counts["unknown"] else counts["tokens"],
-            _rollups(self._checks),
-            _rollups(self._tags),
-            _rollups(self._chatflows),
-            {
-                c: JudgeUse(tuple(sorted(models)), tuple(sorted(self._versions[c])))
-                for c, models in self._models.items()
-            },
-            tuple(sorted(unverified)),
+            cases=cases,
+            overall=self._overall.rollup(),
+            interval=wilson(cases.passed, cases.total - cases.skipped),
+            flaky=self._flaky,
+            incomplete=self._incomplete,
+            known_issues=self._known_issues,
+            not_run=sum(self._causes[cause] for cause in NOT_RUN_CAUSES),
+            cut_short=self._causes[Cause.FAIL_FAST],
+            warnings=self._warnings,
+            judge_calls=self._judges.calls,
+            judge_tokens=self._judges.tokens,
+            by_check=_rollups(self._by_check),
+            by_tag=_rollups(self._by_tag),
+            by_chatflow=_rollups(self._by_agent),
+            judges=self._judges.by_check(),
+            unverified_nodes=self._node_names.unverified(),
+        )
+
+    def _count_remarks(self, result: CaseResult, verdicts: Sequence[Verdict]) -> None:
+        """Count what a status alone does not show."""
+        self._causes[result.cause] += 1
+        if result.flaky:
+            self._flaky += 1
+        if result.incomplete:
+            self._incomplete += 1
+        if result.known_issue:
+            self._known_issues += 1
+        for verdict in verdicts:
+            if verdict.warning and verdict.status in (Status.FAIL, Status.ERROR):
+                self._warnings += 1
+
+    def _groups_of(self, result: CaseResult) -> list["_Group"]:
+        """The groups of cases that this one is in."""
+        groups = [self._cases]
+        groups += [self._by_tag[tag] for tag in result.case.tags]
+        if result.case.agent_id:
+            groups.append(self._by_agent[result.case.agent_id])
+        return groups
+
+    def _add_checks(self, result: CaseResult, verdicts: Sequence[Verdict], case_groups: Sequence["_Group"]) -> set[str]:
+        """Count a case's checks, and return their names. Their scores also go to the groups that the case is in."""
+        if result.known_issue and result.status is Status.SKIP:
+            return set()
+        counted = [verdict for verdict in verdicts if not verdict.warning]
+        unreached = result.unreached()
+        for verdict in counted:
+            check_groups = (self._overall, self._by_check[verdict.check])
+            for group in check_groups:
+                group.statuses[verdict.status] += 1
+            for group in (*check_groups, *case_groups):
+                group.add_score(verdict)
+        for check, times in unreached.items():
+            check_groups = (self._overall, self._by_check[check])
+            for group in check_groups:
+                group.not_reached += times
+            for group in (*check_groups, *case_groups):
+                group.unscored += times
+        return {verdict.check for verdict in counted} | set(unreached)
+
+
+@dataclass
+class _Group:
+    """The running totals of one Rollup."""
+
+    statuses: Counter[Status] = field(default_factory=Counter)
+    not_reached: int = 0
+    score_sum: float = 0.0
+    scored: int = 0  # Checks that passed or failed.
+    unscored: int = 0  # Checks that ended in an error, or were never reached.
+    usages: list[Usage] = field(default_factory=list)
+
+    def add_score(self, verdict: Verdict) -> None:
+        if verdict.status is Status.SKIP:
+            return
+        if verdict.status is Status.ERROR:
+            self.unscored += 1
+            return
+        self.scored += 1
+        if verdict.score is not None:
+            self.score_sum += verdict.score
+        elif verdict.status is Status.PASS:
+            self.score_sum += 1
+
+    def rollup(self) -> Rollup:
+        total = self.statuses.total() + self.not_reached
+        passed = self.statuses[Status.PASS]
+        skipped = self.statuses[Status.SKIP]
+        return Rollup(
+            total=total,
+            passed=passed,
+            failed=self.statuses[Status.FAIL],
+            errors=self.statuses[Status.ERROR],
+            skipped=skipped,
+            not_reached=self.not_reached,
+            pass_rate=share(passed, total - skipped),
+            avg_score=share(self.score_sum, self.scored + self.unscored),
+            judged_score=share(self.score_sum, self.scored),
+            tokens=spread([usage.tokens for usage in self.usages]),
+            cost=spread([usage.cost for usage in self.usages]),
+            seconds=spread([usage.seconds for usage in self.usages]),
         )
 
 
@@ -180,25 +212,59 @@ def _rollups(groups: dict[str, _Group]) -> dict[str, Rollup]:
     return {name: groups[name].rollup() for name in sorted(groups)}
 
 
-def summarise(results: Iterable[CaseResult]) -> Summary:
-    return Tally(results).summary()
+class _JudgeTally:
+    """The running totals of the calls to judges."""
+
+    def __init__(self) -> None:
+        self.calls = 0
+        self.tokens: int | None = 0
+        self._models: defaultdict[str, set[str]] = defaultdict(set)
+        self._prompt_versions: defaultdict[str, set[str]] = defaultdict(set)
+
+    def add(self, verdicts: Iterable[Verdict]) -> None:
+        for verdict in verdicts:
+            for call in verdict.judge_calls:
+                self._models[verdict.check].add(f"{call.method} {call.model}")
+                self._prompt_versions[verdict.check].add(call.prompt_version)
+                if not call.reused:
+                    self.calls += 1
+                if self.tokens is None or call.tokens is None:
+                    self.tokens = None
+                else:
+                    self.tokens += call.tokens
+
+    def by_check(self) -> dict[str, JudgeUse]:
+        return {
+            check: JudgeUse(tuple(sorted(models)), tuple(sorted(self._prompt_versions[check])))
+            for check, models in self._models.items()
+        }
 
 
-def judge_changes(before: Summary, after: Summary) -> dict[str, str]:
-    """For each check that was judged differently in the two runs, what changed."""
-    changes = {}
-    for check in sorted(before.judges.keys() & after.judges.keys()):
-        old, new = before.judges[check], after.judges[check]
-        versions = set(old.prompt_versions), set(new.prompt_versions)
-        if old.models != new.models:
-            changes[check] = f"the judge changed from {', '.join(old.models)} to {', '.join(new.models)}"
-        elif versions[0] - versions[1] and versions[1] - versions[0]:  # A run need not use all of a check's prompts.
-            changes[check] = "the judge's prompt changed"
-    return changes
+class _NodeNames:
+    """The names of nodes that could not be looked up in their flow, and the nodes that were seen to run.
 
+    `never_visits` passes on a misspelt name. A name is verified once any case of the same agent visits such a node.
+    """
 
-def judge_note(before: Summary, after: Summary) -> str:
-    changes = judge_changes(before, after)
-    by_change = {words: [check for check in changes if changes[check] == words] for words in changes.values()}
-    said = "; ".join(f"{words} (for {', '.join(checks)})" for words, checks in by_change.items())
-    return said and f"{said}, so a difference there may not be the agent's"
+    def __init__(self) -> None:
+        self._in_doubt: defaultdict[str, set[str]] = defaultdict(set)  # By the agent's id.
+        self._visited: defaultdict[str, dict[str, NodeRun]] = defaultdict(dict)  # By the agent's id, then the node's.
+
+    def add(self, result: CaseResult, verdicts: Iterable[Verdict]) -> None:
+        agent_id = result.case.agent_id
+        for verdict in verdicts:
+            if verdict.unverified and verdict.status is Status.PASS:
+                self._in_doubt[agent_id].update(verdict.unverified)
+        visited = self._visited[agent_id]
+        for attempt in result.attempts:
+            for turn in attempt.turns:
+                for node in turn.nodes or ():
+                    if node.id not in visited:
+                        visited[node.id] = NodeRun(node.label, node.id, node.type)  # Without its output.
+
+    def unverified(self) -> tuple[str, ...]:
+        names = set()
+        for agent_id, in_doubt in self._in_doubt.items():
+            nodes = self._visited[agent_id].values()
+            names |= {name for name in in_doubt if not any(node.is_named(name) for node in nodes)}
+        return tuple(sorted(names))

@@ -3,7 +3,7 @@
 import sys
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,11 +12,15 @@ from forjinn_spec.diagnostics import Refused, refuse
 from forjinn_spec.reports.terminal import say, table
 from forjinn_spec.text import count, percent
 
-_VERDICTS = {0: "passed", 1: "failed", 3: "no verdict", None: "unfinished"}
+if TYPE_CHECKING:
+    from forjinn_spec.history.archive import Entry
+
+_HISTORY_COLUMNS = ("Run", "Name", "Mode", "Result", "Rate", "Cases", "Commit")
 _on_regression = flags.switch("--exit-on-regression", help="Exit with 1 when something regressed.")
 
 
-def _root(config: str | None) -> Path:
+def _project_root(config: str | None) -> Path:
+    """The folder that holds the history. The settings are not read, so a mistake in them hides no run."""
     from forjinn_spec.spec.settings import find_file
 
     if config and not Path(config).is_file():
@@ -32,19 +36,28 @@ def _root(config: str | None) -> Path:
 def history(config: str | None, limit: int | None, keep: int | None) -> None:
     """List the stored runs, newest first, or prune them."""
     from forjinn_spec.history.archive import Archive
-    from forjinn_spec.reports.formatting import counts
 
-    archive = Archive(_root(config))
+    archive = Archive(_project_root(config))
     if keep is not None:
-        archive.remove(old := [info.id for info in archive.infos()][keep:])
+        newest_first = [info.id for info in archive.infos()]
+        old = newest_first[keep:]
+        archive.remove(old)
         say(f"Deleted {count(len(old), 'run')}.")
         return
-    rows = [
-        (info.id, info.name, info.mode, _VERDICTS.get(info.exit_code, "interrupted"), percent(summary.cases.pass_rate))
-        + (counts(summary.cases), f"{info.branch} {info.commit[:8]}")
-        for info, summary in islice(archive.entries(), limit or 20)
-    ]
-    say(table(["Run", "Name", "Mode", "Result", "Rate", "Cases", "Commit"], rows) if rows else "No run is stored yet.")
+    rows = [_history_row(entry) for entry in islice(archive.entries(), limit or 20)]
+    say(table(_HISTORY_COLUMNS, rows) if rows else "No run is stored yet.")
+
+
+def _history_row(entry: "Entry") -> list[str]:
+    from forjinn_spec.analysis.gates import FAILED, NO_VERDICT, PASSED
+    from forjinn_spec.reports.formatting import counts
+
+    info = entry.info
+    cases = entry.summary.cases
+    results = {PASSED: "passed", FAILED: "failed", NO_VERDICT: "no verdict", None: "unfinished"}
+    result = results.get(info.exit_code, "interrupted")
+    revision = f"{info.branch} {info.commit[:8]}"
+    return [info.id, info.name, info.mode, result, percent(cases.pass_rate), counts(cases), revision]
 
 
 @click.command()
@@ -54,16 +67,21 @@ def history(config: str | None, limit: int | None, keep: int | None) -> None:
 @_on_regression
 def compare(first: str, second: str, config: str | None, exit_on_regression: bool) -> None:
     """Show what changed from run A to run B. Each is a name, an id or a JSON report; by default, the last two."""
-    from forjinn_spec.analysis import compare as comparing
+    from forjinn_spec.analysis.compare import ChangeKind
+    from forjinn_spec.analysis.compare import compare as compare_runs
+    from forjinn_spec.analysis.gates import FAILED, NO_VERDICT
     from forjinn_spec.reports.changes import comparison_lines
     from forjinn_spec.runs.lookup import find_run
 
-    found = comparing.compare(find_run(first, _root(config)), find_run(second, _root(config)))
-    say("\n".join(comparison_lines(found)))
+    root = _project_root(config)
+    comparison = compare_runs(find_run(first, root), find_run(second, root))
+    say("\n".join(comparison_lines(comparison)))
     if exit_on_regression:
-        sys.exit(
-            3 if found.of_kind("errored") or found.summaries[1].incomplete else int(bool(found.of_kind("regressed")))
-        )
+        _, second_summary = comparison.summaries
+        if comparison.of_kind(ChangeKind.ERRORED) or second_summary.incomplete:
+            sys.exit(NO_VERDICT)
+        if comparison.of_kind(ChangeKind.REGRESSED):
+            sys.exit(FAILED)
 
 
 @click.command()
@@ -76,14 +94,16 @@ def trend(
     folder: Path | None, config: str | None, window: int | None, name: str | None, exit_on_regression: bool
 ) -> None:
     """Show each check's slope over the history, or over a FOLDER of JSON reports."""
+    from forjinn_spec.analysis.gates import FAILED
     from forjinn_spec.analysis.trend import trends
     from forjinn_spec.reports.changes import trend_lines
     from forjinn_spec.runs.lookup import recent_runs
 
-    runs = recent_runs(folder, _root(config), name, window or 10)
-    found = trends([summary for _, summary in runs])
-    say("\n".join(trend_lines(found, [info for info, _ in runs])))
-    sys.exit(int(exit_on_regression and any(each.regressed for each in found)))
+    runs = recent_runs(folder, _project_root(config), name, window or 10)
+    check_trends = trends([run.summary for run in runs])
+    say("\n".join(trend_lines(check_trends, [run.info for run in runs])))
+    if exit_on_regression and any(each.regressed for each in check_trends):
+        sys.exit(FAILED)
 
 
 @click.command()
@@ -99,14 +119,17 @@ def report(run: str, **options: Any) -> None:
 
     request = flags.request_of(options)
     clear_reports(request.reports, spare=run)
-    found = find_run(run, _root(request.config))
-    summary = summarise(found.results)
-    if problems := write_reports(found, summary, request.reports, request.public):
-        raise Refused(problems)
-    for path in request.reports.values():
-        say(f"Wrote {path}", error=True)
-    if not request.reports:
+    stored = find_run(run, _project_root(request.config))
+    summary = summarise(stored.results)
+
+    if request.reports:
+        problems = write_reports(stored, summary, request.reports, request.public)
+        if problems:
+            raise Refused(problems)
+        for path in request.reports.values():
+            say(f"Wrote {path}", error=True)
+    else:
         console = Console(request.public)
-        for result in found.results:
+        for result in stored.results:
             console.finished([result])
-        console.ended(found.info, summary)
+        console.ended(stored.info, summary)

@@ -3,112 +3,142 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
+from forjinn_spec.analysis.gates import PASSED
 from forjinn_spec.analysis.privacy import public_result
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.diagnostics import Problem
-from forjinn_spec.model import Cause, Status
-from forjinn_spec.reports import formatting, terminal
+from forjinn_spec.model import Cause
+from forjinn_spec.reports import formatting, github, terminal
 from forjinn_spec.reports.terminal import STATUS_COLOURS, indented, inert, paint, say
-from forjinn_spec.results import CaseResult, RunInfo
-from forjinn_spec.text import brief, count, printable
+from forjinn_spec.results import NOT_RUN_CAUSES, CaseResult, RunInfo
+from forjinn_spec.text import count
 
-_SHARED_CAUSES = (Cause.HOST, Cause.CHATFLOW, Cause.NOT_RUN, Cause.FAIL_FAST)
-_MOST_ANNOTATIONS = 50  # GitHub shows no more for one job.
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+# Errors that strike many cases alike. Each is shown once, and then counted.
+_SHARED_CAUSES = (Cause.HOST, Cause.CHATFLOW, *NOT_RUN_CAUSES)
+_DETAIL_INDENT = 6  # Under the case's name.
 
 
 class Listener:
-    """Hears a run as it goes. This one ignores it."""
+    """What is told about a run as it goes. This base class ignores it all."""
 
     def warned(self, problem: Problem) -> None:
-        pass
+        """Something is amiss that does not stop the run."""
 
     def began(self, info: RunInfo, cases: int, kept: int) -> None:
-        pass
+        """The run has so many cases. `kept` of them have their result already, as it is resumed."""
 
     def finished(self, results: Sequence[CaseResult]) -> None:
-        pass
+        """These cases have their result."""
 
     def ended(self, info: RunInfo, summary: Summary) -> None:
-        pass
+        """The run is concluded, and its reports are written."""
+
+
+class _SharedError(NamedTuple):
+    message: str
+    not_run: bool
 
 
 class Console(Listener):
+    """The listener that prints a run. With `public`, it prints nothing that was said."""
+
     def __init__(self, public: bool = False) -> None:
-        self._public, self._annotations = public, 0
-        self._shared: Counter[str] = Counter()
-        self._progress: Any = None
+        self._public = public
+        self._annotations = 0
+        self._shared_errors: Counter[_SharedError] = Counter()
+        self._progress: Progress | None = None
 
     def warned(self, problem: Problem) -> None:
         say(problem, "yellow", error=True)
 
     def began(self, info: RunInfo, cases: int, kept: int) -> None:
-        where = {"demo": "on the built-in demo agent", "replay": "from recordings"}.get(info.mode)
-        where = where or (f"on {info.host}" if info.host else "without an agent")
-        say(f"Running {count(cases - kept, 'case')} {where}" + f", with {kept:,} kept from before" * bool(kept), "dim")
+        line = f"Running {count(cases - kept, 'case')} {_where(info)}"
+        if kept:
+            line += f", with {kept:,} kept from before"
+        say(line, "dim")
         if terminal.is_interactive():
-            from rich import console, progress
-
-            columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
-            screen = console.Console(no_color=bool(os.environ.get("NO_COLOR")), soft_wrap=True)
-            self._progress = progress.Progress(*columns, console=screen, transient=True)
-            self._progress.add_task("", total=cases, completed=kept)
-            self._progress.start()
+            self._progress = _start_progress_bar(cases, kept)
 
     def finished(self, results: Sequence[CaseResult]) -> None:
-        lines = [line for result in results for line in self._lines(public_result(result) if self._public else result)]
+        lines = []
+        for result in results:
+            lines += self._lines(public_result(result) if self._public else result)
         if lines:
             terminal.write("\n".join(lines))
         if self._progress:
             self._progress.advance(self._progress.task_ids[0], len(results))
 
-    def _lines(self, result: CaseResult) -> list[str]:
-        if result.cause in _SHARED_CAUSES and result.telling:
-            self._shared[error := result.telling.error or result.message] += 1
-            if self._shared[error] > 1:
-                return []
-        status, times = result.status.value, formatting.tally(result)
-        title = inert(f" {result.case.name}" + f" [{times}]" * bool(times))
-        lines = [paint(f"{status:<5}", STATUS_COLOURS[status]) + title + paint(f"  {formatting.place(result)}", "dim")]
-        if result.status in (Status.FAIL, Status.ERROR) or result.incomplete or result.flaky:
-            lines += [inert(indented(formatting.explanation(result), 6)), ""]
-        else:
-            reasons = (
-                [result.message]
-                if result.known_issue or not result.attempts
-                else formatting.unpassed(result.verdicts())
-            )
-            lines += (inert(indented(reason, 6)) for reason in reasons)
-        if terminal.on_github() and (result.status in (Status.FAIL, Status.ERROR) or result.incomplete):
-            self._annotations += 1
-            lines += [_annotation(result)] * (self._annotations <= _MOST_ANNOTATIONS)
-        return lines
-
     def ended(self, info: RunInfo, summary: Summary) -> None:
         if self._progress:
             self._progress.stop()
         say()
-        for error, times in self._shared.items():
+        for error, times in self._shared_errors.items():
             if times > 1:
-                kind = "not run" if error.startswith("not run") else "stopped by the same error"
-                say(f"{count(times - 1, 'more case')} {kind}.", "magenta")
-        *lines, last = formatting.closing(info, summary)
+                what_happened = "not run" if error.not_run else "stopped by the same error"
+                say(f"{count(times - 1, 'more case')} {what_happened}.", "magenta")
+        *lines, last_line = formatting.closing(info, summary)
         say("\n".join(lines))
-        say(last, "green" if info.exit_code == 0 else "red")
+        say(last_line, "green" if info.exit_code == PASSED else "red")
+
+    def _lines(self, result: CaseResult) -> list[str]:
+        error = _shared_error(result)
+        if error:
+            self._shared_errors[error] += 1
+            if self._shared_errors[error] > 1:
+                return []
+        lines = [_headline(result), *_details(result)]
+        if terminal.on_github() and result.needs_attention and self._annotations < github.MOST_ANNOTATIONS:
+            self._annotations += 1
+            lines.append(github.annotation(result))
+        return lines
 
 
-def _annotation(result: CaseResult) -> str:
-    def escaped(text: str, more: str = "") -> str:
-        return "".join(f"%{ord(c):02X}" if c in "%\r\n" + more else c for c in printable(text))
+def _where(info: RunInfo) -> str:
+    if info.mode == "demo":
+        return "on the built-in demo agent"
+    if info.mode == "replay":
+        return "from recordings"
+    return f"on {info.host}" if info.host else "without an agent"
 
-    telling = result.telling.all_verdicts() if result.telling else ()
-    span = next((v.span for v in telling if v.status is result.status and not v.warning and v.span), None)
-    file, line = (span.file, span.line) if span else (result.case.file, result.case.line)
-    if workspace := os.environ.get("GITHUB_WORKSPACE"):
-        path = Path(file).absolute()
-        file = path.relative_to(workspace).as_posix() if path.is_relative_to(workspace) else file
-    title = escaped(brief(result.case.name, 200), ":,")
-    text = escaped(formatting.explanation(result, 500)[:4000])
-    return f"::error file={escaped(file, ':,')},line={line},title={title}::{text}"
+
+def _start_progress_bar(total: int, completed: int) -> "Progress":
+    from rich import console, progress
+
+    screen = console.Console(no_color=bool(os.environ.get("NO_COLOR")), soft_wrap=True)
+    columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
+    bar = progress.Progress(*columns, console=screen, transient=True)
+    bar.add_task("", total=total, completed=completed)
+    bar.start()
+    return bar
+
+
+def _shared_error(result: CaseResult) -> _SharedError | None:
+    if result.cause not in _SHARED_CAUSES or result.main_attempt is None:
+        return None
+    return _SharedError(result.main_attempt.error or result.message, not_run=result.cause in NOT_RUN_CAUSES)
+
+
+def _headline(result: CaseResult) -> str:
+    status = result.status.value
+    attempts = formatting.tally(result)
+    title = f" {result.case.name} [{attempts}]" if attempts else f" {result.case.name}"
+    place = f"  {formatting.place(result)}"
+    return paint(f"{status:<5}", STATUS_COLOURS[status]) + inert(title) + paint(place, "dim")
+
+
+def _details(result: CaseResult) -> list[str]:
+    """The lines under a case's headline: the whole explanation where something went wrong, else any remarks."""
+    if result.needs_attention or result.flaky:
+        return [_detail(formatting.explanation(result)), ""]
+    if result.known_issue or not result.attempts:
+        return [_detail(result.message)]
+    return [_detail(remark) for remark in formatting.unpassed(result.verdicts())]
+
+
+def _detail(text: str) -> str:
+    return inert(indented(text, _DETAIL_INDENT))

@@ -1,6 +1,6 @@
 """The sentences that all reports share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from forjinn_spec.analysis.stats import Spread
 from forjinn_spec.analysis.summary import Rollup, Summary
@@ -9,42 +9,52 @@ from forjinn_spec.model import Status, Verdict
 from forjinn_spec.results import Attempt, CaseResult, Gate, RunInfo, TurnResult
 from forjinn_spec.text import clip, count, figure, percent, printable, quoted, show
 
-_MODES = {
+_MODE_NOTES = {
     "demo": "This run used the built-in demo agent, not a real server.",
     "replay": "This run was replayed from recordings. No agent was called.",
 }
 
 
+# About a run
+
+
+def closing(info: RunInfo, summary: Summary) -> list[str]:
+    """The lines that end a run: first its counts, last its conclusion."""
+    lines = [counts(summary.cases), pass_rate(summary), *notes(info, summary)]
+    lines += [gate_line(gate) for gate in info.gates]
+    lines += [mode_note(info), info.conclusion]
+    return [line for line in lines if line]
+
+
 def mode_note(info: RunInfo) -> str:
-    return _MODES.get(info.mode, "")
+    """The warning that a run was not live. It is empty for one that was."""
+    return _MODE_NOTES.get(info.mode, "")
 
 
 def counts(cases: Rollup) -> str:
-    others = ((cases.failed, f"{cases.failed:,} failed"), (cases.errors, count(cases.errors, "error")))
-    parts = [words for number, words in (*others, (cases.skipped, f"{cases.skipped:,} skipped")) if number]
-    return ", ".join([f"{cases.passed:,} passed", *parts, f"of {cases.total:,}"])
+    """Such as "8 passed, 2 failed, of 10"."""
+    parts = [f"{cases.passed:,} passed"]
+    if cases.failed:
+        parts.append(f"{cases.failed:,} failed")
+    if cases.errors:
+        parts.append(count(cases.errors, "error"))
+    if cases.skipped:
+        parts.append(f"{cases.skipped:,} skipped")
+    parts.append(f"of {cases.total:,}")
+    return ", ".join(parts)
 
 
 def pass_rate(summary: Summary) -> str:
     if not summary.interval:
         return "No pass rate: no case was judged"
-    low, high = map(percent, summary.interval)
-    return f"Pass rate {percent(summary.cases.pass_rate)} (95% interval {low} to {high})"
+    low, high = summary.interval
+    return f"Pass rate {percent(summary.cases.pass_rate)} (95% interval {percent(low)} to {percent(high)})"
 
 
 def gate_line(gate: Gate) -> str:
-    line = f"Gate {'met' if gate.met else 'MISSED'}: {gate.name} is {percent(gate.figure)}, wanted {gate.wanted}"
+    state = "met" if gate.met else "MISSED"
+    line = f"Gate {state}: {gate.name} is {percent(gate.figure)}, wanted {gate.wanted}"
     return f"{line} ({gate.note})" if gate.note else line
-
-
-def amount(value: float | None, digits: int = 6) -> str:
-    return "unknown" if value is None else figure(round(value, digits))
-
-
-def total(spread: Spread, digits: int = 6) -> str:
-    if spread.known and spread.unknown:
-        return f"at least {amount((spread.mean or 0) * spread.known, digits)}"
-    return amount(spread.sum, digits)
 
 
 def notes(info: RunInfo, summary: Summary) -> Iterator[str]:
@@ -55,13 +65,12 @@ def notes(info: RunInfo, summary: Summary) -> Iterator[str]:
         yield f"--max-cases left out {count(info.left_out, 'case')}."
     if info.shard:
         yield f"This is shard {info.shard}; `forjinn-spec merge` joins the shards' JSON reports."
-    for number, noun, rest in (
-        (summary.overall.skipped, "check", "could not run"),
-        (summary.flaky, "case", "flaky"),
-        (summary.warnings, "warning", "from checks under `warn`"),
-    ):
-        if number:
-            yield f"{count(number, noun)} {rest}."
+    if summary.overall.skipped:
+        yield f"{count(summary.overall.skipped, 'check')} could not run."
+    if summary.flaky:
+        yield f"{count(summary.flaky, 'case')} flaky."
+    if summary.warnings:
+        yield f"{count(summary.warnings, 'warning')} from checks under `warn`."
     if summary.unverified_nodes:
         names = quoted(summary.unverified_nodes)
         yield f"Not verified: no case visited {names}, and the key may not read the flow. Check the spelling."
@@ -69,73 +78,121 @@ def notes(info: RunInfo, summary: Summary) -> Iterator[str]:
         yield f"Judge: {count(summary.judge_calls, 'call')}; its own tokens: {amount(summary.judge_tokens)}."
 
 
-def closing(info: RunInfo, summary: Summary) -> list[str]:
-    lines = [counts(summary.cases), pass_rate(summary), *notes(info, summary), *map(gate_line, info.gates)]
-    return list(filter(None, [*lines, mode_note(info), info.conclusion]))
+def amount(value: float | None, digits: int = 6) -> str:
+    """A figure with at most so many decimals, or "unknown"."""
+    return "unknown" if value is None else figure(round(value, digits))
+
+
+def total(spread: Spread, digits: int = 6) -> str:
+    """The sum of a figure, or a lower limit where some cases lack it."""
+    if spread.mean is not None and spread.unknown:
+        return f"at least {amount(spread.mean * spread.known, digits)}"
+    return amount(spread.sum, digits)
 
 
 def worst_first(rollups: dict[str, Rollup]) -> list[tuple[str, Rollup]]:
-    return sorted(rollups.items(), key=lambda item: item[1].pass_rate or 0)
+    """The rollups with their names, from the lowest pass rate up."""
+    names = sorted(rollups, key=lambda name: rollups[name].pass_rate or 0)
+    return [(name, rollups[name]) for name in names]
+
+
+# About a case
 
 
 def place(result: CaseResult) -> str:
+    """The case's file and line."""
     return f"{result.case.file}:{result.case.line}"
 
 
 def tally(result: CaseResult) -> str:
-    return f"{result.passes} of {len(result.attempts)}{', flaky' * result.flaky}" if len(result.attempts) > 1 else ""
+    """How many attempts passed, such as "2 of 3, flaky". It is empty for a case that was not repeated."""
+    if len(result.attempts) <= 1:
+        return ""
+    passes = f"{result.passes} of {len(result.attempts)}"
+    return f"{passes}, flaky" if result.flaky else passes
 
 
-def path_of(turn: TurnResult) -> str:
-    return "not listed in the reply" if turn.nodes is None else " → ".join(node.label for node in turn.nodes)
-
-
-def _labelled(label: str, text: str, limit: int) -> str:
-    return f"{label + ':':<8}" + printable(clip(text, limit)).replace("\n", "\n      | ")
-
-
-def _tools_of(turn: TurnResult) -> str:
-    calls = [call.name + ("" if call.arguments is None else f" {show(call.arguments)}") for call in turn.tools]
-    return "; ".join(calls + [f"unknown: {turn.tools_hidden}"] * bool(turn.tools_hidden)) or "none"
-
-
-def remedy_for(verdict: Verdict) -> str:
-    return verdict.remedy or "fix the flow, or change this check if the agent is right" * (
-        verdict.status is Status.FAIL
-    )
-
-
-def verdict_text(verdict: Verdict) -> str:
-    lead = {Status.SKIP: f"{verdict.check} could not run: ", Status.ERROR: f"{verdict.check} has no verdict: "}
-    message = "warning: " * verdict.warning + lead.get(verdict.status, "") + verdict.message
-    return render(verdict.span, message, remedy_for(verdict))
-
-
-def unpassed(verdicts: Iterator[Verdict] | tuple[Verdict, ...]) -> list[str]:
-    return list(dict.fromkeys(verdict_text(v) for v in verdicts if v.status is not Status.PASS))
+def explanation(result: CaseResult, limit: int = 1500) -> str:
+    """Where, what was expected, what happened and what to do. Each piece of evidence is cut at `limit` characters."""
+    lines = []
+    if len(result.attempts) != 1 or result.known_issue:  # Otherwise the message only repeats a line below.
+        lines.append(printable(result.message))
+    if result.main_attempt:
+        lines.extend(_attempt_lines(result.main_attempt, limit))
+    if result.hint:
+        lines.append(f"hint: {result.hint}")
+    return "\n".join(line for line in lines if line)
 
 
 def _attempt_lines(attempt: Attempt, limit: int) -> Iterator[str]:
-    """The turns that went wrong. A verdict on the whole conversation needs them all."""
-    overall = unpassed(attempt.verdicts)
-    for number, turn in enumerate(attempt.turns, 1):
-        own = unpassed(turn.verdicts)
-        if own or overall or turn.simulated or (attempt.error and number == len(attempt.turns)):
-            if len(attempt.turns) > 1:
-                yield f"turn {number}{' (simulated user)' * turn.simulated}"
-            yield from [_labelled("prompt", turn.prompt, limit)] * bool(turn.prompt)
-            if turn.answer is not None:
-                yield _labelled("answer", turn.answer if turn.answer.strip() else "(blank)", limit)
-                yield _labelled("tools", _tools_of(turn), limit)
-                yield _labelled("path", path_of(turn), limit)
-            yield from own
-    yield from overall
+    """The turns that went wrong, with their verdicts. A verdict on the whole conversation needs them all."""
+    about_conversation = unpassed(attempt.verdicts)
+    for number, turn in enumerate(attempt.turns, start=1):
+        about_turn = unpassed(turn.verdicts)
+        broke_off_here = bool(attempt.error) and number == len(attempt.turns)
+        if not (about_turn or about_conversation or turn.simulated or broke_off_here):
+            continue
+        if len(attempt.turns) > 1:
+            yield f"turn {number} (simulated user)" if turn.simulated else f"turn {number}"
+        yield from _evidence_lines(turn, limit)
+        yield from about_turn
+    yield from about_conversation
     if attempt.error:
         yield render(None, attempt.error, attempt.remedy)
 
 
-def explanation(result: CaseResult, limit: int = 1500) -> str:
-    """Where, what was expected, what happened and what to do: the same on the console and in JUnit."""
-    lines = [printable(result.message)] if len(result.attempts) != 1 or result.known_issue else []
-    lines += _attempt_lines(result.telling, limit) if result.telling else ()
-    return "\n".join(filter(None, [*lines, result.hint and f"hint: {result.hint}"]))
+def _evidence_lines(turn: TurnResult, limit: int) -> Iterator[str]:
+    if turn.prompt:
+        yield _labelled("prompt:", turn.prompt, limit)
+    if turn.answer is not None:
+        yield _labelled("answer:", turn.answer if turn.answer.strip() else "(blank)", limit)
+        yield _labelled("tools:", _tools_of(turn), limit)
+        yield _labelled("path:", path_of(turn), limit)
+
+
+def _labelled(label: str, text: str, limit: int) -> str:
+    """A text after its label. A bar marks its further lines, so that they cannot pass for ours."""
+    shown = printable(clip(text, limit)).replace("\n", "\n      | ")
+    return f"{label:<8}{shown}"
+
+
+def _tools_of(turn: TurnResult) -> str:
+    calls = [call.name if call.arguments is None else f"{call.name} {show(call.arguments)}" for call in turn.tools]
+    if turn.tools_hidden:
+        calls.append(f"unknown: {turn.tools_hidden}")
+    return "; ".join(calls) or "none"
+
+
+def path_of(turn: TurnResult) -> str:
+    """The nodes that a turn went through."""
+    if turn.nodes is None:
+        return "not listed in the reply"
+    return " → ".join(node.label for node in turn.nodes)
+
+
+# About a verdict
+
+
+def unpassed(verdicts: Iterable[Verdict]) -> list[str]:
+    """The text of each verdict that is no pass, without repeats."""
+    texts = [verdict_text(verdict) for verdict in verdicts if verdict.status is not Status.PASS]
+    return list(dict.fromkeys(texts))
+
+
+def verdict_text(verdict: Verdict) -> str:
+    """A verdict with its place in the spec and its remedy."""
+    message = verdict.message
+    if verdict.status is Status.SKIP:
+        message = f"{verdict.check} could not run: {message}"
+    elif verdict.status is Status.ERROR:
+        message = f"{verdict.check} has no verdict: {message}"
+    if verdict.warning:
+        message = f"warning: {message}"
+    return render(verdict.span, message, remedy_for(verdict))
+
+
+def remedy_for(verdict: Verdict) -> str:
+    """What to do about a verdict. A failure always has a remedy."""
+    if verdict.status is Status.FAIL and not verdict.remedy:
+        return "fix the flow, or change this check if the agent is right"
+    return verdict.remedy

@@ -22,13 +22,20 @@ class Report:
 
 
 def json_report(run: Run, summary: Summary) -> Iterator[str]:
-    yield f'{{"format":{FORMAT},\n"run":{codec.dumps(run.info)},\n"summary":{codec.dumps(summary)},\n"results":['
-    for number, result in enumerate(run.results):
-        yield f"{',' * bool(number)}\n{codec.dumps(result)}"
+    """A Report as JSON. It is put together by hand, a result a line, so that only one need be in memory."""
+    yield f'{{"format":{FORMAT},\n'
+    yield f'"run":{codec.dumps(run.info)},\n'
+    yield f'"summary":{codec.dumps(summary)},\n'
+    yield '"results":['
+    separator = "\n"
+    for result in run.results:
+        yield separator + codec.dumps(result)
+        separator = ",\n"
     yield "\n]}\n"
 
 
 def read_report(path: Path) -> Run:
+    """The run in a JSON report of this or an earlier version."""
     span = Span(shown(path))
     try:
         data = codec.loads(read_text(path, limits.REPORT_BYTES))

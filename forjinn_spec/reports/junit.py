@@ -1,6 +1,6 @@
-"""JUnit XML: one suite for each file, in file order."""
+"""The JUnit XML report: one suite for each file, in file order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from xml.etree import ElementTree
 
@@ -10,68 +10,116 @@ from forjinn_spec import limits
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.model import Status
 from forjinn_spec.reports import formatting
-from forjinn_spec.results import CaseResult, Run
+from forjinn_spec.results import CaseResult, Run, RunInfo
 from forjinn_spec.text import brief, clip, printable
 
-_MARKUP_BYTES = 400
-
-
-def _within(text: str, room: int) -> str:
-    """Cut to fit so many bytes once it is escaped."""
-    size = len(text.encode()) + 5 * sum(map(text.count, "&<>"))
-    return text if size <= room else _within_characters(text, room, len(text) * room // size)
-
-
-def _within_characters(text: str, room: int, kept: int) -> str:
-    while kept and len(text[:kept].encode()) + 5 * sum(map(text[:kept].count, "&<>")) > room:
-        kept = kept * 3 // 4
-    return clip(text, kept)
-
-
-def _case(result: CaseResult, room: int) -> junit_xml.TestCase:
-    case = junit_xml.TestCase(printable(result.case.name), printable(result.case.file), round(result.seconds, 3))
-    if result.status is Status.PASS:
-        if remarks := formatting.unpassed(result.verdicts()) + [formatting.tally(result)] * (len(result.attempts) > 1):
-            case.stdout = _within("\n".join(remarks), room)
-        return case
-    # The library writes a failure without a message as a pass.
-    message = printable(brief(result.message, min(500, max(room // 12, 40)))) or result.status.value
-    # The answer gives way first, so that what was expected survives a cut.
-    explained = formatting.explanation(result, min(limits.EVIDENCE_CHARACTERS, max(room // 6, 80)))
-    text = _within(printable(f"{formatting.place(result)}\n{explained}"), max(room - 2 * len(message), 0))
-    if result.status is Status.FAIL:
-        case.add_failure_info(message, text)
-    elif result.status is Status.ERROR:
-        case.add_error_info(message, text)
-    else:
-        case.add_skipped_info(message, text)
-    return case
+_MARKUP_BYTES = 400  # What one case takes without any text.
+_ESCAPE_BYTES = 5  # The most that escaping one of &, < and > adds.
 
 
 def junit(run: Run, summary: Summary) -> Iterator[str]:
-    cases, info = summary.cases, run.info
-    wordy = cases.total - cases.passed + summary.flaky + summary.warnings + summary.overall.skipped
-    room = max(limits.JUNIT_BYTES - cases.total * _MARKUP_BYTES, 0) // max(min(wordy, cases.total), 1)
-    about = {
+    cases = summary.cases
+    totals = f'tests="{cases.total}" failures="{cases.failed}" errors="{cases.errors}" time="{run.info.seconds:.3f}"'
+    yield '<?xml version="1.0" encoding="utf-8"?>\n'
+    yield f'<testsuites name="forjinn-spec" {totals}>\n'
+    budget = _bytes_for_each_case(summary)
+    for (_, suite_name), results in groupby(run.results, key=lambda result: (result.case.file, result.case.suite)):
+        test_cases = [_test_case(result, budget) for result in results]
+        yield _suite_xml(suite_name, test_cases, run.info) + "\n"
+    yield "</testsuites>\n"
+
+
+def _bytes_for_each_case(summary: Summary) -> int:
+    """How much text a case may have, so that the file stays within what CI systems read. A plain pass has none."""
+    cases = summary.cases
+    not_passed = cases.total - cases.passed
+    remarks = summary.flaky + summary.warnings + summary.overall.skipped
+    with_text = min(not_passed + remarks, cases.total)
+    for_text = max(limits.JUNIT_BYTES - cases.total * _MARKUP_BYTES, 0)
+    return for_text // max(with_text, 1)
+
+
+def _suite_xml(name: str, test_cases: Sequence[junit_xml.TestCase], info: RunInfo) -> str:
+    timestamp = info.started[:19]  # The schema allows neither fractions of a second nor a time zone.
+    suite = junit_xml.TestSuite(printable(name), test_cases, timestamp=timestamp, properties=_properties(info))
+    element = suite.build_xml_doc()
+    element.attrib.pop("disabled", None)  # The Jenkins schema has no such attribute.
+    for timed in (element, *element.findall("testcase")):
+        seconds = float(timed.get("time", 0))
+        timed.set("time", f"{seconds:.3f}")
+    ElementTree.indent(element)
+    return ElementTree.tostring(element, encoding="unicode")
+
+
+def _properties(info: RunInfo) -> dict[str, str]:
+    properties = {
         "run": info.id,
         "mode": info.mode,
         "note": formatting.mode_note(info),
         "host": info.host,
         "commit": info.commit,
+        "conclusion": info.conclusion,
     }
-    about |= {"conclusion": info.conclusion} | {
-        f"gate {n}": formatting.gate_line(g) for n, g in enumerate(info.gates, 1)
-    }
-    properties = {name: printable(value) for name, value in about.items() if value}
-    totals = f'tests="{cases.total}" failures="{cases.failed}" errors="{cases.errors}" time="{info.seconds:.3f}"'
-    yield f'<?xml version="1.0" encoding="utf-8"?>\n<testsuites name="forjinn-spec" {totals}>\n'
-    for (_, name), results in groupby(run.results, lambda result: (result.case.file, result.case.suite)):
-        members = [_case(result, room) for result in results]
-        suite = junit_xml.TestSuite(printable(name), members, timestamp=info.started[:19], properties=properties)
-        element = suite.build_xml_doc()
-        element.attrib.pop("disabled", None)  # The Jenkins schema has no such attribute.
-        for part in (element, *element.findall("testcase")):
-            part.set("time", f"{float(part.get('time', 0)):.3f}")
-        ElementTree.indent(element)
-        yield ElementTree.tostring(element, encoding="unicode") + "\n"
-    yield "</testsuites>\n"
+    for number, gate in enumerate(info.gates, start=1):
+        properties[f"gate {number}"] = formatting.gate_line(gate)
+    return {name: printable(value) for name, value in properties.items() if value}
+
+
+def _test_case(result: CaseResult, budget: int) -> junit_xml.TestCase:
+    """A result as a test case with about `budget` bytes of text at most."""
+    test_case = junit_xml.TestCase(
+        name=printable(result.case.name),
+        classname=printable(result.case.file),
+        elapsed_sec=round(result.seconds, 3),
+    )
+    if result.status is Status.PASS:
+        test_case.stdout = _remarks(result, budget)
+        return test_case
+
+    message = _message(result, budget)
+    details = _details(result, budget, message)
+    if result.status is Status.FAIL:
+        test_case.add_failure_info(message, details)
+    elif result.status is Status.ERROR:
+        test_case.add_error_info(message, details)
+    else:
+        test_case.add_skipped_info(message, details)
+    return test_case
+
+
+def _remarks(result: CaseResult, budget: int) -> str | None:
+    """What there is to say about a pass: its warnings, its skipped checks and its attempts."""
+    remarks = formatting.unpassed(result.verdicts())
+    if len(result.attempts) > 1:
+        remarks.append(formatting.tally(result))
+    return _cut_to_fit("\n".join(remarks), budget) if remarks else None
+
+
+def _message(result: CaseResult, budget: int) -> str:
+    """The one-line reason. It is never empty, since the library writes a failure without a message as a pass."""
+    limit = min(500, max(budget // 12, 40))
+    return printable(brief(result.message, limit)) or result.status.value
+
+
+def _details(result: CaseResult, budget: int, message: str) -> str:
+    # The answer is cut first, so that what was expected survives.
+    evidence_limit = min(limits.EVIDENCE_CHARACTERS, max(budget // 6, 80))
+    details = f"{formatting.place(result)}\n{formatting.explanation(result, evidence_limit)}"
+    left = max(budget - 2 * len(message), 0)
+    return _cut_to_fit(printable(details), left)
+
+
+def _cut_to_fit(text: str, budget: int) -> str:
+    """As much of the text as fits so many bytes once it is escaped."""
+    size = _escaped_size(text)
+    if size <= budget:
+        return text
+    kept = len(text) * budget // size
+    while kept and _escaped_size(text[:kept]) > budget:  # Its start may take more bytes than its end.
+        kept = kept * 3 // 4
+    return clip(text, kept)
+
+
+def _escaped_size(text: str) -> int:
+    escapes = sum(text.count(character) for character in "&<>")
+    return len(text.encode()) + _ESCAPE_BYTES * escapes

@@ -1,4 +1,4 @@
-"""A Markdown report that fits a pull-request comment."""
+"""The Markdown report, which fits a pull-request comment."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,85 +12,134 @@ from forjinn_spec.results import CaseResult, Run
 from forjinn_spec.text import brief, clip, count, percent, printable
 
 _MOST_ROWS = 30
+_MOST_MINOR_CASES = 10  # Skipped and flaky cases may not crowd out the failures that come after them.
+_SPARE_CHARACTERS = 200  # For the blank lines between sections, and the line that counts what was cut.
+_BLANK_LINE = "\n\n"
+_ROLLUP_COLUMNS = ("Passed", "Failed", "No verdict", "Skipped", "Pass rate", "Score", "Tokens", "Cost", "Seconds")
 
-
-def _plain(text: str) -> str:
-    """One line that makes no markup, link or mention."""
-    line = printable(brief(text, 400))
-    line = re.sub(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", line.replace("&", "&amp;"))
-    line = line.replace("<", "&lt;").replace(">", "&gt;")
-    return re.sub(r"@|:(?=//)|(?<=www)\.", "\\g<0>&#8203;", line)
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}text\n{text}\n{fence}"
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---", *["---:"] * (len(header) - 1)], *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
-
-
-def _spread(spread: Spread, digits: int) -> list[str]:
-    return [
-        formatting.total(spread, digits),
-        *(formatting.amount(v, digits) for v in (spread.mean, spread.p50, spread.p95, spread.max)),
-    ]
-
-
-def _rollups(title: str, rollups: dict[str, Rollup]) -> str:
-    def row(name: str, each: Rollup) -> list[object]:
-        usage = (_spread(each.tokens, 0), _spread(each.cost, 6), _spread(each.seconds, 2))
-        figures = [" / ".join(spread) if spread[0] != "unknown" else "unknown" for spread in usage]
-        tallies = each.passed, each.failed, each.errors + each.not_reached, each.skipped
-        return [
-            _plain(brief(name, 60)),
-            *tallies,
-            percent(each.pass_rate),
-            formatting.amount(each.avg_score, 2),
-            *figures,
-        ]
-
-    header = [
-        title.capitalize(),
-        "Passed",
-        "Failed",
-        "No verdict",
-        "Skipped",
-        "Pass rate",
-        "Score",
-        "Tokens",
-        "Cost",
-        "Seconds",
-    ]
-    rest = f"\n\n{len(rollups) - _MOST_ROWS} more are in the JSON and HTML reports." * (len(rollups) > _MOST_ROWS)
-    body = _table(header, (row(*item) for item in formatting.worst_first(rollups)[:_MOST_ROWS]))
-    legend = "Tokens, cost and seconds: sum / mean / p50 / p95 / max."
-    return f"<details><summary>By {title}</summary>\n\n{body}\n\n{legend}{rest}\n\n</details>"
-
-
-def _failure(result: CaseResult) -> str:
-    title = f"**{result.status.value}** {_plain(result.case.name)} ({_plain(formatting.place(result))})"
-    return f"{title}\n\n{_fenced(clip(formatting.explanation(result, 400), 2500))}"
+# Characters with a meaning in Markdown. An underscore has none inside a word.
+_MARKUP = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])")
+# Where GitHub would see a mention or an address: @name, http:// and www.
+_LINK_START = re.compile(r"@|:(?=//)|(?<=www)\.")
+_ZERO_WIDTH_SPACE = "&#8203;"
 
 
 def markdown(run: Run, summary: Summary) -> Iterator[str]:
-    cases, (first, *lines) = summary.cases, formatting.closing(run.info, summary)
-    usage = (("Tokens", cases.tokens, 0), ("Cost", cases.cost, 6), ("Seconds", cases.seconds, 2))
-    head = [f"## forjinn-spec: {first}", "\n".join(f"- {_plain(line)}" for line in lines)]
-    tail = [_table(["Per case", "Sum", "Mean", "p50", "p95", "Max"], ([n, *_spread(s, d)] for n, s, d in usage))]
-    groups = {"check": summary.by_check, "tag": summary.by_tag, "chatflow": summary.by_chatflow}
-    tail += [_rollups(title, rollups) for title, rollups in groups.items() if rollups]
-    room, left_out = limits.MARKDOWN_CHARACTERS - sum(map(len, head + tail)) - 200, 0
-    wrong, others = list[str](), list[str]()
-    for result in run.results:
-        if result.status is not Status.PASS or result.flaky:
-            # Skipped cases may not crowd out the failures that come after them.
-            serious = result.status in (Status.FAIL, Status.ERROR)
-            if room > 0 and (serious or len(others) < 10) and (room := room - len(text := _failure(result)) - 2) > 0:
-                (wrong if serious else others).append(text)
-            else:
-                left_out += 1
-    more = [f"{count(left_out, 'more case')} cut to fit a comment: see the HTML or JUnit report."] * bool(left_out)
-    yield "\n\n".join([*head, *wrong, *others, *more, *tail]) + "\n"
+    counts, *closing_lines = formatting.closing(run.info, summary)
+    opening = [f"## forjinn-spec: {counts}", "\n".join(f"- {_escaped(line)}" for line in closing_lines)]
+    tables = _tables(summary)
+    used = sum(len(section) for section in (*opening, *tables))
+    cases = _case_sections(run.results, limits.MARKDOWN_CHARACTERS - used - _SPARE_CHARACTERS)
+    yield _BLANK_LINE.join([*opening, *cases, *tables]) + "\n"
+
+
+def _case_sections(results: Iterable[CaseResult], characters_left: int) -> list[str]:
+    """The cases that were no plain pass, as far as they fit: failures and errors first."""
+    serious: list[str] = []
+    minor: list[str] = []
+    left_out = 0
+    for result in results:
+        if result.status is Status.PASS and not result.flaky:
+            continue
+        is_serious = result.status in (Status.FAIL, Status.ERROR)
+        if characters_left <= 0 or (not is_serious and len(minor) >= _MOST_MINOR_CASES):
+            left_out += 1
+            continue
+        section = _case_section(result)
+        characters_left -= len(section) + len(_BLANK_LINE)
+        if characters_left <= 0:
+            left_out += 1
+        elif is_serious:
+            serious.append(section)
+        else:
+            minor.append(section)
+
+    sections = serious + minor
+    if left_out:
+        sections.append(f"{count(left_out, 'more case')} cut to fit a comment: see the HTML or JUnit report.")
+    return sections
+
+
+def _case_section(result: CaseResult) -> str:
+    title = f"**{result.status.value}** {_escaped(result.case.name)} ({_escaped(formatting.place(result))})"
+    explanation = clip(formatting.explanation(result, 400), 2500)
+    return title + _BLANK_LINE + _code_block(explanation)
+
+
+def _tables(summary: Summary) -> list[str]:
+    cases = summary.cases
+    usage = [
+        ["Tokens", *_figures(cases.tokens, digits=0)],
+        ["Cost", *_figures(cases.cost, digits=6)],
+        ["Seconds", *_figures(cases.seconds, digits=2)],
+    ]
+    tables = [_table(["Per case", "Sum", "Mean", "p50", "p95", "Max"], usage)]
+    groupings = {"check": summary.by_check, "tag": summary.by_tag, "chatflow": summary.by_chatflow}
+    for title, rollups in groupings.items():
+        if rollups:
+            tables.append(_rollup_section(title, rollups))
+    return tables
+
+
+def _rollup_section(title: str, rollups: dict[str, Rollup]) -> str:
+    """A folded table of the rollups with the lowest pass rates."""
+    rows = [_rollup_row(name, rollup) for name, rollup in formatting.worst_first(rollups)[:_MOST_ROWS]]
+    parts = [
+        f"<details><summary>By {title}</summary>",
+        _table([title.capitalize(), *_ROLLUP_COLUMNS], rows),
+        "Tokens, cost and seconds: sum / mean / p50 / p95 / max.",
+    ]
+    if len(rollups) > _MOST_ROWS:
+        parts.append(f"{len(rollups) - _MOST_ROWS} more are in the JSON and HTML reports.")
+    parts.append("</details>")
+    return _BLANK_LINE.join(parts)
+
+
+def _rollup_row(name: str, rollup: Rollup) -> list[object]:
+    return [
+        _escaped(brief(name, 60)),
+        rollup.passed,
+        rollup.failed,
+        rollup.errors + rollup.not_reached,
+        rollup.skipped,
+        percent(rollup.pass_rate),
+        formatting.amount(rollup.avg_score, 2),
+        _figures_in_one_cell(rollup.tokens, digits=0),
+        _figures_in_one_cell(rollup.cost, digits=6),
+        _figures_in_one_cell(rollup.seconds, digits=2),
+    ]
+
+
+def _figures(spread: Spread, digits: int) -> list[str]:
+    """The sum, mean, p50, p95 and max."""
+    statistics = (spread.mean, spread.p50, spread.p95, spread.max)
+    return [formatting.total(spread, digits), *(formatting.amount(value, digits) for value in statistics)]
+
+
+def _figures_in_one_cell(spread: Spread, digits: int) -> str:
+    return " / ".join(_figures(spread, digits)) if spread.known else "unknown"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A table whose first column is aligned left, and the others right."""
+    alignments = ["---"] + ["---:"] * (len(header) - 1)
+    lines = []
+    for row in (header, alignments, *rows):
+        cells = " | ".join(str(cell) for cell in row)
+        lines.append(f"| {cells} |")
+    return "\n".join(lines)
+
+
+def _code_block(text: str) -> str:
+    """The text in a fence that no backticks inside it can close."""
+    longest = max((len(backticks) for backticks in re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def _escaped(text: str) -> str:
+    """The text as one line that makes no markup, link or mention."""
+    line = printable(brief(text, 400))
+    line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    line = _MARKUP.sub(lambda found: "\\" + found[0], line)
+    return _LINK_START.sub(lambda found: found[0] + _ZERO_WIDTH_SPACE, line)

@@ -10,23 +10,30 @@ from typing import Any
 
 from forjinn_spec.text import printable
 
-_PLAIN = {"→": "->", "…": "...", "×": "x", "÷": "/", "−": "-"}
-_COLOURS = {"green": "32", "red": "31", "yellow": "33", "magenta": "35", "dim": "2", "bold": "1"}
 STATUS_COLOURS = {"PASS": "green", "FAIL": "red", "SKIP": "yellow", "ERROR": "magenta"}
-
-
-def _spelt_out(error: Any) -> tuple[str, int]:
-    lacking = error.object[error.start : error.end]
-    return "".join(_PLAIN.get(c) or c.encode("ascii", "backslashreplace").decode() for c in lacking), error.end
+_ANSI_CODES = {"green": "32", "red": "31", "yellow": "33", "magenta": "35", "dim": "2", "bold": "1"}
+_ASCII_SPELLINGS = {"→": "->", "…": "...", "×": "x", "÷": "/", "−": "-"}
+_ERROR_HANDLER = "forjinn_spec"
+_GITHUB_COMMAND_START = re.compile(r"^(\s*):(?=:)", re.MULTILINE)
 
 
 def prepare_streams() -> None:
-    codecs.register_error("forjinn_spec", _spelt_out)
+    """Make the standard streams take any character, whatever their encoding."""
+    codecs.register_error(_ERROR_HANDLER, _spell_in_ascii)
     for stream in (sys.stdout, sys.stderr):
         with suppress(AttributeError, LookupError, TypeError, ValueError):
             # ASCII means that no locale is set, as in many containers, whose logs are UTF-8 all the same.
             encoding = "utf-8" if codecs.lookup(stream.encoding).name == "ascii" else None
-            stream.reconfigure(encoding=encoding, errors="forjinn_spec")  # type: ignore[union-attr]
+            stream.reconfigure(encoding=encoding, errors=_ERROR_HANDLER)  # type: ignore[union-attr]
+
+
+def _spell_in_ascii(error: Any) -> tuple[str, int]:
+    """The codec error handler: a spelling of the characters that an encoding lacks, and where to go on."""
+    spelling = ""
+    for character in error.object[error.start : error.end]:
+        escape = character.encode("ascii", "backslashreplace").decode()
+        spelling += _ASCII_SPELLINGS.get(character, escape)
+    return spelling, error.end
 
 
 def on_github() -> bool:
@@ -34,33 +41,41 @@ def on_github() -> bool:
 
 
 def is_interactive() -> bool:
+    """Whether a person is watching a terminal that can redraw."""
     return sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and not os.environ.get("CI")
 
 
 def inert(text: str) -> str:
+    """The text with nothing left in it that a terminal or a CI runner would take as a command."""
     text = printable(text)
-    # GitHub's runner obeys these marks in a log, whoever wrote them.
-    return re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", text).replace("##[", "## [") if on_github() else text
+    if on_github():  # Its runner obeys "::" at the start of a line and "##[" anywhere, whoever wrote them.
+        text = _GITHUB_COMMAND_START.sub(r"\1: ", text)
+        text = text.replace("##[", "## [")
+    return text
 
 
 def paint(text: str, colour: str) -> str:
-    coloured = colour and is_interactive() and not os.environ.get("NO_COLOR")
-    return f"\x1b[{_COLOURS[colour]}m{inert(text)}\x1b[0m" if coloured else inert(text)
+    """The text made inert, and in this colour where colours are wanted."""
+    if colour and is_interactive() and not os.environ.get("NO_COLOR"):
+        return f"\x1b[{_ANSI_CODES[colour]}m{inert(text)}\x1b[0m"
+    return inert(text)
+
+
+def say(text: object = "", colour: str = "", error: bool = False) -> None:
+    """Print any text safely. With `error`, it goes to the standard error."""
+    write(paint(str(text), colour), error)
 
 
 def write(text: str, error: bool = False) -> None:
-    """For text that is already inert. A closed pipe costs the output, not the run."""
+    """Print text that is inert already. A closed pipe costs the output, not the run."""
     stream = sys.stderr if error else sys.stdout
     try:
         stream.write(text + "\n")
         stream.flush()
     except OSError:
+        # The rest goes nowhere. Otherwise Python's own last flush would fail, and change the exit code.
         with suppress(OSError, ValueError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
-def say(text: object = "", colour: str = "", error: bool = False) -> None:
-    write(paint(str(text), colour), error)
 
 
 def indented(text: str, spaces: int = 2) -> str:
@@ -68,6 +83,17 @@ def indented(text: str, spaces: int = 2) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    cells = [list(header), *([" ".join(str(cell).split()) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    """Rows as text in aligned columns."""
+    all_rows = [list(header)]
+    for row in rows:
+        all_rows.append([_on_one_line(cell) for cell in row])
+    widths = [max(len(cell) for cell in column) for column in zip(*all_rows, strict=True)]
+    lines = []
+    for cells in all_rows:
+        padded = [cell.ljust(width) for cell, width in zip(cells, widths, strict=True)]
+        lines.append("  ".join(padded).rstrip())
+    return "\n".join(lines)
+
+
+def _on_one_line(cell: object) -> str:
+    return " ".join(str(cell).split())

@@ -1,7 +1,7 @@
 """Finding a run that was made earlier: by its id or name in the history, or as a JSON report."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from forjinn_spec.analysis.gates import FAILED, NO_VERDICT, PASSED
@@ -12,77 +12,112 @@ from forjinn_spec.reports.json_report import read_report
 from forjinn_spec.results import Run, RunInfo
 from forjinn_spec.text import did_you_mean
 
-_PLACES = {"last": 0, "latest": 0, "previous": 1}
+_RUNS_BACK = {"last": 0, "latest": 0, "previous": 1}
+_MOST_RUNS_COMPARED = 200  # In looking for a similar name.
 
 
 def is_file(reference: str) -> bool:
+    """Whether a run is named by the path of its JSON report."""
     return reference.lower().endswith(".json") or os.path.isfile(reference)
 
 
-def _matching(reference: str, archive: Archive) -> list[RunInfo]:
-    infos = list(archive.infos())
-    if not infos:
-        raise refuse("there is no run in the history yet", "make one with forjinn-spec run, or name a JSON report")
-    found = [info for info in infos if reference in (info.id, info.name)]
-    found = found or (infos[_PLACES[reference] :][:1] if reference in _PLACES else [])
-    if not found and len(found := [info for info in infos if info.id.startswith(reference)]) != 1:
-        known = [name for info in infos[:200] for name in (info.name, info.id) if name]
-        remedy = did_you_mean(reference, known, "forjinn-spec history lists them")
-        raise refuse(f'{"more than one run starts with" if found else "there is no run called"} "{reference}"', remedy)
-    return found
-
-
 def find_run(reference: str, root: Path) -> Run:
+    """The run in this JSON report, or the newest in the history of `root` that `reference` stands for."""
     if is_file(reference):
         return read_report(Path(reference))
     archive = Archive(root)
-    return archive.run(_matching(reference, archive)[0].id)
+    newest = _matching(reference, archive)[0]
+    return archive.run(newest.id)
 
 
-def _unfit(info: RunInfo, mode: str) -> str:
+def _matching(reference: str, archive: Archive) -> list[RunInfo]:
+    """The runs, newest first, that an id, a name, a word such as "last" or the start of an id stands for."""
+    infos = list(archive.infos())
+    if not infos:
+        raise refuse("there is no run in the history yet", "make one with forjinn-spec run, or name a JSON report")
+
+    named = [info for info in infos if reference in (info.id, info.name)]
+    if named:
+        return named
+    if reference in _RUNS_BACK and _RUNS_BACK[reference] < len(infos):
+        return [infos[_RUNS_BACK[reference]]]
+    starting = [info for info in infos if info.id.startswith(reference)]
+    if len(starting) == 1:
+        return starting
+
+    known = [name for info in infos[:_MOST_RUNS_COMPARED] for name in (info.name, info.id) if name]
+    remedy = did_you_mean(reference, known, "forjinn-spec history lists them")
+    if starting:
+        raise refuse(f'more than one run starts with "{reference}"', remedy)
+    raise refuse(f'there is no run called "{reference}"', remedy)
+
+
+def find_baseline(reference: str, root: Path, mode: str) -> Run:
+    """The run that --baseline names, if it can be the baseline of a run in this mode."""
+    run = read_report(Path(reference)) if is_file(reference) else _stored_baseline(reference, Archive(root), mode)
+    objection = _objection_to_baseline(run.info, mode)
+    if objection:
+        raise refuse(f'"{reference}" cannot be a baseline: {objection}', "name another run")
+    return run
+
+
+def _stored_baseline(reference: str, archive: Archive, mode: str) -> Run:
+    """A name stands for the latest such run that passed; without one, for the latest that missed no gate."""
+    infos = _matching(reference, archive)
+    latest = infos[0]
+    if latest.name != reference:
+        return archive.run(latest.id)
+
+    usable = [info for info in infos if not _objection_to_baseline(info, mode) and all(gate.met for gate in info.gates)]
+    if not usable:
+        objection = _objection_to_baseline(latest, mode) or "it missed its own gates"
+        raise refuse(f'no run called "{reference}" can be a baseline; of the latest, {objection}', "name another run")
+    passed = [info for info in usable if info.exit_code == PASSED]
+    best = passed[0] if passed else usable[0]
+    return archive.run(best.id)
+
+
+def _objection_to_baseline(info: RunInfo, mode: str) -> str | None:
     if mode == "live" and info.mode != "live":
         return f"it is a {info.mode} run, and this one is live"
     if info.exit_code not in (PASSED, FAILED):
         return "it has no verdict of its own"
-    return ""
-
-
-def _best(infos: Iterable[RunInfo], mode: str) -> RunInfo | None:
-    """The latest that passed; without one, the latest that missed no gate."""
-    fit = [info for info in infos if not _unfit(info, mode) and all(gate.met for gate in info.gates)]
-    return min(fit, key=lambda info: info.exit_code != PASSED, default=None)
-
-
-def find_baseline(reference: str, root: Path, mode: str) -> Run:
-    if is_file(reference):
-        run = read_report(Path(reference))
-    else:
-        infos = _matching(reference, archive := Archive(root))
-        best = _best(infos, mode) if infos[0].name == reference else infos[0]
-        if best is None:
-            why = _unfit(infos[0], mode) or "it missed its own gates"
-            raise refuse(f'no run called "{reference}" can be a baseline; of the latest, {why}', "name another run")
-        run = archive.run(best.id)
-    if why := _unfit(run.info, mode):
-        raise refuse(f'"{reference}" cannot be a baseline: {why}', "name another run")
-    return run
+    return None
 
 
 def recent_runs(folder: Path | None, root: Path, name: str | None, window: int) -> list[Entry]:
-    """The last finished runs, oldest first. Live runs are never mixed with others, and come first."""
-    entries: Iterable[Entry] = Archive(root).entries()
-    if folder:
-        if not folder.is_dir():
-            raise refuse(f'there is no folder "{folder}"', "name a folder of JSON reports")
-        reports = (Entry(run.info, summarise(run.results)) for run in map(read_report, sorted(folder.glob("*.json"))))
-        entries = sorted(reports, key=lambda entry: entry.info.started, reverse=True)
-    entries = list(entries)
-    if name and name not in (names := {entry.info.name for entry in entries}):
+    """The last `window` finished runs, oldest first, from a folder of JSON reports or else from the history.
+
+    They are all of one mode: live, if a live run is among the last ones; else that of the newest.
+    """
+    entries = _reports_in(folder) if folder else list(Archive(root).entries())
+    if name is not None:
+        entries = _with_name(entries, name)
+    finished = [entry for entry in entries if entry.info.exit_code in (PASSED, FAILED, NO_VERDICT)]
+    if not finished:
+        remedy = "make some with forjinn-spec run, or name a folder of reports"
+        raise refuse("there is no finished run to look at", remedy)
+
+    modes = [entry.info.mode for entry in finished[:window]]
+    mode = "live" if "live" in modes else modes[0]
+    newest_first = [entry for entry in finished if entry.info.mode == mode]
+    return list(reversed(newest_first[:window]))
+
+
+def _reports_in(folder: Path) -> list[Entry]:
+    """The runs in a folder's JSON reports, newest first."""
+    if not folder.is_dir():
+        raise refuse(f'there is no folder "{folder}"', "name a folder of JSON reports")
+    entries = []
+    for path in sorted(folder.glob("*.json")):
+        run = read_report(path)
+        entries.append(Entry(run.info, summarise(run.results)))
+    return sorted(entries, key=lambda entry: entry.info.started, reverse=True)
+
+
+def _with_name(entries: Sequence[Entry], name: str) -> list[Entry]:
+    """The runs called so. An empty name stands for those that have none."""
+    names = {entry.info.name for entry in entries}
+    if name and name not in names:
         raise refuse(f'there is no run called "{name}"', did_you_mean(name, names, "forjinn-spec history lists them"))
-    whole = [e for e in entries if e.info.exit_code in (PASSED, FAILED, NO_VERDICT) and name in (None, e.info.name)]
-    if not whole:
-        raise refuse(
-            "there is no finished run to look at", "make some with forjinn-spec run, or name a folder of reports"
-        )
-    mode = "live" if any(entry.info.mode == "live" for entry in whole[:window]) else whole[0].info.mode
-    return [entry for entry in whole if entry.info.mode == mode][:window][::-1]
+    return [entry for entry in entries if entry.info.name == name]

@@ -3,20 +3,26 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from forjinn_spec import codec
 from forjinn_spec.diagnostics import refuse
-from forjinn_spec.model import Cause, Status
+from forjinn_spec.model import Cause
+from forjinn_spec.reports.formats import FORMATS
 from forjinn_spec.results import CaseInfo, CaseResult, Run
 from forjinn_spec.runs.lookup import find_run
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.request import Request
 
-# The agent never had its say in these, so asking again does not shop for a better answer.
-_UNFINISHED = (Cause.NOT_RUN, Cause.FAIL_FAST, Cause.HOST, Cause.CHATFLOW, Cause.CONNECTION)
-_PATHS = ("config", "recordings", "junit", "json", "markdown", "html")
+# After these errors a case is run again. The agent gave no answer, so this is no second chance for a wrong one.
+_RETRIED_CAUSES = (Cause.NOT_RUN, Cause.FAIL_FAST, Cause.HOST, Cause.CHATFLOW, Cause.CONNECTION)
+
+# The fields of a Request, beside `paths`, that hold a path.
+_PATH_FIELDS = ("config", "recordings", *FORMATS)
+# --resume takes over every option of the last run but these.
 _NOT_RESUMED = ("resume", "failed", "max_calls", "fail_fast")
-_WHERE_AND_WHAT: tuple[str, ...] = (
+# A new run on an earlier one's cases takes over only these: which specs are run, where and how.
+_KEPT_FOR_NEW_RUN = (
     "paths",
     "config",
     "env",
@@ -26,12 +32,17 @@ _WHERE_AND_WHAT: tuple[str, ...] = (
     "insecure",
     "streaming",
     "timeout",
+    "judge_all",
+    "repeat",
+    "allow_skips",
+    "replay",
+    "recordings",
+    "public",
 )
-_WHERE_AND_WHAT += ("judge_all", "repeat", "allow_skips", "replay", "recordings", "public")
 
 
 def last_run(request: Request) -> tuple[Run, Request]:
-    """The last run, and the request with that run's choices filled in where none is given now."""
+    """The last run, and the request with that run's options filled in."""
     if request.resume and request.failed:
         raise refuse("--resume finishes the last run, and --failed starts a new one", "use one of them")
     run = find_run("last", Project(request).settings.root)
@@ -39,40 +50,67 @@ def last_run(request: Request) -> tuple[Run, Request]:
 
 
 def as_before(request: Request, run: Run) -> Request:
-    stored, folder = dict(run.request), run.request.get("folder", "")
+    """The request with an earlier run's options filled in where it gives none."""
+    stored = _stored_options(run)
+    if request.resume:
+        taken_over = {name: value for name, value in stored.items() if name not in _NOT_RESUMED}
+    else:
+        taken_over = {name: value for name, value in stored.items() if name in _KEPT_FOR_NEW_RUN}
+    given = codec.encode(request, sparse=True)
+    return codec.decode(Request, taken_over | given)
+
+
+def _stored_options(run: Run) -> dict[str, Any]:
+    """A run's options, with paths that lead to the same files from today's working folder."""
+    options = dict(run.request)
+    folder = options.get("folder", "")
     if os.path.isdir(folder) and folder != os.getcwd():
-        stored |= {key: os.path.join(folder, stored[key]) for key in _PATHS if key in stored}
-        stored["paths"] = [os.path.join(folder, path) for path in stored.get("paths", ())]
-    carried = {k: v for k, v in stored.items() if (k not in _NOT_RESUMED if request.resume else k in _WHERE_AND_WHAT)}
-    return codec.decode(Request, carried | codec.encode(request, sparse=True))
+        for name in _PATH_FIELDS:
+            if name in options:
+                options[name] = os.path.join(folder, options[name])
+        options["paths"] = [os.path.join(folder, path) for path in options.get("paths", ())]
+    return options
 
 
 def unpassed(run: Run, cases: Sequence[CaseInfo]) -> set[str]:
-    """Where a case that did not pass is gone, it may have been reworded, so its file's new cases are taken too."""
-    before = {r.case.id: (r.case.file, r.status in (Status.FAIL, Status.ERROR) or r.incomplete) for r in run.results}
-    today, wanted = {case.id for case in cases}, {name for name, (_, failed) in before.items() if failed}
-    if not wanted:
+    """The ids of the cases for --failed: those that failed, ended in an error or were incomplete in this run.
+
+    Where such a case is gone it may have been reworded, so the new cases of its file are taken too.
+    """
+    earlier_ids = set()
+    failed: list[CaseInfo] = []
+    for result in run.results:
+        earlier_ids.add(result.case.id)
+        if result.needs_attention:
+            failed.append(result.case)
+    if not failed:
         raise refuse("no case matched: in the last run, none failed or ended in an error", "run without --failed")
-    files = {before[name][0] for name in wanted - today}
-    return wanted | {case.id for case in cases if case.file in files and case.id not in before}
+
+    current_ids = {case.id for case in cases}
+    files_with_loss = {case.file for case in failed if case.id not in current_ids}
+    maybe_reworded = [case for case in cases if case.file in files_with_loss and case.id not in earlier_ids]
+    return {case.id for case in (*failed, *maybe_reworded)}
 
 
 def refuse_narrowing(run: Run, request: Request, cases: Sequence[CaseInfo]) -> None:
-    """A resumed run replaces its earlier self, so it may not leave results behind."""
+    """Refuse to resume only some of a run's cases. It replaces its earlier self, so the others would be lost."""
     stored = as_before(Request(resume=True), run)
-    if any(
-        getattr(request, name) != getattr(stored, name) for name in ("paths", "keyword", "tags", "shard", "max_cases")
-    ):
-        if {result.case.id for result in run.results} - {case.id for case in cases}:
-            raise refuse(
-                "--resume finishes the whole last run, and these are only some of its cases", "choose no cases"
-            )
+    if request.paths == stored.paths and request.filters == stored.filters:
+        return
+    left_behind = {result.case.id for result in run.results} - {case.id for case in cases}
+    if left_behind:
+        raise refuse("--resume finishes the whole last run, and these are only some of its cases", "choose no cases")
 
 
 def still_good(run: Run, cases: Sequence[CaseInfo]) -> Iterator[CaseResult]:
     """The run's finished results whose cases have not changed since."""
-    today = {(case.id, case.digest, case.chatflow): case for case in cases}
+    current = {_version_of(case): case for case in cases}
     for result in run.results:
-        case = today.get((result.case.id, result.case.digest, result.case.chatflow))
-        if case and result.cause not in _UNFINISHED and not result.incomplete:
-            yield replace(result, case=case)
+        case = current.get(_version_of(result.case))
+        finished = result.cause not in _RETRIED_CAUSES and not result.incomplete
+        if case and finished:
+            yield replace(result, case=case)  # It may have moved to another line.
+
+
+def _version_of(case: CaseInfo) -> tuple[str, str, str]:
+    return case.id, case.digest, case.agent_id

@@ -2,30 +2,51 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 _POLL_SECONDS = 0.3
+_UNWATCHED_PREFIXES = (".", "__pycache__", "node_modules", "~$")  # The last is Excel's lock file.
+
+# By each file's path: when it was last changed, and its size.
+Snapshot = dict[str, tuple[int, int]]
 
 
-def snapshot(places: Iterable[Path], ignored: Collection[Path]) -> dict[str, tuple[int, int]]:
-    """`ignored` holds what the run itself writes."""
-    skipped, found = {os.path.abspath(path) for path in ignored}, {}
-    for place in map(os.path.abspath, places):
-        for parent, folders, names in os.walk(place) if os.path.isdir(place) else [("", [], [place])]:
-            hidden = (".", "__pycache__", "node_modules", "~$")
-            folders[:] = [n for n in folders if not n.startswith(hidden) and os.path.join(parent, n) not in skipped]
-            for path in (os.path.join(parent, name) for name in names if not name.startswith(hidden)):
-                with suppress(OSError):
-                    if path not in skipped:
-                        found[path] = (status := os.stat(path)).st_mtime_ns, status.st_size
-    return found
+def snapshot(places: Iterable[Path], ignored: Collection[Path]) -> Snapshot:
+    """The state of these files and folders. `ignored` holds what the run itself writes."""
+    ignored_paths = {os.path.abspath(path) for path in ignored}
+    files = {}
+    for place in places:
+        for path in _watched_files(os.path.abspath(place), ignored_paths):
+            try:
+                status = os.stat(path)
+            except OSError:  # It has just been deleted, or is a broken link.
+                continue
+            files[path] = (status.st_mtime_ns, status.st_size)
+    return files
 
 
-def wait_for_change(before: dict[str, tuple[int, int]], places: Collection[Path], ignored: Collection[Path]) -> None:
-    """Returns when the files differ and have come to rest, as editors save in several steps."""
-    last = before
-    while (now := snapshot(places, ignored)) == before or now != last:
-        last = now
+def _watched_files(place: str, ignored: Collection[str]) -> Iterator[str]:
+    def is_watched(parent: str, name: str) -> bool:
+        return not name.startswith(_UNWATCHED_PREFIXES) and os.path.join(parent, name) not in ignored
+
+    if not os.path.isdir(place):
+        if place not in ignored:
+            yield place
+        return
+    for parent, folders, names in os.walk(place):
+        folders[:] = [name for name in folders if is_watched(parent, name)]  # os.walk enters only these.
+        for name in names:
+            if is_watched(parent, name):
+                yield os.path.join(parent, name)
+
+
+def wait_for_change(before: Snapshot, places: Collection[Path], ignored: Collection[Path]) -> None:
+    """Return once the files differ from `before` and have stopped changing, as editors save in several steps."""
+    previous = before
+    while True:
+        current = snapshot(places, ignored)
+        if current != before and current == previous:
+            return
+        previous = current
         time.sleep(_POLL_SECONDS)
