@@ -21,11 +21,11 @@ _on_regression = flags.switch("--exit-on-regression", help="Exit with 1 when som
 
 def _project_root(config: str | None) -> Path:
     """The folder that holds the history. The settings are not read, so a mistake in them hides no run."""
-    from forjinn_spec.spec.settings import find_file
+    from forjinn_spec.runs.project import settings_file
 
     if config and not Path(config).is_file():
         raise refuse(f'--config: there is no file "{config}"', "name a forjinn.yaml")
-    file = Path(config) if config else find_file(())
+    file = settings_file(config)
     return file.resolve().parent if file else Path.cwd()
 
 
