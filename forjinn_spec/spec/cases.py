@@ -1,299 +1,263 @@
 """Compiling one case of a validated spec."""
 
-import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from functools import partial
 from typing import Any
 
-from forjinn_spec import limits
-from forjinn_spec.checks.base import Invalid
+from forjinn_spec.checks.base import BoundCheck
 from forjinn_spec.checks.combining import JUDGE_ALL
-from forjinn_spec.checks.patterns import Pattern
-from forjinn_spec.diagnostics import Problems, Refused
-from forjinn_spec.model import Exchange, Message, Reply
+from forjinn_spec.diagnostics import Problems
+from forjinn_spec.model import Exchange, Reply
 from forjinn_spec.results import CaseInfo
+from forjinn_spec.spec import case_rules
 from forjinn_spec.spec.expectations import Expectations
-from forjinn_spec.spec.plan import AgentRef, Case, Given, Save, Simulation, Target, Turn
-from forjinn_spec.spec.schema import ACTIONS
+from forjinn_spec.spec.plan import AgentRef, Case, Given, Target, Turn
+from forjinn_spec.spec.reporting import reporting
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.spec.templates import Scope, Usage
-from forjinn_spec.spec.tree import Map, Node, Scalar, as_data
-from forjinn_spec.text import brief, listing
+from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data
+from forjinn_spec.spec.turns import compile_turn
+from forjinn_spec.text import brief
 
-_TURN_ONLY = (*ACTIONS, "attach", "save", "interrupt")
-_NEEDS_AGENT = ("turns", "form", "approve", "reject", "simulate", "attach", "save", "override", "interrupt")
 _GIVEN_HIDES = "a given answer has no record of tools or tokens"
+# Stands for a value that is not saved yet. It suits text, numbers and patterns, so later turns can be validated.
+_UNSAVED_VALUE = "1"
+# What people write under `skip` or `known_issue` to say that it does not apply.
+_NO_REASON = ("false", "no", "n", "off", "0", "-", "none", "n/a")
 
 
 @dataclass(frozen=True)
 class Choices:
     """What the command line decides for every case, over what the specs say."""
 
-    chatflow: str | None = None
+    chatflow: str | None = None  # An id, alias or address.
     variables: Mapping[str, str] = field(default_factory=dict)
     streaming: bool | None = None
-    timeout: float | None = None
+    timeout: float | None = None  # Seconds for one turn.
     repeat: int | None = None
-    judge_all: bool = False
-    needs_chatflow: bool = True
-
-
-@contextmanager
-def reporting(problems: Problems, node: Node) -> Iterator[None]:
-    """Turn what is raised into mistakes at this node, and go on."""
-    try:
-        yield
-    except Invalid as error:
-        problems.add(error.message, error.remedy, node.span)
-    except Refused as refusal:
-        problems.extend(refusal.problems)
+    judge_all: bool = False  # Add the general judged checks to every case.
+    needs_chatflow: bool = True  # False lets a table name no chatflow.
 
 
 @dataclass(frozen=True)
 class CaseCompiler:
-    """Holds what the cases of one file share."""
+    """The compiler for the cases of one file."""
 
-    spec: Map
-    file: CaseInfo
+    spec: Map  # The whole file, whose keys its cases inherit.
+    file_info: CaseInfo  # The part of a case's description that is the same for the whole file.
     settings: Settings
     choices: Choices
     expectations: Expectations
-    file_damaged: bool = False
+    file_damaged: bool = False  # A key at the top of the file was invalid, so a case may only seem to lack something.
 
     def compile(
         self, node: Map, scope: Scope, trace: Given | None = None, saved: Mapping[str, Any] | None = None
     ) -> Case:
-        problems, errors = scope.problems, scope.problems.errors
-        self._refuse_misplaced(node, problems)
-        conversation = "turns" in node.values
-        turn_nodes = [turn for turn in node.each("turns") if isinstance(turn, Map)] if conversation else [node]
-        turns, inner = [], scope
-        for turn_node in turn_nodes:
-            turns.append(self._turn(turn_node, inner, "given" in node.values or "trace" in node.values))
-            # Until a value is saved, a stand-in that suits text, numbers and patterns lets the rest be checked.
-            inner = inner.adding({save.name: (saved or {}).get(save.name, "1") for save in turns[-1].saves})
-        checks = self.expectations.compile(node.values.get("expect"), inner) if conversation else ()
-        if conversation and turns and "reference" in node.values:
-            turns[-1] = replace(turns[-1], reference=turns[-1].reference or inner.text(node.values["reference"]))
+        """`trace` is the loaded trace that the case grades. `saved` holds the values that its turns have saved."""
+        problems = scope.problems
+        errors_before = problems.errors
+        case_rules.report_misplaced_case_keys(node, problems)
+
+        turns, final_scope = self._turns(node, scope, saved or {})
+        checks: tuple[BoundCheck, ...] = ()
+        if "turns" in node.values:
+            checks = self.expectations.compile(node.values.get("expect"), final_scope)
+            if turns and "reference" in node.values and not turns[-1].reference:
+                turns[-1] = replace(turns[-1], reference=final_scope.text(node.values["reference"]))
         description = scope.text(node.values.get("description"))
         if self.choices.judge_all:
-            checks += tuple(self.expectations.optional(name, node.span) for name in JUDGE_ALL)
-            checks += (self.expectations.optional("rubric", node.span, criteria=description),) if description else ()
+            checks += self._judge_all_checks(node, description)
+
         given = trace or self._given(node, scope)
-        target = None if given or "trace" in node.values else self._target(node, scope)
-        names = tuple(b.check.check_name for t in turns for b in t.always + t.checks if not b.warning)
-        names += tuple(bound.check.check_name for bound in checks if not bound.warning)
-        names += tuple("simulate" for turn in turns if turn.simulation)  # Reaching the goal is a check.
-        if problems.errors == errors and not node.damaged and not self.file_damaged:
-            self._refuse_pointless(node, turns, names, problems)
-        repeat, must_pass = self._repeats(node, problems)
-        first = next((turn.simulation.goal if turn.simulation else str(turn.message) for turn in turns), "")
-        first = first or (given.exchange.reply.answer if given and given.exchange else "")
+        target = None
+        if not given and "trace" not in node.values:
+            target = self._target(node, scope)
+
+        check_names = _names_of_checks_that_can_fail(turns, checks)
+        if problems.errors == errors_before and not node.damaged and not self.file_damaged:
+            case_rules.report_pointless_case(node, turns, check_names, problems)
+
+        repeat, must_pass = self._repeat_and_must_pass(node, problems)
+        name_node = node.values.get("name")
         info = replace(
-            self.file,
-            name=" ".join(scope.text(node.values.get("name")).split()) or brief(first) or "unnamed",
+            self.file_info,
+            name=" ".join(scope.text(name_node).split()) or _default_name(turns, given),
             line=node.line,
             description=description,
             chatflow=target.agent.id if target else "",
-            tags=tuple(dict.fromkeys(filter(None, map(scope.text, self.spec.each("tags") + node.each("tags"))))),
-            checks=names,
+            tags=self._tags(node, scope),
+            checks=check_names,
             repeat=repeat,
             must_pass=must_pass,
-            named_by_content=getattr(node.values.get("name"), "templated", True),
+            named_by_content=not isinstance(name_node, Scalar) or name_node.templated,
         )
-        again = self._again(node, scope) if any(turn.saves for turn in turns) else None
-        skip, known_issue = (self._reason(node, key, scope) for key in ("skip", "known_issue"))
-        return Case(info, tuple(turns), checks, target, given, skip, known_issue, again)
+        saves_values = any(turn.saves for turn in turns)
+        return Case(
+            info=info,
+            turns=tuple(turns),
+            checks=checks,
+            target=target,
+            given=given,
+            skip=self._reason(node, "skip", scope),
+            known_issue=self._reason(node, "known_issue", scope),
+            with_saved=partial(self._compile_with_saved, node, scope) if saves_values else None,
+        )
 
-    def _again(self, node: Map, scope: Scope) -> Callable[[Mapping[str, Any]], Case]:
-        def with_saved(saved: Mapping[str, Any]) -> Case:
-            own, fresh = replace(self, expectations=replace(self.expectations)), Problems()
-            case = own.compile(node, replace(scope, problems=fresh, usage=Usage()), saved=saved)
-            fresh.settle()
-            return case
+    def _compile_with_saved(self, node: Map, scope: Scope, saved: Mapping[str, Any]) -> Case:
+        """Raises Refused when a saved value does not suit the place where it is used."""
+        # Cases run side by side, so each needs its own counters.
+        compiler = replace(self, expectations=replace(self.expectations))
+        problems = Problems()
+        case = compiler.compile(node, replace(scope, problems=problems, usage=Usage()), saved=saved)
+        problems.settle()
+        return case
 
-        return with_saved
+    def _turns(self, node: Map, scope: Scope, saved: Mapping[str, Any]) -> tuple[list[Turn], Scope]:
+        """The turns, and the variables as they stand after the last one."""
+        turn_nodes = [node]
+        if "turns" in node.values:
+            turn_nodes = [turn for turn in node.each("turns") if isinstance(turn, Map)]
+        calls_agent = not case_rules.offline_keys(node)
+        turns = []
+        for turn_node in turn_nodes:
+            case_rules.report_misplaced_turn_keys(turn_node, scope.problems, needs_action=calls_agent)
+            turn = compile_turn(turn_node, scope, self.expectations, always=self.spec.values.get("always"))
+            turns.append(turn)
+            scope = scope.adding({save.name: saved.get(save.name, _UNSAVED_VALUE) for save in turn.saves})
+        return turns, scope
 
-    def _inherited(self, node: Map, key: str) -> Node | None:
+    def _judge_all_checks(self, node: Map, description: str) -> tuple[BoundCheck, ...]:
+        checks = [self.expectations.optional(name, node.span) for name in JUDGE_ALL]
+        if description:
+            checks.append(self.expectations.optional("rubric", node.span, criteria=description))
+        return tuple(checks)
+
+    def _inherited_node(self, node: Map, key: str) -> Node | None:
+        """What the case says under this key, or else what its file says."""
         return node.values.get(key) or self.spec.values.get(key)
 
-    def _number(self, node: Map, key: str) -> float | None:
-        value = self._inherited(node, key)
-        return float(value.text.replace(",", ".")) if isinstance(value, Scalar) else None
+    def _inherited_value(self, node: Map, key: str) -> Any:
+        """The same, as the number or flag that the schema made of it."""
+        return node.validated(key, default=self.spec.validated(key))
+
+    def _tags(self, node: Map, scope: Scope) -> tuple[str, ...]:
+        tags = [scope.text(tag) for tag in self.spec.each("tags") + node.each("tags")]
+        return tuple(tag for tag in dict.fromkeys(tags) if tag)
 
     def _reason(self, node: Map, key: str, scope: Scope) -> str:
-        value = self._inherited(node, key)
-        if value is None:
-            return ""
-        text = scope.text(value).strip()
-        return "" if text.lower() in ("false", "no", "n", "off", "0", "-", "none", "n/a") else text
+        reason = scope.text(self._inherited_node(node, key)).strip()
+        return "" if reason.lower() in _NO_REASON else reason
 
-    def _repeats(self, node: Map, problems: Problems) -> tuple[int, int]:
-        written = int(self._number(node, "repeat") or self.choices.repeat or 1)
-        needed = int(self._number(node, "must_pass") or written)
-        if needed > written and (at := self._inherited(node, "must_pass")) and not node.damaged:
-            problems.add(
-                f"{needed} attempts must pass, but only {written} are made", f"set repeat: {needed} or more", at.span
-            )
-        repeat = self.choices.repeat or written
-        return repeat, -(-needed * repeat // written)
-
-    def _refuse_misplaced(self, node: Map, problems: Problems) -> None:
-        for owner in (node, *node.each("turns")):
-            if isinstance(owner, Map):
-                refuse_swallowed(owner, problems)
-        offline = [key for key in ("given", "trace") if key in node.values]
-        if offline:
-            for key in (key for key in (*_NEEDS_AGENT, *offline[1:]) if key in node.values):
-                message = f'"{key}" cannot stand beside "{offline[0]}", which calls no agent'
-                problems.add(message, "remove one of them", node.keys[key].span)
-        elif "turns" in node.values:
-            for key in (key for key in _TURN_ONLY if key in node.values):
-                problems.add(f'"{key}" cannot stand beside "turns"', "move it into a turn", node.keys[key].span)
-
-    def _refuse_pointless(self, node: Map, turns: list[Turn], names: tuple[str, ...], problems: Problems) -> None:
-        if not names:
-            remedy = "add `expect:` with a check that can fail, such as `- contains: …`"
-            if node.span.cell:
-                remedy = "fill a check's column, such as `contains`; for the reference, add a column `correct` with yes"
-            problems.add("this case has no check, so it could never fail", remedy, node.span)
-        elif turns and turns[0].message.decision:
-            problems.add(
-                "nothing has paused yet, so there is nothing to answer", "put a turn with a prompt first", turns[0].span
-            )
-
-    def _turn(self, node: Map, scope: Scope, offline: bool) -> Turn:
-        actions, problems = [key for key in ACTIONS if key in node.values], scope.problems
-        if len(actions) > 1:
-            message = f'"{actions[0]}" and "{actions[1]}" are in one turn'
-            problems.add(message, 'list them under "turns:", each starting with "- "', node.keys[actions[1]].span)
-        elif not actions and not offline and not node.damaged:
-            problems.add(
-                "there is nothing to send here", f'add {listing(ACTIONS, "or")}; is there a "-" too many?', node.span
-            )
-        for key in ("attach", "interrupt"):
-            if key in node.values and actions and actions[0] not in ("prompt", "form"):
-                problems.add(
-                    f'"{key}" cannot stand beside "{actions[0]}"', "put it beside a prompt", node.keys[key].span
-                )
-        return Turn(
-            self._message(node, scope),
-            node.span,
-            self.expectations.compile(self.spec.values.get("always"), scope),
-            self.expectations.compile(node.values.get("expect"), scope),
-            scope.text(node.values.get("reference")) or None,
-            tuple(self._saves(node, scope)),
-            self._simulation(node, scope),
-        )
-
-    def _message(self, node: Map, scope: Scope) -> Message:
-        for key, decision in (("approve", "proceed"), ("reject", "reject")):
-            if key in node.values:
-                return Message(decision=decision, feedback=scope.text(node.mapping(key).get("feedback")))
-        files = tuple(self._attachments(node, scope))
-        interrupt = bool(getattr(node.values.get("interrupt"), "flag", False))
-        if "form" in node.values:
-            return Message(form=as_data(scope.fill(node.values["form"])), attach=files, interrupt=interrupt)
-        prompt = scope.text(node.values.get("prompt"))
-        if "prompt" in node.values and not prompt.strip():
-            scope.problems.add(f"the prompt is empty{scope.row}", "fill in its variable", node.values["prompt"].span)
-        return Message(prompt, attach=files, interrupt=interrupt)
-
-    def _attachments(self, node: Map, scope: Scope) -> Iterator[Path]:
-        for item in node.each("attach"):
-            with reporting(scope.problems, item):
-                path = self.expectations.folder.file(scope.text(item), item.span)
-                if path.stat().st_size > limits.ATTACHMENT_BYTES:
-                    raise Invalid(
-                        f"this file is larger than {limits.ATTACHMENT_BYTES // limits.MB} MB", "attach a smaller one"
-                    )
-                if not os.access(path, os.R_OK):
-                    raise Invalid("this file cannot be read", "check its permissions")
-                yield path
-
-    def _saves(self, node: Map, scope: Scope) -> Iterator[Save]:
-        for name, how in node.mapping("save").items():
-            pattern = None
-            if isinstance(how, Map):
-                with reporting(scope.problems, how.values.get("matches", how)):
-                    pattern = Pattern(scope.text(how.values["matches"])) if "matches" in how.values else None
-                yield Save(name, how.span, pattern, scope.text(how.values.get("json")))
-
-    def _simulation(self, node: Map, scope: Scope) -> Simulation | None:
-        if not isinstance(simulation := node.values.get("simulate"), Map):
-            return None
-        persona = scope.text(simulation.values.get("persona")) or Simulation.persona
-        return Simulation(
-            scope.text(simulation.values.get("goal")), persona, int(float(simulation.text("max_turns", "5")))
-        )
-
-    def _history(self, node: Map, scope: Scope) -> tuple[tuple[str, str], ...]:
-        entries = (entry for entry in node.each("history") if isinstance(entry, Map))
-        return tuple((who, scope.text(said)) for entry in entries for who, said in entry.values.items())
+    def _repeat_and_must_pass(self, node: Map, problems: Problems) -> tuple[int, int]:
+        written_repeat = self._inherited_value(node, "repeat") or self.choices.repeat or 1
+        written_must_pass = self._inherited_value(node, "must_pass") or written_repeat
+        must_pass_node = self._inherited_node(node, "must_pass")
+        if must_pass_node and written_must_pass > written_repeat and not node.damaged:
+            message = f"{written_must_pass} attempts must pass, but only {written_repeat} are made"
+            problems.add(message, f"set repeat: {written_must_pass} or more", must_pass_node.span)
+        # --repeat keeps the share that must pass. Rounding down would make a case easier to pass.
+        repeat = self.choices.repeat or written_repeat
+        must_pass = math.ceil(written_must_pass * repeat / written_repeat)
+        return repeat, must_pass
 
     def _given(self, node: Map, scope: Scope) -> Given | None:
-        if not isinstance(given := node.values.get("given"), Map):
+        given = node.values.get("given")
+        if not isinstance(given, Map):
             return None
         sources = None
         if "sources" in given.values:
-            filled = Map(given.place)
-            filled.put(given.keys["sources"], scope.fill(given.values["sources"]))
-            sources = tuple(map(scope.text, filled.each("sources")))
+            filled = scope.fill(given.values["sources"])
+            items = filled.items if isinstance(filled, Seq) else [filled]
+            sources = tuple(scope.text(item) for item in items)
         reply = Reply(scope.text(given.values.get("answer")), hidden=_GIVEN_HIDES, sources=sources)
-        return Given(Exchange("", reply), exchanges_of(self._history(node, scope)))
+        return Given(Exchange("", reply), earlier=exchanges_of(_history(node, scope)))
 
     def _target(self, node: Map, scope: Scope) -> Target:
-        chatflow, at = AgentRef(""), self._inherited(node, "chatflow")
-        with reporting(scope.problems, at or node):
-            if self.choices.chatflow or at:
-                chatflow = self.settings.chatflow(self.choices.chatflow or scope.text(at))
-            elif self.choices.needs_chatflow or not node.span.cell:
-                self._refuse_no_chatflow(node, scope.problems)
-        override = self._inherited(node, "override")
+        return Target(
+            agent=self._agent(node, scope),
+            streaming=self._streaming(node),
+            timeout=self.choices.timeout or self._inherited_value(node, "timeout") or self.settings.timeout,
+            override=self._override(node, scope),
+            history=_history(node, scope),
+        )
+
+    def _agent(self, node: Map, scope: Scope) -> AgentRef:
+        """Its id is empty when none is named, or when the name is wrong."""
+        chatflow_node = self._inherited_node(node, "chatflow")
+        if self.choices.chatflow or chatflow_node:
+            with reporting(scope.problems, chatflow_node or node):
+                return self.settings.chatflow(self.choices.chatflow or scope.text(chatflow_node))
+        elif self.choices.needs_chatflow or not node.span.cell:
+            self._report_no_chatflow(node, scope.problems)
+        return AgentRef("")
+
+    def _report_no_chatflow(self, node: Map, problems: Problems) -> None:
+        is_row = bool(node.span.cell)
+        if is_row and "chatflow" in node.keys:
+            remedy = "fill the cell in, or pass --chatflow ID"
+            problems.add("this row names no chatflow", remedy, node.keys["chatflow"].span)
+        elif not node.damaged and not self.file_damaged:
+            missing = "a column `chatflow`" if is_row else "`chatflow: ID` at the top of the file"
+            remedy = f"add {missing}, or pass --chatflow ID"
+            problems.add("no chatflow is named, so there is no agent to ask", remedy, self.spec.span)
+
+    def _streaming(self, node: Map) -> bool:
+        if self.choices.streaming is not None:
+            return self.choices.streaming
+        written: bool | None = self._inherited_value(node, "streaming")
+        return self.settings.streaming if written is None else written
+
+    def _override(self, node: Map, scope: Scope) -> dict[str, Any] | None:
+        override = self._inherited_node(node, "override")
+        if override is None:
+            return None
         if isinstance(override, Map) and "sessionId" in override.values:
             remedy = "remove it: cases would share one memory"
             scope.problems.add('"override" may not set "sessionId"', remedy, override.keys["sessionId"].span)
-        written = self._inherited(node, "streaming")
-        streaming = (self.choices.streaming, getattr(written, "flag", None), self.settings.streaming)
-        return Target(
-            chatflow,
-            next(choice for choice in streaming if choice is not None),
-            self.choices.timeout or self._number(node, "timeout") or self.settings.timeout,
-            as_data(scope.fill(override)) if override else None,
-            self._history(node, scope),
-        )
-
-    def _refuse_no_chatflow(self, node: Map, problems: Problems) -> None:
-        if node.span.cell and "chatflow" in node.keys:
-            problems.add(
-                "this row names no chatflow", "fill the cell in, or pass --chatflow ID", node.keys["chatflow"].span
-            )
-        elif not node.damaged and not self.file_damaged:
-            where = "a column `chatflow`" if node.span.cell else "`chatflow: ID` at the top of the file"
-            problems.add(
-                "no chatflow is named, so there is no agent to ask",
-                f"add {where}, or pass --chatflow ID",
-                self.spec.span,
-            )
+        data: dict[str, Any] = as_data(scope.fill(override))
+        return data
 
 
-def refuse_swallowed(owner: Map, problems: Problems) -> None:
-    """Free-form data would take a key that is indented too far without a word."""
-    for holder in ("vars", "form", "override", "each"):
-        for inner in owner.each(holder) if holder in owner.values else ():
-            for key in ("expect", "turns", "always", "cases"):
-                if isinstance(inner, Map) and key in inner.values:
-                    message = f'"{key}" is indented under "{holder}", where it would be ignored'
-                    problems.add(message, f'reduce its indent to line up with "{holder}"', inner.keys[key].span)
+def _names_of_checks_that_can_fail(turns: Sequence[Turn], case_checks: Sequence[BoundCheck]) -> tuple[str, ...]:
+    checks: list[BoundCheck] = []
+    for turn in turns:
+        checks += turn.always + turn.checks
+    checks += case_checks
+    names = [bound.check.check_name for bound in checks if not bound.warning]
+    names += ["simulate" for turn in turns if turn.simulation]  # Reaching the goal is a check.
+    return tuple(names)
+
+
+def _default_name(turns: Sequence[Turn], given: Given | None) -> str:
+    """The start of the first message, or else of the given answer."""
+    text = ""
+    if turns:
+        first = turns[0]
+        text = first.simulation.goal if first.simulation else str(first.message)
+    if not text and given and given.exchange:
+        text = given.exchange.reply.answer
+    return brief(text) or "unnamed"
+
+
+def _history(node: Map, scope: Scope) -> tuple[tuple[str, str], ...]:
+    messages = []
+    for entry in node.each("history"):
+        if isinstance(entry, Map):
+            for speaker, said in entry.values.items():
+                messages.append((speaker, scope.text(said)))
+    return tuple(messages)
 
 
 def exchanges_of(history: tuple[tuple[str, str], ...]) -> tuple[Exchange, ...]:
     """Earlier messages as prompts with their answers."""
-    pairs: list[list[str]] = []
-    for who, text in history:
-        if who == "user" or not pairs or pairs[-1][1]:
-            pairs.append(["", ""])
-        pairs[-1][who != "user"] = text
-    return tuple(Exchange(prompt, Reply(answer)) for prompt, answer in pairs)
+    exchanges: list[Exchange] = []
+    for speaker, text in history:
+        if speaker == "user":
+            exchanges.append(Exchange(text, Reply("")))
+        elif exchanges and not exchanges[-1].reply.answer:
+            exchanges[-1] = replace(exchanges[-1], reply=Reply(text))
+        else:
+            exchanges.append(Exchange("", Reply(text)))
+    return tuple(exchanges)

@@ -11,57 +11,88 @@ from openpyxl.utils.escape import unescape
 REGIONAL_DATES = {"mm-dd-yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd hh:mm"}
 _TOKEN = re.compile(r'"[^"]*"|\\.|[_*].|\[[^]]*\]|AM/PM|General|y+|m+|d+|h+|s+|E[+-]0+|.', re.I | re.S)
 _DIGITS = ("0", "#", "?")
+_DATE_PART = re.compile(r"y+|m+|d+|h+|s+|\[[hms]+\]")
+_SECONDS_IN = {"h": 3600, "m": 60, "s": 1}
 
 
 def displayed(value: Any, number_format: str) -> str:
-    """Raises ValueError for a format that cannot be reproduced."""
+    """The text that Excel shows for a value. Raises ValueError for a format that cannot be reproduced."""
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, str):
         return unescape(value)
+    sections = _sections(REGIONAL_DATES.get(number_format, number_format))
+    if not isinstance(value, int | float):
+        return _date_or_time(value, sections[0]).strip()
+    magnitude = Decimal(f"{abs(value):.15g}")  # Excel keeps 15 digits.
+    if value < 0 and len(sections) > 1:
+        return _number(magnitude, sections[1]).strip()
+    if value == 0 and len(sections) > 2:
+        return _number(magnitude, sections[2]).strip()
+    sign = "-" if value < 0 else ""
+    return (sign + _number(magnitude, sections[0])).strip()
+
+
+def _sections(number_format: str) -> list[list[str]]:
+    """The tokens of the format for positive numbers, and then of those for negative ones and zero, if it has them."""
     sections: list[list[str]] = [[]]
-    for token in _TOKEN.findall(REGIONAL_DATES.get(number_format, number_format)):
+    for token in _TOKEN.findall(number_format):
         if token == ";":
             sections.append([])
-        elif re.match(r"\[[<>=]", token):
-            raise ValueError(number_format)
+        elif token.startswith(("[<", "[>", "[=")):
+            raise ValueError("conditions")
         else:
             sections[-1].append(token)
-    if not isinstance(value, int | float):
-        return _moment(value, sections[0]).strip()
-    index = 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
-    return ("-" * (value < 0 and not index) + _number(Decimal(f"{abs(value):.15g}"), sections[index])).strip()
+    return sections
 
 
 def _literal(token: str) -> str:
-    if token[0] == "[":
-        return token[2:-1].partition("-")[0] if token.startswith("[$") else ""
-    return token[1:-1] if token[0] == '"' else token[1:] if token[0] == "\\" else "" if token[0] in "_*" else token
+    """What a token shows that is no part of the value."""
+    if token.startswith("[$"):  # A currency and its region, such as [$€-407].
+        return token[2:-1].partition("-")[0]
+    if token.startswith(("[", "_", "*")):  # A colour, or padding.
+        return ""
+    if token.startswith('"'):
+        return token[1:-1]
+    return token.removeprefix("\\")
+
+
+def _literals(tokens: list[str]) -> str:
+    return "".join(_literal(token) for token in tokens)
 
 
 def _number(value: Decimal, tokens: list[str]) -> str:
-    places = [index for index, token in enumerate(tokens) if token in _DIGITS]
-    if not places:
+    digit_positions = [position for position, token in enumerate(tokens) if token in _DIGITS]
+    if not digit_positions:
         return "".join(f"{value:f}" if token.lower() in ("general", "@") else _literal(token) for token in tokens)
-    before, body, after = tokens[: places[0]], tokens[places[0] : places[-1] + 1], tokens[places[-1] + 1 :]
-    if before[-1:] == ["."]:
-        body.insert(0, before.pop())
-    if "/" in body or after[:1] == [","]:
+    prefix = tokens[: digit_positions[0]]
+    mask = tokens[digit_positions[0] : digit_positions[-1] + 1]
+    suffix = tokens[digit_positions[-1] + 1 :]
+    if prefix and prefix[-1] == ".":  # As in .00
+        mask.insert(0, prefix.pop())
+    if "/" in mask or (suffix and suffix[0] == ","):
         raise ValueError("fractions and scaled numbers")
-    point = body.index(".") if "." in body else len(body)
-    whole_mask, decimals = body[:point], [token for token in body[point:] if token in _DIGITS]
     value *= 100 ** tokens.count("%")
-    if after and re.fullmatch(r"E[+-]0+", after[0], re.I):
+    exponent_text = ""
+    if suffix and re.fullmatch(r"E[+-]0+", suffix[0], re.IGNORECASE):
+        width = len(suffix.pop(0)) - 1
         exponent = value.adjusted() if value else 0
-        value, after[0] = value.scaleb(-exponent), f'"E{exponent:+0{len(after[0]) - 1}d}"'
+        exponent_text = f"E{exponent:+0{width}d}"
+        value = value.scaleb(-exponent)
+    return _literals(prefix) + _digits(value, mask) + exponent_text + _literals(suffix)
+
+
+def _digits(value: Decimal, mask: list[str]) -> str:
+    """A number laid into a mask such as #,##0.00."""
+    point = mask.index(".") if "." in mask else len(mask)
+    whole_mask = mask[:point]
+    decimals = [token for token in mask[point:] if token in _DIGITS]
     rounded = value.quantize(Decimal(1).scaleb(-len(decimals)), ROUND_HALF_UP, Context(prec=400))
     whole, _, fraction = f"{rounded:f}".partition(".")
-    whole, fraction = (
-        whole.lstrip("0").zfill(whole_mask.count("0")),
-        fraction.rstrip("0").ljust(decimals.count("0"), "0"),
-    )
+    whole = whole.lstrip("0").zfill(whole_mask.count("0"))
     whole = re.sub(r"(?<=\d)(?=(\d{3})+$)", ",", whole) if "," in whole_mask else _masked(whole, whole_mask)
-    return "".join([*map(_literal, before), whole, "." * ("." in body), fraction, *map(_literal, after)])
+    fraction = fraction.rstrip("0").ljust(decimals.count("0"), "0")
+    return f"{whole}.{fraction}" if "." in mask else whole
 
 
 def _masked(digits: str, mask: list[str]) -> str:
@@ -69,43 +100,64 @@ def _masked(digits: str, mask: list[str]) -> str:
     shown = ""
     for token in reversed(mask):
         if token in _DIGITS:
-            digits, shown = digits[:-1], digits[-1:] + shown
+            shown = digits[-1:] + shown
+            digits = digits[:-1]
         else:
             shown = _literal(token) + shown
     return digits + shown
 
 
-def _moment(value: Any, tokens: list[str]) -> str:
+def _date_or_time(value: Any, tokens: list[str]) -> str:
+    moment = _as_datetime(value)
     elapsed = value if isinstance(value, dt.timedelta) else dt.timedelta()
-    if isinstance(value, dt.timedelta):
-        value = dt.datetime(1900, 1, 1) + value
-    elif isinstance(value, dt.time):
-        value = dt.datetime.combine(dt.date(1900, 1, 1), value)
-    elif not isinstance(value, dt.datetime):
-        value = dt.datetime.combine(value, dt.time())
     codes = [token.lower() for token in tokens]
-    parts = [index for index, code in enumerate(codes) if re.fullmatch(r"y+|m+|d+|h+|s+|\[[hms]+\]", code)]
-    if not parts:
-        return str(value).removesuffix(" 00:00:00")
-    shown = [
-        ("AM" if value.hour < 12 else "PM") if code == "am/pm" else _literal(t)
-        for code, t in zip(codes, tokens, strict=True)
-    ]
-    for order, index in enumerate(parts):
-        code, size = codes[index].strip("[]")[0], len(codes[index].strip("[]"))
-        after_hours = order > 0 and "h" in codes[parts[order - 1]]
-        minutes = (
-            code == "m" and size < 3 and (after_hours or "s" in "".join(codes[i] for i in parts[order + 1 : order + 2]))
-        )
-        if codes[index][0] == "[":
-            shown[index] = str(int(elapsed.total_seconds()) // {"h": 3600, "m": 60, "s": 1}[code]).zfill(size)
-        elif code == "y":
-            shown[index] = f"{value.year:04}"[0 if size > 2 else 2 :]
-        elif size > 2 and code in "md":
-            word = calendar.month_name[value.month] if code == "m" else calendar.day_name[value.weekday()]
-            shown[index] = word[:3] if size == 3 else word
+    positions = [position for position, code in enumerate(codes) if _DATE_PART.fullmatch(code)]
+    if not positions:
+        return str(moment).removesuffix(" 00:00:00")
+    shown = [_literal(token) for token in tokens]
+    for position, code in enumerate(codes):
+        if code == "am/pm":
+            shown[position] = "AM" if moment.hour < 12 else "PM"
+    parts = [codes[position] for position in positions]
+    for order, position in enumerate(positions):
+        code = parts[order]
+        if code.startswith("["):  # All the hours, minutes or seconds of a duration, as in [h].
+            letters = code.strip("[]")
+            shown[position] = str(int(elapsed.total_seconds()) // _SECONDS_IN[letters[0]]).zfill(len(letters))
+        elif _means_minutes(parts, order):
+            shown[position] = str(moment.minute).zfill(len(code))
         else:
-            hour = (value.hour % 12 or 12) if "am/pm" in codes else value.hour
-            number = {"m": value.minute if minutes else value.month, "d": value.day, "h": hour, "s": value.second}[code]
-            shown[index] = str(number).zfill(size)
+            shown[position] = _date_part(moment, code, twelve_hours="am/pm" in codes)
     return "".join(shown)
+
+
+def _as_datetime(value: dt.timedelta | dt.time | dt.date) -> dt.datetime:
+    if isinstance(value, dt.datetime):
+        return value
+    if isinstance(value, dt.timedelta):
+        return dt.datetime(1900, 1, 1) + value
+    if isinstance(value, dt.time):
+        return dt.datetime.combine(dt.date(1900, 1, 1), value)
+    return dt.datetime.combine(value, dt.time())
+
+
+def _means_minutes(parts: list[str], order: int) -> bool:
+    """`m` and `mm` are minutes after hours or before seconds, and the month elsewhere."""
+    after_hours = order > 0 and "h" in parts[order - 1]
+    before_seconds = order + 1 < len(parts) and "s" in parts[order + 1]
+    return parts[order] in ("m", "mm") and (after_hours or before_seconds)
+
+
+def _date_part(moment: dt.datetime, code: str, twelve_hours: bool) -> str:
+    letter = code[0]
+    if letter == "y":
+        year = f"{moment.year:04}"
+        return year if len(code) > 2 else year[2:]
+    if letter in "md" and len(code) > 2:
+        name = calendar.month_name[moment.month] if letter == "m" else calendar.day_name[moment.weekday()]
+        return name[:3] if len(code) == 3 else name
+    hour = moment.hour
+    if twelve_hours:
+        hour = hour % 12 or 12
+    numbers = {"m": moment.month, "d": moment.day, "h": hour, "s": moment.second}
+    return str(numbers[letter]).zfill(len(code))

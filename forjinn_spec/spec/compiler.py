@@ -1,10 +1,12 @@
-"""Compiling one spec file into its cases."""
+"""Compiling one spec file into its cases.
+
+A case's digest says whether it is still the same case, for --resume and for merging shards. Stored runs hold these
+digests, so what goes into one must stay as it is.
+"""
 
 import hashlib
 import os
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -14,167 +16,191 @@ from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.files import read_bytes, read_text, shown
 from forjinn_spec.results import CaseInfo
-from forjinn_spec.spec.cases import CaseCompiler, Choices, refuse_swallowed, reporting
-from forjinn_spec.spec.conform import Reader
+from forjinn_spec.spec.case_rules import report_keys_inside_data
+from forjinn_spec.spec.cases import CaseCompiler, Choices
 from forjinn_spec.spec.expectations import Expectations
 from forjinn_spec.spec.file_access import Folder
+from forjinn_spec.spec.naming import CompiledCase, with_unique_names
 from forjinn_spec.spec.plan import Case, Given
+from forjinn_spec.spec.reporting import reporting
+from forjinn_spec.spec.rows import DataRow, read_rows
 from forjinn_spec.spec.schema import SPEC
 from forjinn_spec.spec.settings import Settings
+from forjinn_spec.spec.table_spec import spec_of_table
 from forjinn_spec.spec.templates import Scope, Usage, variables_in
-from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_text, scalars
+from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_text, has_template
+from forjinn_spec.spec.validation import Validator
 from forjinn_spec.spec.yaml_tree import parse_yaml
-from forjinn_spec.text import brief, fingerprint
+from forjinn_spec.text import fingerprint
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
-OTHER_SHEETS = (".xls", ".ods", ".numbers")
+UNREADABLE_TABLE_SUFFIXES = (".xls", ".ods", ".numbers")
+_MOST_ERRORS_FOR_ONE_CASE = 200
+_SPEC_VALIDATOR = Validator(SPEC)
 
 
 @dataclass
 class Compiler:
+    """The compiler for the spec files of one run."""
+
     settings: Settings
     catalog: Catalog
     choices: Choices
     read_trace: Callable[[Path], Given]
-    usage: Usage = field(default_factory=Usage)
-    made: int = 0
-    contents: dict[Path, str] = field(default_factory=dict)
+    usage: Usage = field(default_factory=Usage)  # What the templates of all the files have used.
+    _case_count: int = 0
+    _file_hashes: dict[Path, str] = field(default_factory=dict)
 
     def file(
         self, path: Path, identity: str, folder: Folder, problems: Problems, text: str | None = None
     ) -> list[Case]:
-        """The file's cases. `text` stands in for what is on disk."""
-        spec = self._tree(path, problems, text)
+        """The file's cases. `identity` is the file's name in results, and `text` stands in for what is on disk."""
+        spec = self._read_spec(path, problems, text)
         if spec is None:
             return []
-        keys = len(spec.values)
-        Reader(problems, check_names=self.catalog).conform(spec, SPEC, "a spec")
-        refuse_swallowed(spec, problems)
+        keys_before_validation = len(spec.values)
+        _SPEC_VALIDATOR.validate(spec, "a spec", problems, check_names=self.catalog)
+        report_keys_inside_data(spec, problems)
+
         own_sets = {name: (node, folder) for name, node in spec.mapping("check_sets").items()}
-        expectations = Expectations(self.catalog, folder, {**self.settings.check_sets, **own_sets})
-        info = CaseInfo(identity, "", suite=spec.text("name") or path.stem, digest=self._shared_digest(spec))
-        compiler = CaseCompiler(spec, info, self.settings, self.choices, expectations, len(spec.values) < keys)
-        scope = Scope(problems, {**self.settings.variables, **spec.mapping("vars")}, self.usage)
-        made: list[tuple[Case, Map]] = []
+        expectations = Expectations(self.catalog, folder, sets={**self.settings.check_sets, **own_sets})
+        case_compiler = CaseCompiler(
+            spec=spec,
+            file_info=CaseInfo(identity, "", suite=spec.text("name") or path.stem, digest=self._file_digest(spec)),
+            settings=self.settings,
+            choices=self.choices,
+            expectations=expectations,
+            file_damaged=len(spec.values) < keys_before_validation,
+        )
+        file_scope = Scope(problems, {**self.settings.variables, **spec.mapping("vars")}, self.usage)
+        compiled = []
         for node in spec.each("cases"):
             if isinstance(node, Map):
-                inner = scope.adding(node.mapping("vars")).adding(self.choices.variables)
-                made += ((case, node) for case in self._expand(node, inner, compiler))
-        for node, home in expectations.sets.values():
-            if not any(scalar.templated for scalar in scalars(node)):
-                replace(expectations, folder=home).compile(node, scope)
-        return list(_named_apart(made, problems))
+                case_scope = file_scope.adding(node.mapping("vars")).adding(self.choices.variables)
+                for case in self._expand(node, case_scope, case_compiler):
+                    compiled.append(CompiledCase(case, node))
+        _validate_sets(expectations, file_scope)
+        return with_unique_names(compiled, problems)
 
-    def _shared_digest(self, spec: Map) -> str:
-        """Of what the file, the settings and the flags add to every case."""
-        sets = {name: node for name, (node, _) in self.settings.check_sets.items()}
-        parts = ({key: node for key, node in spec.values.items() if key != "cases"}, sets, self.settings.variables)
-        texts = [{key: as_text(node) for key, node in part.items()} for part in parts]
-        return _digest(repr((texts, self.choices.variables, self.choices.judge_all, self.choices.repeat)))
-
-    def _content_of(self, file: Path) -> str:
-        if file not in self.contents:
-            self.contents[file] = ""
-            with suppress(Refused):  # The case has reported it already.
-                self.contents[file] = hashlib.sha256(read_bytes(file, limits.ATTACHMENT_BYTES)).hexdigest()
-        return self.contents[file]
-
-    def _tree(self, path: Path, problems: Problems, text: str | None) -> Map | None:
-        errors = problems.errors
+    def _read_spec(self, path: Path, problems: Problems, text: str | None) -> Map | None:
+        errors_before = problems.errors
+        suffix = path.suffix.lower()
         tree: Node | None
-        if path.suffix.lower() in TABLE_SUFFIXES:
-            from forjinn_spec.spec.table_spec import spec_of_table
-
+        if suffix in TABLE_SUFFIXES:
             tree = spec_of_table(path, self.catalog, problems)
-        elif path.suffix.lower() in (*OTHER_SHEETS, ".docx"):
+        elif suffix in (*UNREADABLE_TABLE_SUFFIXES, ".docx"):
             raise refuse("this kind of file cannot be read", "save it as .xlsx or .csv", Span(shown(path)))
         else:
-            text = read_text(path, limits.SPEC_BYTES, problems) if text is None else text
+            if text is None:
+                text = read_text(path, limits.SPEC_BYTES, problems)
             tree = parse_yaml(text, shown(path), problems)
-        if not isinstance(tree, Map) and problems.errors == errors:
-            what = "empty" if tree is None else "a list" if isinstance(tree, Seq) else "plain text"
-            remedy = 'a spec starts with "chatflow: ID", and lists its cases under "cases:"'
-            problems.add(f"this file is {what}, not a spec", remedy, tree.span if tree else Span(shown(path), 1, 1))
-        return tree if isinstance(tree, Map) else None
+        if isinstance(tree, Map):
+            return tree
+        if problems.errors == errors_before:
+            _report_not_a_spec(tree, path, problems)
+        return None
 
-    def _expand(self, node: Map, scope: Scope, compiler: CaseCompiler) -> Iterator[Case]:
+    def _expand(self, node: Map, scope: Scope, case_compiler: CaseCompiler) -> Iterator[Case]:
         """One case for each row and each trace."""
-        folder, errors = compiler.expectations.folder, scope.problems.errors
-        content = hashlib.sha256(repr(as_text(node)).encode("utf-8", "replace"))
-        for place, row in self._rows(node, scope, folder):
-            inner = scope.adding(row, place)
-            for path, trace in self._traces(node, inner, folder):
-                self.made += 1
-                if self.made > limits.CASES:
-                    raise refuse(f"there are more than {limits.CASES:,} cases", "run them in parts", node.span)
+        folder = case_compiler.expectations.folder
+        errors_before = scope.problems.errors
+        node_hash = hashlib.sha256(_bytes_to_hash(as_text(node)))
+        for where, row in _rows(node, scope, folder):
+            row_scope = scope.adding(row, where)
+            for trace_path, trace in self._traces(node, row_scope, folder):
+                self._count_case(node)
                 folder.opened.clear()
-                case = compiler.compile(node, inner, trace)
-                inputs = [repr(trace)] * bool(trace) + [self._content_of(file) for file in folder.opened]
-                digest = content.copy()
-                digest.update(repr((row, path)).encode("utf-8", "replace"))
-                info = replace(
-                    case.info, digest=digest.hexdigest()[:12] + compiler.file.digest + _digest(*inputs) * bool(inputs)
-                )
-                if path and ("name" not in node.values or path != inner.text(node.values["trace"])):
-                    info = replace(info, name=f"{info.name} ({path})" if "name" in node.values else path)
-                    info = replace(info, named_by_content=info.named_by_content and "name" in node.values)
+                case = case_compiler.compile(node, row_scope, trace)
+
+                case_hash = node_hash.copy()
+                case_hash.update(_bytes_to_hash((row, trace_path)))
+                inputs_digest = self._inputs_digest(trace, folder.opened)
+                digest = case_hash.hexdigest()[:12] + case_compiler.file_info.digest + inputs_digest
+                info = replace(case.info, digest=digest)
+                if trace_path:
+                    info = _named_after_trace(info, node, trace_path, row_scope)
                 yield replace(case, info=info)
-            if scope.problems.errors - errors > 200:
+            if scope.problems.errors - errors_before > _MOST_ERRORS_FOR_ONE_CASE:
                 return
 
-    def _rows(self, node: Map, scope: Scope, folder: Folder) -> list[tuple[str, Mapping[str, Any]]]:
-        each = node.values.get("each")
-        if isinstance(each, Seq):
-            return [(f" for the row on line {row.line}", as_text(row)) for row in each.items]
-        if not isinstance(each, Scalar):
-            return [] if "each" in node.keys else [("", {})]
-        from forjinn_spec.spec.rows import read_rows
-
-        with reporting(scope.problems, each):
-            return read_rows(folder.file(scope.text(each), each.span), variables_in(node), scope.problems)
-        return []
-
     def _traces(self, node: Map, scope: Scope, folder: Folder) -> Iterator[tuple[str, Given | None]]:
-        if not (at := node.values.get("trace")):
+        """Each trace that the case names, with its path from the spec's folder. Naming none gives one blank entry."""
+        trace_node = node.values.get("trace")
+        if trace_node is None:
             yield "", None
             return
-        with reporting(scope.problems, at):
-            for path in folder.matching(scope.text(at), at.span):
-                with reporting(scope.problems, at):
-                    yield Path(os.path.relpath(path, folder.path.resolve())).as_posix(), self.read_trace(path)
+        with reporting(scope.problems, trace_node):
+            for path in folder.matching(scope.text(trace_node), trace_node.span):
+                relative_path = Path(os.path.relpath(path, folder.path.resolve())).as_posix()
+                with reporting(scope.problems, trace_node):
+                    yield relative_path, self.read_trace(path)
+
+    def _count_case(self, node: Map) -> None:
+        self._case_count += 1
+        if self._case_count > limits.CASES:
+            raise refuse(f"there are more than {limits.CASES:,} cases", "run them in parts", node.span)
+
+    def _file_digest(self, spec: Map) -> str:
+        """A digest of what the file, the settings and the flags add to every case."""
+        file_keys = {key: as_text(node) for key, node in spec.values.items() if key != "cases"}
+        sets = {name: as_text(node) for name, (node, _) in self.settings.check_sets.items()}
+        variables = {name: as_text(node) for name, node in self.settings.variables.items()}
+        shared = ([file_keys, sets, variables], self.choices.variables, self.choices.judge_all, self.choices.repeat)
+        return fingerprint(repr(shared), 6)
+
+    def _inputs_digest(self, trace: Given | None, files: list[Path]) -> str:
+        """A digest of the trace and the files that a case reads. It is empty when there are none."""
+        inputs = [repr(trace)] if trace else []
+        inputs += [self._file_hash(file) for file in files]
+        return fingerprint("".join(inputs), 6) if inputs else ""
+
+    def _file_hash(self, file: Path) -> str:
+        if file not in self._file_hashes:
+            try:
+                self._file_hashes[file] = hashlib.sha256(read_bytes(file, limits.ATTACHMENT_BYTES)).hexdigest()
+            except Refused:  # The case has reported it already.
+                self._file_hashes[file] = ""
+        return self._file_hashes[file]
 
 
-def _named_apart(made: list[tuple[Case, Map]], problems: Problems) -> Iterator[Case]:
-    """Names that clash get a suffix made from the case itself, so that moving rows about changes no name."""
-    typed: dict[str, Map] = {}
-    for case, node in made:
-        at = node.values.get("name")
-        if isinstance(at, Scalar) and not at.data and not (at.templated and "each" in node.values):
-            if (first := typed.setdefault(case.info.name, node)) is not node:
-                message = f'the name "{case.info.name}" is used twice, on line {first.line} and line {node.line}'
-                problems.add(message, "give each case its own name", at.span)
-    names = Counter(case.info.name for case, _ in made)
-    prompts = Counter((case.info.name, _opening(case)) for case, _ in made if names[case.info.name] > 1)
-    taken = {name for name, times in names.items() if times == 1}
-    copies: Counter[str] = Counter()
-    for case, node in made:
-        name = case.info.name
-        if names[name] == 1 or (typed.get(name) is node and "each" not in node.values):
-            yield case
-            continue
-        opening = _opening(case)
-        telling = prompts[name, opening] == 1 and opening not in ("", brief(name, 50))
-        name = base = f"{name} ({opening if telling else case.info.digest[:6]})"
-        while name in taken:
-            copies[base] += 1
-            name = f"{base} #{copies[base] + 1}"
-        taken.add(name)
-        yield replace(case, info=replace(case.info, name=name, named_by_content=case.info.named_by_content or telling))
+def _bytes_to_hash(value: Mapping[str, Any] | tuple[Any, ...]) -> bytes:
+    return repr(value).encode("utf-8", "replace")
 
 
-def _digest(*texts: str) -> str:
-    return fingerprint("".join(texts), 6)
+def _report_not_a_spec(tree: Node | None, path: Path, problems: Problems) -> None:
+    remedy = 'a spec starts with "chatflow: ID", and lists its cases under "cases:"'
+    if tree is None:
+        problems.add("this file is empty, not a spec", remedy, Span(shown(path), line=1, column=1))
+    else:
+        content = "a list" if isinstance(tree, Seq) else "plain text"
+        problems.add(f"this file is {content}, not a spec", remedy, tree.span)
 
 
-def _opening(case: Case) -> str:
-    return brief(str(case.turns[0].message), 50) if case.turns else ""
+def _validate_sets(expectations: Expectations, scope: Scope) -> None:
+    """Find mistakes even in a set that no case uses. One with templates can be validated only where it is used."""
+    for node, folder in expectations.sets.values():
+        if not has_template(node):
+            replace(expectations, folder=folder).compile(node, scope)
+
+
+def _rows(node: Map, scope: Scope, folder: Folder) -> list[DataRow]:
+    """The rows under `each`. A case without that key has one row, with no variables."""
+    if "each" not in node.keys:
+        return [DataRow("", {})]
+    each = node.values.get("each")
+    if isinstance(each, Seq):
+        return [DataRow(f" for the row on line {row.line}", as_text(row)) for row in each.items]
+    if isinstance(each, Scalar):
+        with reporting(scope.problems, each):
+            path = folder.file(scope.text(each), each.span)
+            return read_rows(path, variables_in(node), scope.problems)
+    return []
+
+
+def _named_after_trace(info: CaseInfo, node: Map, trace_path: str, scope: Scope) -> CaseInfo:
+    """The trace's path is the default name. It is added to a typed name when a pattern found the trace."""
+    if "name" not in node.values:
+        return replace(info, name=trace_path, named_by_content=False)
+    if trace_path != scope.text(node.values["trace"]):
+        return replace(info, name=f"{info.name} ({trace_path})")
+    return info

@@ -1,183 +1,192 @@
 """Compiling a list of checks."""
 
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any
 
 from forjinn_spec import limits
 from forjinn_spec.checks.base import BoundCheck, Check, Invalid
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.checks.combining import BUILT_IN_SETS, AllOf, AnyOf, Use, Warn
-from forjinn_spec.checks.options import Schema, build, is_bare, options_of, value_schema
+from forjinn_spec.checks.options import build, is_bare, options_of, value_schema
 from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.files import read_text, shown
-from forjinn_spec.spec.conform import Reader
+from forjinn_spec.spec.check_hints import hint_for_unknown_check
 from forjinn_spec.spec.file_access import Folder
-from forjinn_spec.spec.schema import KNOWN_KEYS
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.spec.templates import Scope
-from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data, from_value, scalars
+from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data, from_value, has_damaged_scalar, mark_as_data
+from forjinn_spec.spec.validation import Validator
 from forjinn_spec.spec.yaml_errors import list_in_one_text
 from forjinn_spec.spec.yaml_tree import YamlSource, parse_yaml
 from forjinn_spec.text import did_you_mean, listing
 
-_schema_of: Callable[[type], Schema] = cache(value_schema)
+_MOST_NESTING = 20
+_VALIDATORS: dict[type, Validator] = {}
+
+
+@dataclass(frozen=True)
+class _Context:
+    """Where a list of checks stands."""
+
+    scope: Scope
+    folder: Folder  # Where its paths start.
+    open_sets: tuple[str, ...] = ()  # The sets that it is inside of.
+    depth: int = 0  # How many sets and checks it is inside of.
 
 
 @dataclass
 class Expectations:
-    """Compiles the checks of one file. `sets` maps a name to its list and the folder that its paths start at."""
+    """The compiler for the checks of one file."""
 
     catalog: Catalog
     folder: Folder
+    # For each set's name, its list of checks and the folder that its paths start at.
     sets: Mapping[str, tuple[Node, Folder]] = field(default_factory=dict)
-    _built: dict[tuple[str, str, bool, bool], Check] = field(default_factory=dict)
-    _work: int = 0
+    # The checks built so far, by what was written, so that equal ones are validated only once.
+    _built: dict[Hashable, Check] = field(default_factory=dict)
+    _checks_in_list: int = 0
 
     def compile(self, node: Node | None, scope: Scope) -> tuple[BoundCheck, ...]:
-        self._work = 0
-        return () if node is None else tuple(self._list(node, scope, self.folder, ()))
+        if node is None:
+            return ()
+        self._checks_in_list = 0
+        return tuple(self._compile_list(node, _Context(scope, self.folder)))
 
     def optional(self, name: str, span: Span, **options: Any) -> BoundCheck:
+        """A check that the author did not name, and that may therefore lack its input."""
         return BoundCheck(self.catalog[name](**options), span, optional=True)
 
-    def _list(self, node: Node, scope: Scope, folder: Folder, using: tuple[str, ...]) -> Iterator[BoundCheck]:
+    def _compile_list(self, node: Node, context: _Context) -> Iterator[BoundCheck]:
+        problems = context.scope.problems
         items = node.items if isinstance(node, Seq) else [node]
         if not items:
-            scope.problems.add("this list of checks is empty", "add a check, such as `- contains: …`", node.span)
+            problems.add("this list of checks is empty", "add a check, such as `- contains: …`", node.span)
         for item in items:
             if item.damaged:
-                scope.problems.errors += 1
+                _count_reported_error(problems)
             elif isinstance(item, Map) and item.values:
                 for name, value in item.values.items():
-                    yield from self._one(item.keys[name], value, item, scope, folder, using)
+                    yield from self._compile_check(item.keys[name], value, context, siblings=item)
             elif isinstance(item, Scalar) and item.text.strip():
-                yield from self._one(item, Scalar("", True, item.place), None, scope, folder, using)
+                no_value = Scalar("", plain=True, place=item.place)
+                yield from self._compile_check(item, no_value, context, siblings=None)
             else:
-                what = "a list inside a list" if isinstance(item, Seq) else "empty"
-                scope.problems.add(
-                    f"a check should stand here, but it is {what}", "write one, such as `- contains: …`", item.span
-                )
+                found = "a list inside a list" if isinstance(item, Seq) else "empty"
+                message = f"a check should stand here, but it is {found}"
+                problems.add(message, "write one, such as `- contains: …`", item.span)
 
-    def _alternatives(self, node: Node, scope: Scope, folder: Folder, using: tuple[str, ...]) -> Iterator[BoundCheck]:
-        """An item that stands for several checks, such as a set, is one alternative: all of them must hold."""
+    def _compile_alternatives(self, node: Node, context: _Context) -> Iterator[BoundCheck]:
+        """The items of `any_of`. One that stands for several checks, such as a set, holds when all of them do."""
         items = [node]
         if isinstance(node, Seq) and node.items:
             items = node.items
         elif isinstance(node, Map) and node.values and not node.damaged:
             items = [node.only(key) for key in node.values]
         for item in items:
-            checks = tuple(self._list(item, scope, folder, using))
-            whole = len(checks) > 1 and not any(check.warning for check in checks)
-            yield from [BoundCheck(AllOf(checks=checks), item.span)] if whole else checks
+            checks = tuple(self._compile_list(item, context))
+            if len(checks) > 1 and not any(check.warning for check in checks):
+                yield BoundCheck(AllOf(checks=checks), item.span)
+            else:
+                yield from checks
 
-    def _one(
-        self, key: Scalar, value: Node, siblings: Map | None, scope: Scope, folder: Folder, using: tuple[str, ...]
-    ) -> Iterator[BoundCheck]:
-        self._work += 1
-        if self._work > limits.CHECKS_PER_LIST or len(using) > 20:
-            raise refuse(
-                f"this expands to more than {limits.CHECKS_PER_LIST:,} checks, or nests too deeply",
-                "use fewer sets inside sets",
-                key.span,
-            )
+    def _compile_check(self, key: Scalar, value: Node, context: _Context, siblings: Map | None) -> Iterator[BoundCheck]:
+        """What one `name: value` stands for: one check, or several for `use` and `warn`."""
+        problems = context.scope.problems
+        self._checks_in_list += 1
+        if self._checks_in_list > limits.CHECKS_PER_LIST or context.depth > _MOST_NESTING:
+            message = f"this expands to more than {limits.CHECKS_PER_LIST:,} checks, or nests too deeply"
+            raise refuse(message, "use fewer sets inside sets", key.span)
         kind = self.catalog.get(key.text)
         if kind is None:
-            scope.problems.add(f'there is no check called "{key.text}"', self._hint(key.text, siblings), key.span)
+            hint = hint_for_unknown_check(key.text, siblings, self.catalog, set_names=[*self.sets, *BUILT_IN_SETS])
+            problems.add(f'there is no check called "{key.text}"', hint, key.span)
             return
-        if key.text == "not_contains" and (slip := list_in_one_text(value)):
-            scope.problems.extend([slip])
-        check = self._build(kind, key, value, scope, folder, using)
+        if key.text == "not_contains" and (problem := list_in_one_text(value)):
+            problems.extend([problem])
+
+        check = self._check_for(kind, key, value, context)
         if isinstance(check, Use):
             for name in check.sets:
-                yield from self._set(name, key, value, scope, using)
+                yield from self._compile_set(name, key, value, context)
         elif isinstance(check, Warn):
-            yield from (replace(bound, warning=True) for bound in check.checks)
+            for bound in check.checks:
+                yield replace(bound, warning=True)
         elif check is not None:
-            if warning := next((part for part in check.parts() if part.warning), None):
-                scope.problems.add(
-                    f'"warn" cannot stand inside "{key.text}"', f'put "{key.text}" inside "warn"', warning.span
-                )
+            warnings = [part for part in check.parts() if part.warning]
+            if warnings:
+                message = f'"warn" cannot stand inside "{key.text}"'
+                problems.add(message, f'put "{key.text}" inside "warn"', warnings[0].span)
             yield BoundCheck(check, key.span)
 
-    def _build(
-        self, kind: type[Check], key: Scalar, value: Node, scope: Scope, folder: Folder, using: tuple[str, ...]
-    ) -> Check | None:
-        schema, problems = _schema_of(kind), Problems()
-        nested = "$ref" in schema or any("$ref" in option.schema for option in options_of(kind))
-        filled = scope.fill(value)
-        if filled.damaged or (not nested and any(scalar.damaged for scalar in scalars(filled))):
-            scope.problems.errors += 1
-            return None
-        simple = isinstance(filled, Scalar) and not nested and "x-file" not in schema
-        memo = (key.text, filled.text, filled.plain, filled.data) if simple and isinstance(filled, Scalar) else None
-        if memo in self._built:
-            return self._built[memo]
-        if isinstance(filled, Scalar) and not filled.text.strip() and not is_bare(kind):
-            example = f", as in `{kind.example.yaml}`" if kind.example else ""
-            problems.add(f'"{key.text}" is empty', f"give it a value{example}", key.span)
-        else:
-            inner, read = replace(scope, problems=problems), self._alternatives if kind is AnyOf else self._list
-            reader = Reader(problems, lambda node: tuple(read(node, inner, folder, (*using, ""))), self.catalog)
-            options = reader.conform(filled, schema, key.text)
-        check = None
-        try:
-            if not problems.errors:
-                if "x-file" in schema and isinstance(options, str):
-                    options = _read_data(folder, options, value.span)
-                check = build(kind, options)
-        except Invalid as error:
-            problems.add(error.message, error.remedy, (key if nested or not value.length else value).span)
-        except Refused as refusal:
-            problems.extend(refusal.problems)
-        except Exception as error:  # A plugin's own validation.
-            problems.add(f'"{key.text}" cannot take this: {error}', f"see forjinn-spec checks {key.text}", key.span)
-        scope.problems.absorb(problems, scope.row if filled is not value else "")
-        if memo and check:
-            self._built[memo] = check
-        return check
-
-    def _set(self, name: str, key: Scalar, value: Node, scope: Scope, using: tuple[str, ...]) -> Iterator[BoundCheck]:
-        if name in using:
-            scope.problems.add(f'the set "{name}" uses itself', "remove this line", value.span)
+    def _compile_set(self, name: str, key: Scalar, value: Node, context: _Context) -> Iterator[BoundCheck]:
+        problems = context.scope.problems
+        if name in context.open_sets:
+            problems.add(f'the set "{name}" uses itself', "remove this line", value.span)
         elif name in self.sets:
             node, folder = self.sets[name]
-            yield from self._list(node, scope, folder, (*using, name))
+            inside = replace(context, folder=folder, open_sets=(*context.open_sets, name), depth=context.depth + 1)
+            yield from self._compile_list(node, inside)
         elif name in BUILT_IN_SETS:
-            yield from (self.optional(check, key.span) for check in BUILT_IN_SETS[name])
+            for check_name in BUILT_IN_SETS[name]:
+                yield self.optional(check_name, key.span)
         else:
             known = [*self.sets, *BUILT_IN_SETS]
             remedy = did_you_mean(name, known, f"the sets are {listing(known)}; define others under `check_sets`")
-            scope.problems.add(f'there is no set of checks called "{name}"', remedy, value.span)
+            problems.add(f'there is no set of checks called "{name}"', remedy, value.span)
 
-    def _hint(self, name: str, siblings: Map | None) -> str:
-        for other in siblings.values if siblings else ():
-            kind = self.catalog.get(other)
-            if kind and name in (keys := [option.key for option in options_of(kind)]):
-                return f'it is an option of "{other}": write {other}: {{{keys[0]}: …, {name}: …}}'
-        if name in KNOWN_KEYS["in a case"]:
-            return f'"{name}" belongs beside "expect", not under it: reduce its indent'
-        if name in self.sets or name in BUILT_IN_SETS:
-            return f"it is a set: write use: {name}"
-        if name[:1] in "–—•" or "\u00a0" in name:
-            return "retype this line: it holds a long dash, a bullet or a no-break space, where YAML needs - or a space"
-        first, _, rest = name.replace(":", " ", 1).partition(" ")
-        if first in self.catalog and rest and not self.catalog.lookup(name):
-            return f"write {first}: {rest.strip()}, with a colon and a space"
-        if close := self.catalog.suggest(name):
-            return f'did you mean "{close}"?'
-        return f"to look for these words, write contains: {name[:40]}" if " " in name else "see forjinn-spec checks"
+    def _check_for(self, kind: type[Check], key: Scalar, value: Node, context: _Context) -> Check | None:
+        """The check with its variables filled in, or None when a mistake was reported."""
+        scope = context.scope
+        filled = scope.fill(value)
+        if filled.damaged or (not _holds_checks(kind) and has_damaged_scalar(filled)):
+            _count_reported_error(scope.problems)
+            return None
+
+        # Inner checks keep their own positions, and a file's name depends on the folder.
+        reusable = not _holds_checks(kind) and "x-file" not in _validator_for(kind).schema
+        content = (key.text, _content_of(filled)) if reusable else None
+        if content in self._built:
+            return self._built[content]
+
+        own_problems = Problems()
+        inside = replace(context, scope=replace(scope, problems=own_problems), depth=context.depth + 1)
+        options = self._validate_options(kind, key, filled, inside)
+        check = None
+        if not own_problems.errors:
+            check = _build_check(kind, options, key, value, inside)
+        used_variables = filled is not value
+        scope.problems.absorb(own_problems, scope.row if used_variables else "")
+        if reusable and check is not None:
+            self._built[content] = check
+        return check
+
+    def _validate_options(self, kind: type[Check], key: Scalar, value: Node, context: _Context) -> Any:
+        problems = context.scope.problems
+        if isinstance(value, Scalar) and not value.text.strip() and not is_bare(kind):
+            example = f", as in `{kind.example.yaml}`" if kind.example else ""
+            problems.add(f'"{key.text}" is empty', f"give it a value{example}", key.span)
+            return None
+
+        def compile_checks(node: Node) -> tuple[BoundCheck, ...]:
+            if kind is AnyOf:
+                return tuple(self._compile_alternatives(node, context))
+            return tuple(self._compile_list(node, context))
+
+        validator = _validator_for(kind)
+        return validator.validate(value, key.text, problems, check_names=self.catalog, compile_checks=compile_checks)
 
 
 def checks_from(given: Any, catalog: Catalog, settings: Settings, name: str) -> tuple[BoundCheck, ...]:
     """Checks that stand in no spec: a text of YAML, or the same as data. They hold no templates. Raises Refused."""
     problems = Problems()
-    place = (YamlSource(name, ""), 0, 0, 1)
-    tree = parse_yaml(textwrap.dedent(given), name, problems) if isinstance(given, str) else from_value(given, place)
-    for scalar in scalars(tree) if tree else ():
-        scalar.data = True
+    if isinstance(given, str):
+        tree = parse_yaml(textwrap.dedent(given), name, problems)
+    else:
+        tree = from_value(given, Node(YamlSource(name, ""), line=0, column=0).place)
+    if tree is not None:
+        mark_as_data(tree)
     expectations = Expectations(catalog, Folder(settings.root, settings.root), settings.check_sets)
     checks = expectations.compile(tree, Scope(problems))
     if not problems.errors and all(check.warning for check in checks):
@@ -186,10 +195,57 @@ def checks_from(given: Any, catalog: Catalog, settings: Settings, name: str) -> 
     return checks
 
 
-def _read_data(folder: Folder, name: str, span: Span) -> Any:
-    path, problems = folder.file(name, span), Problems()
+def _validator_for(kind: type) -> Validator:
+    if kind not in _VALIDATORS:
+        _VALIDATORS[kind] = Validator(value_schema(kind))
+    return _VALIDATORS[kind]
+
+
+def _holds_checks(kind: type) -> bool:
+    """Whether other checks stand inside this one, as they do in `not` and `any_of`."""
+    return any("$ref" in option.schema for option in options_of(kind))
+
+
+def _count_reported_error(problems: Problems) -> None:
+    """A mistake here was reported earlier. Counting it again keeps the case from being called free of checks."""
+    problems.errors += 1
+
+
+def _content_of(node: Node) -> Hashable:
+    """Everything about a node that decides its value, without its position."""
+    if isinstance(node, Map):
+        return "mapping", tuple((key, _content_of(value)) for key, value in node.values.items())
+    if isinstance(node, Seq):
+        return "list", tuple(_content_of(item) for item in node.items)
+    assert isinstance(node, Scalar)
+    return node.text, node.plain, node.data
+
+
+def _build_check(kind: type[Check], options: Any, key: Scalar, value: Node, context: _Context) -> Check | None:
+    """The check for options that fit its schema, or None when the check itself refuses them."""
+    problems = context.scope.problems
+    try:
+        if "x-file" in _validator_for(kind).schema and isinstance(options, str):
+            options = _read_schema_file(context.folder, options, value.span)
+        check: Check = build(kind, options)
+        return check
+    except Invalid as error:
+        shown_node = key if _holds_checks(kind) or not value.length else value
+        problems.add(error.message, error.remedy, shown_node.span)
+    except Refused as refusal:
+        problems.extend(refusal.problems)
+    except Exception as error:  # A plugin's own validation.
+        problems.add(f'"{key.text}" cannot take this: {error}', f"see forjinn-spec checks {key.text}", key.span)
+    return None
+
+
+def _read_schema_file(folder: Folder, name: str, span: Span) -> Any:
+    path = folder.file(name, span)
     text = read_text(path, limits.SPEC_BYTES)
-    tree = parse_yaml(text.expandtabs(2) if path.suffix.lower() == ".json" else text, shown(path), problems)
+    if path.suffix.lower() == ".json":
+        text = text.expandtabs(2)  # JSON is YAML, except that YAML cannot be indented with tabs.
+    problems = Problems()
+    tree = parse_yaml(text, shown(path), problems)
     problems.settle()
     if not isinstance(tree, Map) or not tree.values:
         raise refuse(f"{name} does not hold a schema", 'it should start like {"type": "object"}', span)

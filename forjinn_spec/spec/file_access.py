@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,49 +13,53 @@ from forjinn_spec.text import did_you_mean, quote
 
 @dataclass(frozen=True)
 class Folder:
-    """Where a spec lies, and the project folder that it may not leave. `used` collects the files that it names, and
-    `opened` those of the case that is being compiled."""
+    """A spec's folder, through which it reads other files."""
 
     path: Path
-    boundary: Path
-    used: set[Path] = field(default_factory=set)
-    opened: list[Path] = field(default_factory=list)
+    boundary: Path  # The project's folder, which the spec may not leave.
+    used: set[Path] = field(default_factory=set)  # Every file that has been named.
+    opened: list[Path] = field(default_factory=list)  # The files of the case that is being compiled.
 
     def file(self, name: str, span: Span) -> Path:
-        path = self._admit(self.path / name.replace("\\", "/"), name, span)
+        """The file with this name. Raises Refused when it is missing, or may not be read."""
+        path = self._allowed_path(self.path / name.replace("\\", "/"), name, span)
         if not os.path.isfile(path):
-            beside = os.listdir(path.parent) if os.path.isdir(path.parent) else []
-            remedy = did_you_mean(path.name, beside, f"paths start at the spec's folder, {shown(self.path)}")
+            neighbours = os.listdir(path.parent) if os.path.isdir(path.parent) else []
+            remedy = did_you_mean(path.name, neighbours, self._where_paths_start())
             raise refuse(f"there is no file {quote(name)}", remedy, span)
         self.used.add(path)
         self.opened.append(path)
         return path
 
     def matching(self, pattern: str, span: Span) -> list[Path]:
+        """The files that a name or a pattern stands for. Raises Refused when there are none."""
         pattern = pattern.replace("\\", "/")
-        if os.path.isfile(self.path / pattern) or not glob.has_magic(pattern):
+        first_wildcard = re.search(r"[*?\[]", pattern)
+        if first_wildcard is None or os.path.isfile(self.path / pattern):
             return [self.file(pattern, span)]
-        if ".." in pattern[min(pattern.index(c) for c in "*?[" if c in pattern) :]:
+        if ".." in pattern[first_wildcard.start() :]:
             raise refuse('".." cannot follow a wildcard', "name the folder itself", span)
-        self._admit(self.path / pattern, pattern, span)
+        self._allowed_path(self.path / pattern, pattern, span)
         names = sorted(glob.glob(pattern, root_dir=self.path, recursive=True))
-        if not (found := [self.file(name, span) for name in names if not (self.path / name).is_dir()]):
-            raise refuse(
-                f"no file matches {quote(pattern)}", f"paths start at the spec's folder, {shown(self.path)}", span
-            )
-        return found
+        files = [self.file(name, span) for name in names if not (self.path / name).is_dir()]
+        if not files:
+            raise refuse(f"no file matches {quote(pattern)}", self._where_paths_start(), span)
+        return files
 
-    def _admit(self, path: Path, name: str, span: Span) -> Path:
+    def _where_paths_start(self) -> str:
+        return f"paths start at the spec's folder, {shown(self.path)}"
+
+    def _allowed_path(self, path: Path, name: str, span: Span) -> Path:
+        """The path with its links followed. Raises Refused when a spec may not read it."""
         try:
-            real = Path(os.path.realpath(path))
+            real_path = Path(os.path.realpath(path))
         except ValueError:
             raise refuse(f"{quote(name)} cannot be a file's name", "retype it", span) from None
-        if not real.is_relative_to(self.boundary):
+        if not real_path.is_relative_to(self.boundary):
             raise refuse(f"{quote(name)} is outside the project", "copy the file into the project's folder", span)
         # Hidden files are where keys are kept: .env, .git/config.
-        shared = os.path.commonpath([real, self.path.resolve()])
-        if any(part.startswith(".") for part in real.relative_to(shared).parts):
-            raise refuse(
-                f"{quote(name)} is a hidden file, which a spec may not read", "give it a name without the dot", span
-            )
-        return real
+        common_folder = os.path.commonpath([real_path, self.path.resolve()])
+        if any(part.startswith(".") for part in real_path.relative_to(common_folder).parts):
+            message = f"{quote(name)} is a hidden file, which a spec may not read"
+            raise refuse(message, "give it a name without the dot", span)
+        return real_path

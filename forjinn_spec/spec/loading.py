@@ -3,122 +3,161 @@
 import glob
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.files import shown
-from forjinn_spec.spec.compiler import OTHER_SHEETS, TABLE_SUFFIXES, Compiler
+from forjinn_spec.spec.compiler import TABLE_SUFFIXES, UNREADABLE_TABLE_SUFFIXES, Compiler
 from forjinn_spec.spec.file_access import Folder
 from forjinn_spec.spec.plan import Case, Plan
 from forjinn_spec.spec.settings import FILE_NAMES
+from forjinn_spec.spec.table_spec import looks_like_spec
 from forjinn_spec.text import did_you_mean
 
 YAML_SUFFIXES = (".yaml", ".yml")
+_SPEC_SUFFIXES = YAML_SUFFIXES + TABLE_SUFFIXES + UNREADABLE_TABLE_SUFFIXES
+
+
+@dataclass
+class _Candidate:
+    """A file that may be a spec, and what compiling it gave."""
+
+    path: Path
+    boundary: Path  # The folder that it may not read outside of.
+    named: bool  # The command line names the file itself, and not only its folder.
+    cases: list[Case] = field(default_factory=list)
+    problems: Problems = field(default_factory=Problems)
+
+    def is_data(self, data_files: set[Path]) -> bool:
+        """A file that a spec reads is data and not a spec, unless the command line names it."""
+        return self.path in data_files and not self.named
+
+
+def load_plan(arguments: Sequence[str], compiler: Compiler) -> Plan:
+    """The plan for these files, folders and patterns. Raises Refused with every mistake that was found."""
+    _check_chatflow_flag(compiler)
+    problems = Problems()
+    candidates = _discover(arguments, compiler.settings.root, problems)
+    base = _common_folder(candidates, compiler.settings.root)
+    names = {candidate.path: candidate.path.relative_to(base).as_posix() for candidate in candidates}
+
+    # YAML comes first, because it says which tables are data.
+    yaml_first = sorted(candidates, key=lambda candidate: candidate.path.suffix.lower() not in YAML_SUFFIXES)
+    data_files: set[Path] = set()
+    for candidate in yaml_first:
+        if not candidate.is_data(data_files):
+            _compile(candidate, names[candidate.path], compiler, data_files)
+
+    cases: list[Case] = []
+    for candidate in candidates:
+        if not candidate.is_data(data_files):
+            cases += candidate.cases
+            problems.absorb(candidate.problems)
+    _warn_of_unused_variables(compiler, problems)
+    warnings = problems.settle()
+    if not cases:
+        remedy = "a spec ends in .yaml; `forjinn-spec init` makes a first one"
+        raise refuse(f"there is no spec in {', '.join(arguments)}", remedy)
+    numbered = [replace(case, info=replace(case.info, position=position)) for position, case in enumerate(cases)]
+    return Plan(cases=tuple(numbered), warnings=warnings, files={name: path for path, name in names.items()})
 
 
 def files_in(folder: Path) -> Iterator[Path]:
-    """The files below a folder that may be specs, without hidden ones and Excel's lock files."""
+    """The files below a folder that may be specs, and linked folders. Hidden ones and Excel's locks are left out."""
 
-    def unreadable(error: OSError) -> None:
-        raise refuse(
-            f"this folder cannot be read: {error.strerror}", "check its permissions", Span(str(error.filename))
-        )
+    def refuse_unreadable(error: OSError) -> None:
+        message = f"this folder cannot be read: {error.strerror}"
+        raise refuse(message, "check its permissions", Span(str(error.filename)))
 
-    for parent, folders, names in os.walk(folder, onerror=unreadable):
-        folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
-        linked = [name for name in folders if os.path.islink(os.path.join(parent, name))]
-        for name in sorted(names + linked):
-            spec_like = name.lower().endswith(YAML_SUFFIXES + TABLE_SUFFIXES + OTHER_SHEETS) and name not in FILE_NAMES
-            if (spec_like or name in linked) and not name.startswith((".", "~$")):
+    for parent, folders, names in os.walk(folder, onerror=refuse_unreadable):
+        # os.walk goes on into the folders that are left in this list.
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
+        linked_folders = [name for name in folders if os.path.islink(os.path.join(parent, name))]
+        spec_names = [name for name in names if name.lower().endswith(_SPEC_SUFFIXES) and name not in FILE_NAMES]
+        for name in sorted(spec_names + linked_folders):
+            if not name.startswith((".", "~$")):
                 yield Path(parent, name)
 
 
 def _expand(argument: str) -> list[Path]:
-    """Windows shells pass patterns on as they are. A name that exists is never a pattern: `QA [new]`."""
-    if os.path.lexists(argument):
+    """The paths that an argument stands for. Windows shells pass patterns on as they are."""
+    if os.path.lexists(argument):  # A name that exists is never a pattern: `QA [new]`.
         return [Path(argument)]
-    head, tail = os.path.split(argument)
-    found = glob.glob(os.path.join(glob.escape(head), tail)) or glob.glob(argument, recursive=True)
-    if not found:
-        beside = os.listdir(head or ".") if os.path.isdir(head or ".") else []
+    folder, name = os.path.split(argument)
+    matches = glob.glob(os.path.join(glob.escape(folder), name)) or glob.glob(argument, recursive=True)
+    if not matches:
+        neighbours = os.listdir(folder or ".") if os.path.isdir(folder or ".") else []
         otherwise = "name a spec or a folder of specs; `forjinn-spec init` makes a first one"
-        raise refuse(f'there is no file or folder "{argument}"', did_you_mean(tail or head, beside, otherwise))
-    return [Path(name) for name in sorted(found) if Path(name).name not in FILE_NAMES]
+        raise refuse(f'there is no file or folder "{argument}"', did_you_mean(name or folder, neighbours, otherwise))
+    return [Path(match) for match in sorted(matches) if Path(match).name not in FILE_NAMES]
 
 
-def _discover(arguments: Sequence[str], root: Path, problems: Problems) -> dict[Path, tuple[Path, bool]]:
-    """Each spec, with the folder that it may not leave and whether it was named outright."""
-    found: dict[Path, tuple[Path, bool]] = {}
-    for given in (path for argument in arguments for path in _expand(argument)):
-        given = Path(os.path.abspath(given))
-        home = (given if given.is_dir() else given.parent).resolve()
-        inside = home.is_relative_to(root) or given.is_relative_to(root)
-        boundary = root if inside else home
-        for path in files_in(given) if given.is_dir() else [given]:
+def _discover(arguments: Sequence[str], root: Path, problems: Problems) -> list[_Candidate]:
+    """Each file that the arguments lead to, once."""
+    given_paths = [Path(os.path.abspath(path)) for argument in arguments for path in _expand(argument)]
+    found: dict[Path, _Candidate] = {}
+    for given in given_paths:
+        boundary = _boundary_of(given, root)
+        paths = files_in(given) if given.is_dir() else [given]
+        for path in paths:
+            span = Span(shown(path))
             if not Path(os.path.realpath(path)).is_relative_to(boundary):
-                problems.add("this link leads outside the project", "copy the file in instead", Span(shown(path)))
+                problems.add("this link leads outside the project", "copy the file in instead", span)
             elif path.is_dir():
-                problems.add(
-                    "linked folders are not searched", "name the folder itself", Span(shown(path)), warning=True
-                )
+                problems.add("linked folders are not searched", "name the folder itself", span, warning=True)
             else:
-                real = path.parent.resolve() / path.name
-                found[real] = (boundary, path == given or found.get(real, (root, False))[1])
-    return found
+                real_path = path.parent.resolve() / path.name
+                named_before = real_path in found and found[real_path].named
+                found[real_path] = _Candidate(real_path, boundary, named=path == given or named_before)
+    return list(found.values())
 
 
-def load_plan(arguments: Sequence[str], compiler: Compiler) -> Plan:
-    root, problems = compiler.settings.root, Problems()
-    _check_chatflow_flag(compiler)
-    files = _discover(arguments, root, problems)
-    outside = [boundary for boundary, _ in files.values() if boundary != root]
-    base = Path(os.path.commonpath([root, *outside] if len(outside) < len(files) else outside or [root]))
-    used: set[Path] = set()
-    compiled: dict[Path, tuple[list[Case], Problems]] = {}
-    for path in sorted(files, key=lambda path: path.suffix.lower() not in YAML_SUFFIXES):
-        (boundary, named), own = files[path], Problems()
-        try:
-            if named or (path not in used and _is_spec(path, compiler.catalog, own)):
-                cases = compiler.file(path, path.relative_to(base).as_posix(), Folder(path.parent, boundary, used), own)
-                compiled[path] = cases, own
-        except Refused as refusal:
-            own.extend(refusal.problems)
-        compiled.setdefault(path, ([], own))
-    every: list[Case] = []
-    for path, (_, named) in files.items():
-        if named or path not in used:  # A file that a spec reads is data, not a spec.
-            every += compiled[path][0]
-            problems.absorb(compiled[path][1])
-    for name in compiler.choices.variables.keys() - compiler.usage.names:
-        problems.add(
-            f'no spec uses the variable "{name}" of --var', did_you_mean(name, compiler.usage.names), warning=True
-        )
-    warnings = problems.settle()
-    if not every:
-        raise refuse(
-            f"there is no spec in {', '.join(arguments)}", "a spec ends in .yaml; `forjinn-spec init` makes a first one"
-        )
-    numbered = tuple(replace(case, info=replace(case.info, position=n)) for n, case in enumerate(every))
-    return Plan(numbered, warnings, {path.relative_to(base).as_posix(): path for path in files})
+def _boundary_of(given: Path, root: Path) -> Path:
+    """The project's folder, or for a path outside the project its own folder."""
+    own_folder = given.resolve() if given.is_dir() else given.parent.resolve()
+    if own_folder.is_relative_to(root) or given.is_relative_to(root):
+        return root
+    return own_folder
+
+
+def _common_folder(candidates: list[_Candidate], root: Path) -> Path:
+    """The folder from which results name the files."""
+    boundaries = [candidate.boundary for candidate in candidates]
+    return Path(os.path.commonpath(boundaries)) if boundaries else root
+
+
+def _compile(candidate: _Candidate, name: str, compiler: Compiler, data_files: set[Path]) -> None:
+    """Fill in the candidate's cases and problems, and add the files that it reads to `data_files`."""
+    try:
+        if candidate.named or _is_spec(candidate.path, compiler.catalog, candidate.problems):
+            folder = Folder(candidate.path.parent, candidate.boundary, used=data_files)
+            candidate.cases = compiler.file(candidate.path, name, folder, candidate.problems)
+    except Refused as refusal:
+        candidate.problems.extend(refusal.problems)
+
+
+def _is_spec(path: Path, catalog: Catalog, problems: Problems) -> bool:
+    if path.suffix.lower() not in TABLE_SUFFIXES or looks_like_spec(path, catalog):
+        return True
+    message = "no spec reads this table, and it has no column `prompt`, so it is not run"
+    problems.add(message, "add that column, or name the file under `each`", Span(shown(path)), warning=True)
+    return False
 
 
 def _check_chatflow_flag(compiler: Compiler) -> None:
+    if compiler.choices.chatflow is None:
+        return
     try:
-        if compiler.choices.chatflow is not None:
-            compiler.settings.chatflow(compiler.choices.chatflow)
+        compiler.settings.chatflow(compiler.choices.chatflow)
     except Invalid as error:
         raise refuse(f"--chatflow: {error.message}", error.remedy) from None
 
 
-def _is_spec(path: Path, catalog: Catalog, problems: Problems) -> bool:
-    if path.suffix.lower() not in TABLE_SUFFIXES:
-        return True
-    from forjinn_spec.spec.table_spec import looks_like_spec
-
-    if not (is_spec := looks_like_spec(path, catalog)):
-        message = "no spec reads this table, and it has no column `prompt`, so it is not run"
-        problems.add(message, "add that column, or name the file under `each`", Span(shown(path)), warning=True)
-    return is_spec
+def _warn_of_unused_variables(compiler: Compiler, problems: Problems) -> None:
+    used_names = compiler.usage.names
+    for name in compiler.choices.variables:
+        if name not in used_names:
+            problems.add(f'no spec uses the variable "{name}" of --var', did_you_mean(name, used_names), warning=True)

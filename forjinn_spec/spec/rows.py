@@ -2,80 +2,111 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from forjinn_spec import limits
 from forjinn_spec.diagnostics import Problems, Span, refuse
 from forjinn_spec.files import read_text, shown
-from forjinn_spec.spec.tables import read_tables, vet_cell
+from forjinn_spec.spec.tables import Table, read_tables, report_excel_damage
 from forjinn_spec.spec.templates import variable_name
 
-Rows = list[tuple[str, Mapping[str, Any]]]
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+_START_OF_VALUE = re.compile(r"[^\s\ufeff]")
 
 
-def read_rows(path: Path, wanted: Collection[str], problems: Problems) -> Rows:
-    """Each row with words that say where it is. All values are text, or lists and mappings of text."""
+class DataRow(NamedTuple):
+    """One row of data."""
+
+    where: str  # Words to end a message with, such as " for row 3 of orders.csv".
+    variables: Mapping[str, Any]  # Text, or lists and mappings of text.
+
+
+def read_rows(path: Path, wanted: Collection[str], problems: Problems) -> list[DataRow]:
+    """`wanted` names the columns that will be used. It serves to find a table's header."""
     suffix = path.suffix.lower()
-    if suffix in (".json", ".jsonl", ".ndjson"):
+    if suffix in _JSON_SUFFIXES:
         return _json_rows(read_text(path, limits.TABLE_BYTES, problems), shown(path))
-    if suffix not in (".csv", ".tsv", ".txt", ".xlsx"):
-        raise refuse(
-            "rows cannot be read from this kind of file", "use CSV, TSV, XLSX, JSON or JSONL", Span(shown(path))
-        )
-    rows: Rows = []
+    if suffix not in _TABLE_SUFFIXES:
+        remedy = "use CSV, TSV, XLSX, JSON or JSONL"
+        raise refuse("rows cannot be read from this kind of file", remedy, Span(shown(path)))
+    rows = []
     for table in read_tables(path, wanted, problems):
-        names = [variable_name(header) or header for header in table.headers]
-        for column, name in enumerate(names):
-            if name in names[:column]:
-                span = table.span(table.header_row, column, table.headers[column])
-                raise refuse(f'two columns are called "{name}"', "rename one", span)
-        for column in (column for column, name in enumerate(names) if name in wanted):
-            for number, cells in table.rows:
-                vet_cell(table, number, column, cells[column], problems)
-        rows += [(f" for row {n} of {table.name}", dict(zip(names, cells, strict=True))) for n, cells in table.rows]
+        rows += _table_rows(table, wanted, problems)
     return rows
 
 
-def _json_rows(text: str, name: str) -> Rows:
-    values = list(_json_values(text, name))
-    if len(values) == 1:
-        whole = values[0][1]
-        if isinstance(whole, dict) and len(whole) == 1 and name.lower().endswith(".json"):  # {"rows": […]}
-            whole = next((inner for inner in whole.values() if isinstance(inner, list)), whole)
-        values = list(enumerate(whole, 1)) if isinstance(whole, list) else values
-    if not values or len(values) > limits.TABLE_ROWS:
-        message = f"this file has more than {limits.TABLE_ROWS:,} rows" if values else "this file has no rows"
-        raise refuse(message, "split it" if values else "add one object for each case", Span(name))
-    for number, value in values:
-        if not isinstance(value, dict):
+def _table_rows(table: Table, wanted: Collection[str], problems: Problems) -> list[DataRow]:
+    names = [variable_name(header) or header for header in table.headers]
+    for column, name in enumerate(names):
+        if name in names[:column]:
+            span = table.span(table.header_row, column, table.headers[column])
+            raise refuse(f'two columns are called "{name}"', "rename one", span)
+    wanted_columns = [column for column, name in enumerate(names) if name in wanted]
+    rows = []
+    for number, cells in table.rows:
+        for column in wanted_columns:
+            report_excel_damage(table, number, column, cells[column], problems)
+        rows.append(DataRow(f" for row {number} of {table.name}", dict(zip(names, cells, strict=True))))
+    return rows
+
+
+def _json_rows(text: str, name: str) -> list[DataRow]:
+    numbered_rows = list(_json_documents(text, name))
+    if len(numbered_rows) == 1:
+        _, document = numbered_rows[0]
+        listed_rows = _list_of_rows(document, name)
+        if listed_rows is not None:
+            numbered_rows = list(enumerate(listed_rows, start=1))
+    if not numbered_rows:
+        raise refuse("this file has no rows", "add one object for each case", Span(name))
+    if len(numbered_rows) > limits.TABLE_ROWS:
+        raise refuse(f"this file has more than {limits.TABLE_ROWS:,} rows", "split it", Span(name))
+    for number, row in numbered_rows:
+        if not isinstance(row, dict):
             raise refuse(f"row {number} is not an object", 'write each row like {"question": "…"}', Span(name))
-    return [(f" for row {number} of {name}", _as_text(value, name)) for number, value in values]
+    return [DataRow(f" for row {number} of {name}", _as_text(row, name)) for number, row in numbered_rows]
 
 
-def _json_values(text: str, name: str) -> Iterator[tuple[int, Any]]:
+def _list_of_rows(document: Any, name: str) -> list[Any] | None:
+    """The list in a file that is `[…]` or `{"rows": […]}`. None when the document is itself a row."""
+    if isinstance(document, dict) and len(document) == 1 and name.lower().endswith(".json"):
+        [document] = document.values()
+    return document if isinstance(document, list) else None
+
+
+def _json_documents(text: str, name: str) -> Iterator[tuple[int, Any]]:
     """One document, or one after another, each with its line. Numbers stay as typed."""
+    line = 1
 
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(mapping := dict(pairs)) < len(pairs):
-            keys = [key for key, _ in pairs]
-            twice = next(key for key in keys if keys.count(key) > 1)
-            raise refuse(f'"{twice}" is written twice in one object', "remove one", Span(name, line))
+    def object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        mapping = dict(pairs)
+        if len(mapping) < len(pairs):
+            counts = Counter(key for key, _ in pairs)
+            repeated = [key for key, count in counts.items() if count > 1]
+            raise refuse(f'"{repeated[0]}" is written twice in one object', "remove one", Span(name, line))
         return mapping
 
-    decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=unique)
-    start, position, line = 0, 0, 1
-    while found := re.compile(r"[^\s\ufeff]").search(text, position):
-        line, start = line + text.count("\n", start, found.start()), found.start()
+    decoder = json.JSONDecoder(
+        parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=object_without_repeats
+    )
+    start = 0
+    end = 0
+    while next_value := _START_OF_VALUE.search(text, end):
+        line += text.count("\n", start, next_value.start())
+        start = next_value.start()
         try:
-            value, position = decoder.raw_decode(text, start)
+            document, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            span = Span(name, error.lineno, error.colno, 1, text.split("\n")[error.lineno - 1].rstrip("\r"))
+            excerpt = text.split("\n")[error.lineno - 1].rstrip("\r")
+            span = Span(name, line=error.lineno, column=error.colno, excerpt=excerpt)
             raise refuse(f"this is not valid JSON: {error.msg}", "check its commas and double quotes", span) from None
         except RecursionError:
             raise refuse("this is nested too deeply", "flatten it", Span(name, line)) from None
-        yield line, value
+        yield line, document
 
 
 def _as_text(value: Any, name: str, depth: int = 0) -> Any:
@@ -85,4 +116,6 @@ def _as_text(value: Any, name: str, depth: int = 0) -> Any:
         return {key: _as_text(item, name, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
         return [_as_text(item, name, depth + 1) for item in value]
-    return "" if value is None else json.dumps(value) if isinstance(value, bool) else value
+    if isinstance(value, bool):
+        return json.dumps(value)
+    return "" if value is None else value

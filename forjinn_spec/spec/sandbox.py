@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 from jinja2 import meta, nodes
@@ -18,18 +20,49 @@ from forjinn_spec.text import did_you_mean, listing
 _FILTERS = "upper lower title capitalize trim default d length count first last int float abs string list sort"
 _ALLOWED = (nodes.Template, nodes.Output, nodes.If, nodes.For, nodes.Expr, nodes.Helper)
 _LITERALLY = "to send braces as they are, write {% raw %}…{% endraw %} around them"
-_spent: ContextVar[list[int]] = ContextVar("spent")
+_LOOP_ATTRIBUTES = ("index", "index0", "first", "last", "length")
+
+
+class CompiledTemplate(NamedTuple):
+    """A template that uses only what is allowed."""
+
+    template: jinja2.Template
+    variable_names: frozenset[str]
+
+
+@dataclass
+class _Cost:
+    """What one template has used so far."""
+
+    steps: int = 0  # Of all its loops.
+    characters: int = 0  # Of all the texts that it has made, including those that it does not output.
+
+
+_cost: ContextVar[_Cost] = ContextVar("cost")
+
+
+@contextmanager
+def _counting_cost() -> Iterator[None]:
+    token = _cost.set(_Cost())
+    try:
+        yield
+    finally:
+        _cost.reset(token)
 
 
 def _spend(steps: int = 0, characters: int = 0) -> None:
-    spent = _spent.get()
-    spent[0], spent[1] = spent[0] + steps, spent[1] + characters
-    if spent[0] > limits.TEMPLATE_STEPS:
+    """Add to the current template's cost. Raises Invalid past the limits."""
+    cost = _cost.get()
+    cost.steps += steps
+    cost.characters += characters
+    if cost.steps > limits.TEMPLATE_STEPS:
         raise Invalid(f"this template loops more than {limits.TEMPLATE_STEPS:,} times", "use `each` for many rows")
-    if spent[1] > 4 * limits.TEMPLATE_CHARACTERS or characters > limits.TEMPLATE_CHARACTERS:
-        raise Invalid(
-            f"this template makes more than {limits.TEMPLATE_CHARACTERS:,} characters", "attach a file instead"
-        )
+    if cost.characters > 4 * limits.TEMPLATE_CHARACTERS or characters > limits.TEMPLATE_CHARACTERS:
+        raise _too_much_text()
+
+
+def _too_much_text() -> Invalid:
+    return Invalid(f"this template makes more than {limits.TEMPLATE_CHARACTERS:,} characters", "attach a file instead")
 
 
 def _counted(items: Iterable[Any]) -> Iterator[Any]:
@@ -41,12 +74,13 @@ def _counted(items: Iterable[Any]) -> Iterator[Any]:
 def _as_output(value: Any) -> str:
     if isinstance(value, jinja2.Undefined):
         return str(value)
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=_undefined_inside)
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=_as_json_value)
     _spend(characters=len(text))
     return text
 
 
-def _undefined_inside(value: Any) -> Any:
+def _as_json_value(value: Any) -> Any:
+    """What JSON lacks is a lazy sequence, or else an undefined value, for which `str` raises."""
     return str(value) if isinstance(value, jinja2.Undefined) else list(_counted(value))
 
 
@@ -65,23 +99,44 @@ def _range(*bounds: int) -> list[int]:
     return list(_counted(range(*bounds)))
 
 
+def _round(number: Any, digits: int = 0) -> float:
+    return round(float(number), min(digits, 20))
+
+
+def _to_json(value: Any) -> str:
+    # Inside a list, text gets its quotes too. The list's brackets are cut off again.
+    return _as_output([value])[1:-1]
+
+
+def _spend_on_text_operation(operator: str, left: Any, right: Any) -> None:
+    """Count the text that `+` or `*` is about to make. Lists and `%` formatting are refused."""
+    if isinstance(left, int | float):
+        left, right = right, left
+    if operator == "%" or not isinstance(left, str):
+        raise Invalid(f'"{operator}" needs numbers here', "write {{ name | int }} to use text as a number")
+    if isinstance(right, int | float):
+        _spend(characters=len(left) * max(int(right), 0))
+    else:
+        _spend(characters=len(left) + len(right))
+
+
 class _Sandbox(SandboxedEnvironment):
+    """Jinja's sandbox, with limits on arithmetic and no way to reach a Python object."""
+
     intercepted_binops = frozenset({"*", "**", "%", "+"})
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
         numbers = [side for side in (left, right) if isinstance(side, int | float)]
         if operator == "**" or any(abs(number) > 1e18 for number in numbers):
             raise Invalid("this sum is too large for a template", "write the number out")
-        if len(numbers) < 2 and not isinstance(left, jinja2.Undefined) and not isinstance(right, jinja2.Undefined):
-            sequence = right if numbers and left is numbers[0] else left
-            if operator == "%" or not isinstance(sequence, str):
-                raise Invalid(f'"{operator}" needs numbers here', "write {{ name | int }} to use text as a number")
-            _spend(characters=len(sequence) * max(int(numbers[0]), 0) if numbers else len(left) + len(right))
+        has_undefined = isinstance(left, jinja2.Undefined) or isinstance(right, jinja2.Undefined)
+        if len(numbers) < 2 and not has_undefined:
+            _spend_on_text_operation(operator, left, right)
         return super().call_binop(context, operator, left, right)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
         """Keys and positions only: no attribute or method of a Python object is in reach."""
-        if isinstance(obj, LoopContext) and argument in ("index", "index0", "first", "last", "length"):
+        if isinstance(obj, LoopContext) and argument in _LOOP_ATTRIBUTES:
             return getattr(obj, argument)
         try:
             return obj[argument]
@@ -104,63 +159,65 @@ def _environment() -> _Sandbox:
         comment_end_string="#\0",
         finalize=jinja2.pass_context(lambda context, value: _as_output(value)),
     )
-    own: dict[str, Callable[..., Any]] = {
+    built_in_filters = {name: sandbox.filters[name] for name in _FILTERS.split()}
+    own_filters: dict[str, Callable[..., Any]] = {
         "join": _join,
         "replace": _replace,
-        "round": lambda number, digits=0: round(float(number), min(digits, 20)),
-        "tojson": lambda value: _as_output([value])[1:-1],
+        "round": _round,
+        "tojson": _to_json,
+        "_counted": _counted,
     }
-    sandbox.filters = {name: sandbox.filters[name] for name in _FILTERS.split()} | own | {"_counted": _counted}
+    sandbox.filters = built_in_filters | own_filters
     sandbox.globals = {"range": _range}
     return sandbox
 
 
 @lru_cache(maxsize=4096)
-def compiled(source: str) -> tuple[jinja2.Template, frozenset[str]]:
-    """The template, and the variables that it names."""
+def compiled(source: str) -> CompiledTemplate:
+    """Raises Invalid for a template that is malformed, or that uses what is not allowed."""
     sandbox = _environment()
     try:
         tree = sandbox.parse(source)
         for node in list(tree.find_all(nodes.Node)):
-            if not isinstance(node, _ALLOWED) or getattr(node, "recursive", False):
-                raise Invalid("a spec's templates may use only {{ … }}, {% if %} and {% for %}", _LITERALLY)
-            if isinstance(node, nodes.Filter) and node.name not in sandbox.filters:
-                known = [name for name in sandbox.filters if name[0] != "_"]
-                raise Invalid(
-                    f'there is no filter called "{node.name}"', did_you_mean(node.name, known, listing(known, limit=30))
-                )
-            if isinstance(node, nodes.Name) and node.name == "self":
-                raise Invalid('"self" cannot be a variable', "rename it")
-            if isinstance(node, nodes.For):
+            _refuse_forbidden(node, sandbox)
+            if isinstance(node, nodes.For):  # Every loop goes through the filter that counts its steps.
                 node.iter = nodes.Filter(node.iter, "_counted", [], [], None, None, lineno=node.lineno)
         tree.set_environment(sandbox)
-        token = _spent.set([0, 0])
-        try:
-            return sandbox.from_string(tree), frozenset(meta.find_undeclared_variables(tree))
-        finally:
-            _spent.reset(token)
+        with _counting_cost():
+            return CompiledTemplate(sandbox.from_string(tree), frozenset(meta.find_undeclared_variables(tree)))
+    except Invalid:
+        raise
     except (jinja2.TemplateError, RecursionError, SyntaxError, ValueError, MemoryError) as error:
-        if isinstance(error, Invalid):
-            raise
         raise Invalid(f"the braces here are not a valid template: {error}", _LITERALLY) from None
 
 
+def _refuse_forbidden(node: nodes.Node, sandbox: _Sandbox) -> None:
+    is_recursive_loop = isinstance(node, nodes.For) and node.recursive
+    if not isinstance(node, _ALLOWED) or is_recursive_loop:
+        raise Invalid("a spec's templates may use only {{ … }}, {% if %} and {% for %}", _LITERALLY)
+    if isinstance(node, nodes.Filter) and node.name not in sandbox.filters:
+        known = [name for name in sandbox.filters if not name.startswith("_")]
+        remedy = did_you_mean(node.name, known, listing(known, limit=30))
+        raise Invalid(f'there is no filter called "{node.name}"', remedy)
+    if isinstance(node, nodes.Name) and node.name == "self":
+        raise Invalid('"self" cannot be a variable', "rename it")
+
+
 def render(source: str, variables: Mapping[str, Any]) -> str:
-    """Raises jinja2.UndefinedError for an unknown name, and Invalid for anything else."""
-    template, pieces, size = compiled(source)[0], [], 0
-    token = _spent.set([0, 0])
+    """The template's text. Raises jinja2.UndefinedError for an unknown name, and Invalid for anything else."""
+    template = compiled(source).template
+    pieces = []
+    length = 0
     try:
-        for piece in template.generate(variables):
-            size += len(piece)
-            if size > limits.TEMPLATE_CHARACTERS:
-                _spend(characters=size)
-            pieces.append(piece)
+        with _counting_cost():
+            for piece in template.generate(variables):
+                length += len(piece)
+                if length > limits.TEMPLATE_CHARACTERS:
+                    raise _too_much_text()
+                pieces.append(piece)
     except (Invalid, jinja2.UndefinedError):
         raise
     except Exception as error:
-        raise Invalid(
-            f"this template cannot be worked out: {error}", "variables are text; `| int` makes a number"
-        ) from None
-    finally:
-        _spent.reset(token)
+        remedy = "variables are text; `| int` makes a number"
+        raise Invalid(f"this template cannot be worked out: {error}", remedy) from None
     return "".join(pieces)

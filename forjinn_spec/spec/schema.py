@@ -1,4 +1,7 @@
-"""The JSON Schemas of a spec and of forjinn.yaml. The part about checks is derived from the checks."""
+"""The JSON Schemas of a spec and of forjinn.yaml. The part about checks is derived from the checks.
+
+Two keywords are ours: `x-read` says what a value's text is converted to, and `x-remedy` how to correct a wrong one.
+"""
 
 from typing import Any
 
@@ -19,18 +22,23 @@ def _described(schema: Schema, description: str, **more: Any) -> Schema:
 
 
 def _mapping(properties: dict[str, Schema], *required: str, **more: Any) -> Schema:
+    """A mapping with these keys and no others."""
     schema = {"type": "object", "properties": properties, "additionalProperties": False, **more}
-    return schema | ({"required": list(required)} if required else {})
+    if required:
+        schema["required"] = list(required)
+    return schema
 
 
 def _named(value: Schema, description: str) -> Schema:
+    """A mapping whose keys are names that the author chooses."""
     return {"type": "object", "additionalProperties": value, "description": description}
 
 
-def _decision(description: str, other: str) -> Schema:
+def _decision(description: str, opposite: str) -> Schema:
+    """The value of `approve` or `reject`."""
     feedback = {"feedback": _described(TEXT, "What the person says with it.")}
     schema = _mapping(feedback, type=["boolean", "string", "object"], pattern="^(yes|Yes|YES)$")
-    remedy = f"write true or {{feedback: …}}; for the opposite, use {other}: true"
+    remedy = f"write true or {{feedback: …}}; for the opposite, use {opposite}: true"
     return _described(schema, description, **{"x-read": "flag", "x-remedy": remedy, "not": {"const": False}})
 
 
@@ -80,7 +88,7 @@ _GIVEN = {
     "answer": _described(_ANY_TEXT, "The text to grade."),
     "sources": _described(_TEXTS, "The passages that it should rest on.", minItems=0),
 }
-_CASE = {
+CASE_KEYS = {
     "name": _described(TEXT, "The case's name in reports. Default: its first prompt."),
     "description": _described(TEXT, "What the case is about. --judge-all makes a rubric of it."),
     **_TURN,
@@ -114,7 +122,7 @@ SPEC: Schema = _mapping(
         **_SHARED,
         "always": _described(CHECKS, "Checks for every reply of every case in this file."),
         "check_sets": _SETS,
-        "cases": {"type": "array", "minItems": 1, "items": _mapping(_CASE), "description": "The test cases."},
+        "cases": {"type": "array", "minItems": 1, "items": _mapping(CASE_KEYS), "description": "The test cases."},
     },
     "cases",
 )
@@ -166,14 +174,16 @@ _SETTINGS = {
 SETTINGS: Schema = _mapping(
     {**_SETTINGS, "environments": _named(_mapping(_SETTINGS), "Settings that --env NAME lays over the others.")}
 )
-KNOWN_KEYS = {"at the top of the file": SPEC["properties"], "in a case": _CASE, "in forjinn.yaml": _SETTINGS}
+# The keys of each place, by the words that messages use for it.
+KNOWN_KEYS = {"at the top of the file": SPEC["properties"], "in a case": CASE_KEYS, "in forjinn.yaml": _SETTINGS}
 
 
 def published(document: Schema, title: str, catalog: Catalog) -> Schema:
     """A whole schema, for editors and other tools. The compiler applies the same parts one at a time."""
-    by_name = {name: _described(value_schema(kind), describe(kind)) for name, kind in catalog.items()}
-    check = _mapping(by_name, type=["string", "object"], minProperties=1)
-    check |= {"if": {"type": "string"}, "then": {"enum": [n for n, kind in catalog.items() if is_bare(kind)]}}
-    one = {"$ref": "#/$defs/check"}
-    checks = {"if": {"type": "array"}, "then": {"items": one, "minItems": 1}, "else": one}
+    schemas_by_name = {name: _described(value_schema(kind), describe(kind)) for name, kind in catalog.items()}
+    bare_names = [name for name, kind in catalog.items() if is_bare(kind)]
+    check = _mapping(schemas_by_name, type=["string", "object"], minProperties=1)
+    check |= {"if": {"type": "string"}, "then": {"enum": bare_names}}
+    one_check = {"$ref": "#/$defs/check"}
+    checks = {"if": {"type": "array"}, "then": {"items": one_check, "minItems": 1}, "else": one_check}
     return {"$schema": DIALECT, "title": title, **document, "$defs": {"checks": checks, "check": check}}

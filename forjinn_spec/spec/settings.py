@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,93 +14,108 @@ from forjinn_spec.checks.base import Invalid
 from forjinn_spec.diagnostics import Problems, Span, refuse
 from forjinn_spec.files import read_text, shown
 from forjinn_spec.model import Price
-from forjinn_spec.spec.conform import Reader
 from forjinn_spec.spec.file_access import Folder
 from forjinn_spec.spec.plan import DEFAULT_KEY_VARIABLE, AgentRef
+from forjinn_spec.spec.reporting import reporting
 from forjinn_spec.spec.schema import SETTINGS
-from forjinn_spec.spec.tree import Map, Node
+from forjinn_spec.spec.tree import Map, Node, as_text
+from forjinn_spec.spec.validation import Validator
 from forjinn_spec.spec.yaml_tree import parse_yaml
 from forjinn_spec.text import did_you_mean, listing, quote
 
 FILE_NAMES = ("forjinn.yaml", "forjinn.yml")
 DEMO = "demo"
 JUDGE_KEY_VARIABLE = "FORJINN_JUDGE_API_KEY"
-_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
-_PAGE = re.compile(r"/(?:api/v1|v2/agentcanvas|agentcanvas|canvas|chatbot|chatflows|agentflows)(?:/.*)?$")
-_DEFINE_IT = ", or give it this name under `chatflows` in forjinn.yaml"
-_JUDGES = ("chatflow", "openai", "anthropic", "local")
+_OTHER_SECRET_VARIABLES = ("FORJINN_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY")
+_CHATFLOW_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_BUILDER_PAGE = re.compile(r"/(?:api/v1|v2/agentcanvas|agentcanvas|canvas|chatbot|chatflows|agentflows)(?:/.*)?$")
+_JUDGE_KINDS = ("chatflow", "openai", "anthropic", "local")
+_SETTINGS_VALIDATOR = Validator(SETTINGS)
 
 
 @dataclass(frozen=True)
 class Service:
-    """A judge or an embedding model. `kind` is chatflow, openai, anthropic or local; a chatflow's id is its `model`."""
+    """A judge or an embedding model."""
 
-    kind: str
-    model: str = ""
+    kind: str  # chatflow, openai, anthropic or local.
+    model: str = ""  # The model's name, or the chatflow's id.
     base_url: str = ""
-    key_variable: str = ""
+    key_variable: str = ""  # The environment variable that holds its key; empty for the usual one.
     streaming: bool = False
 
 
 @dataclass(frozen=True)
 class Settings:
-    root: Path
-    file: Path | None = None
-    environment: str = ""
+    """A project's settings, from forjinn.yaml, the environment and the flags."""
+
+    root: Path  # The project's folder: that of forjinn.yaml, or else the current one.
+    file: Path | None = None  # forjinn.yaml, if there is one.
+    environment: str = ""  # The name that --env chose.
     host: str = ""
     ca_bundle: Path | None = None
     allow_skips: bool = False
-    chatflows: Mapping[str, AgentRef] = field(default_factory=dict)
+    chatflows: Mapping[str, AgentRef] = field(default_factory=dict)  # By alias.
     judge: Service | None = None
     embeddings: Service = Service("local")
-    prices: dict[str, Price] = field(default_factory=dict)
+    prices: dict[str, Price] = field(default_factory=dict)  # By model.
+    # For each set's name, its list of checks and the folder that its paths start at.
     check_sets: Mapping[str, tuple[Node, Folder]] = field(default_factory=dict)
-    plugins: tuple[tuple[Path, Span], ...] = ()
+    plugins: tuple[tuple[Path, Span], ...] = ()  # Each file, with the place that names it.
     variables: Mapping[str, Node] = field(default_factory=dict)
     streaming: bool = False
-    timeout: float = 120
-    jobs: int = 4
+    timeout: float = 120  # Seconds for one turn.
+    jobs: int = 4  # How many cases run at once.
 
     def chatflow(self, text: str) -> AgentRef:
-        """From an alias, an id, or an address. Of an address only the id is used, never its host."""
+        """The chatflow for an alias, an id or an address. Of an address only the id is used, never its host."""
         text = text.strip()
         if text in self.chatflows:
             return self.chatflows[text]
-        found = _ID.search(text) if "/" in text else _ID.fullmatch(text)
-        if not found:
-            aliases = f", or use an alias: {listing(self.chatflows, 'or')}" if self.chatflows else _DEFINE_IT
-            remedy = did_you_mean(text, self.chatflows, f"paste the flow's address from your browser{aliases}")
-            raise Invalid(f"{quote(text)} is not a chatflow's id, alias or address", remedy)
-        return next(
-            (flow for flow in self.chatflows.values() if flow.id == found[0].lower()), AgentRef(found[0].lower())
-        )
+        match = _CHATFLOW_ID.search(text) if "/" in text else _CHATFLOW_ID.fullmatch(text)
+        if not match:
+            raise Invalid(f"{quote(text)} is not a chatflow's id, alias or address", self._chatflow_remedy(text))
+        chatflow_id = match[0].lower()
+        for aliased in self.chatflows.values():
+            if aliased.id == chatflow_id:
+                return aliased  # It may have a key of its own.
+        return AgentRef(chatflow_id)
+
+    def _chatflow_remedy(self, text: str) -> str:
+        if self.chatflows:
+            alternative = f"use an alias: {listing(self.chatflows, 'or')}"
+        else:
+            alternative = "give it this name under `chatflows` in forjinn.yaml"
+        return did_you_mean(text, self.chatflows, f"paste the flow's address from your browser, or {alternative}")
 
     def secret_variables(self) -> set[str]:
-        named = {flow.key_variable for flow in self.chatflows.values()}
-        named |= {service.key_variable for service in (self.judge, self.embeddings) if service}
-        return named | {
-            DEFAULT_KEY_VARIABLE,
-            JUDGE_KEY_VARIABLE,
-            "FORJINN_TOKEN",
-            "OPENAI_API_KEY",
-            "ANTHROPIC_API_KEY",
-        }
+        """The names of the environment variables that may hold a key."""
+        names = {DEFAULT_KEY_VARIABLE, JUDGE_KEY_VARIABLE, *_OTHER_SECRET_VARIABLES}
+        names |= {chatflow.key_variable for chatflow in self.chatflows.values()}
+        names |= {service.key_variable for service in (self.judge, self.embeddings) if service}
+        return names
 
 
 def address(text: str) -> str:
-    """A server's address, without a trailing slash."""
+    """A server's address, without a trailing slash. Raises Invalid."""
     text = text.strip().rstrip("/")
-    try:
-        parts = urlsplit(text)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not re.search(r"\s", text)
-        valid = valid and bool((parts.hostname or "").encode("idna"))
-    except ValueError:
-        valid = False
     if "@" in text:
         raise Invalid("an address may not hold a user name or password", "put the key in FORJINN_API_KEY")
-    if not valid:
+    if not _is_address(text):
         raise Invalid(f"{quote(text)} is not a server's address", "write it like https://agents.example.com")
+    parts = urlsplit(text)
     return f"{parts.scheme}://{parts.netloc}{parts.path}".rstrip("/")
+
+
+def _is_address(text: str) -> bool:
+    if re.search(r"\s", text):
+        return False
+    try:  # Each of these steps refuses something malformed.
+        parts = urlsplit(text)
+        port = parts.port
+        hostname = (parts.hostname or "").encode("idna")
+    except ValueError:
+        return False
+    return parts.scheme in ("http", "https") and hostname != b"" and port != 0
 
 
 def host_of(text: str) -> str:
@@ -107,18 +123,25 @@ def host_of(text: str) -> str:
     if text.strip().lower() == DEMO:
         return DEMO
     parts = urlsplit(address(text))
-    return f"{parts.scheme}://{parts.netloc}{_PAGE.sub('', parts.path)}"
+    return f"{parts.scheme}://{parts.netloc}{_BUILDER_PAGE.sub('', parts.path)}"
 
 
 def switched_on(variable: str) -> bool | None:
+    """Whether an environment variable says yes or no. None when it is not set."""
     value = os.environ.get(variable, "").strip().lower()
-    if value and value not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
-        raise refuse(f"{variable} is {quote(value)}", "set it to 1 or 0")
-    return value in ("1", "true", "yes", "on") if value else None
+    if not value:
+        return None
+    if value in ("1", "true", "yes", "on"):
+        return True
+    if value in ("0", "false", "no", "off"):
+        return False
+    raise refuse(f"{variable} is {quote(value)}", "set it to 1 or 0")
 
 
 def find_file(paths: Sequence[str | Path]) -> Path | None:
-    for start in (Path.cwd(), *(Path(os.path.abspath(path)) for path in paths)):
+    """The nearest forjinn.yaml at or above the current folder, or else at or above one of these paths."""
+    starts = [Path.cwd()] + [Path(os.path.abspath(path)) for path in paths]
+    for start in starts:
         for folder in (start, *start.parents):
             for name in FILE_NAMES:
                 if os.path.isfile(folder / name):
@@ -127,104 +150,155 @@ def find_file(paths: Sequence[str | Path]) -> Path | None:
 
 
 def load_settings(file: Path | None, environment: str | None = None, host: str | None = None) -> Settings:
-    root, problems = file.resolve().parent if file else Path.cwd().resolve(), Problems()
-    tree = parse_yaml(read_text(file, limits.SPEC_BYTES), shown(file), problems) if file else None
-    values = Reader(problems).conform(tree, SETTINGS, "the settings") if tree else {}
-    problems.settle()
-    layers = [(tree, values)] if isinstance(tree, Map) else []
+    """`environment` and `host` are the values of --env and --host. Raises Refused."""
+    problems = Problems()
+    tree = _read_settings_file(file, problems) if file else None
+    layers = [tree] if tree else []
     if environment:
-        known = tree.mapping("environments") if isinstance(tree, Map) else {}
-        if not isinstance(chosen := known.get(environment), Map):
-            otherwise = (
-                f"forjinn.yaml has {listing(known)}" if known else "define it under `environments` in forjinn.yaml"
-            )
-            raise refuse(f'there is no environment called "{environment}"', did_you_mean(environment, known, otherwise))
-        layers.append((chosen, values["environments"][environment]))
+        layers.append(_environment_layer(tree, environment))
+
+    root = file.resolve().parent if file else Path.cwd().resolve()
     settings = Settings(root, file, environment or "")
-    for node, layer in layers:
-        for key in sorted(layer, key=lambda key: key != "chatflows"):  # The judge may name an alias.
-            try:
-                settings = replace(settings, **_setting(key, layer[key], node, settings))
-            except Invalid as error:
-                problems.add(error.message, error.remedy, node.values[key].span)
+    for layer in layers:
+        aliases_first = sorted(layer.values, key=lambda key: key != "chatflows")  # The judge may name an alias.
+        for key in aliases_first:
+            with reporting(problems, layer.values[key]):
+                settings = _with_setting(settings, layer, key)
     problems.settle()
-    return _from_outside(settings, host)
+    return _with_overrides(settings, host)
 
 
-def _setting(key: str, value: Any, node: Map, so_far: Settings) -> dict[str, Any]:
-    root = so_far.root
+def _read_settings_file(file: Path, problems: Problems) -> Map | None:
+    tree = parse_yaml(read_text(file, limits.SPEC_BYTES), shown(file), problems)
+    if tree is not None:
+        _SETTINGS_VALIDATOR.validate(tree, "the settings", problems)
+    problems.settle()
+    return tree if isinstance(tree, Map) else None
+
+
+def _environment_layer(tree: Map | None, name: str) -> Map:
+    known = tree.mapping("environments") if tree else {}
+    layer = known.get(name)
+    if isinstance(layer, Map):
+        return layer
+    otherwise = f"forjinn.yaml has {listing(known)}" if known else "define it under `environments` in forjinn.yaml"
+    raise refuse(f'there is no environment called "{name}"', did_you_mean(name, known, otherwise))
+
+
+def _with_setting(settings: Settings, layer: Map, key: str) -> Settings:
+    """The settings with one key of forjinn.yaml laid over them."""
+    root = settings.root
+    value = layer.validated(key)
     match key:
         case "host":
-            return {key: host_of(value)}
+            return replace(settings, host=host_of(value))
         case "ca_bundle":
             if not os.path.exists(root / value):
                 raise Invalid(f"there is no file {quote(value)}", "paths start at the folder of forjinn.yaml")
-            return {key: root / value}
+            return replace(settings, ca_bundle=root / value)
         case "chatflows":
-            return {key: {**so_far.chatflows, **{name: _alias(name, flow) for name, flow in value.items()}}}
+            aliases = {name: _alias(name, chatflow) for name, chatflow in value.items()}
+            return replace(settings, chatflows={**settings.chatflows, **aliases})
         case "judge":
-            return {key: _judge(value, so_far)}
+            return replace(settings, judge=_judge(value, settings))
         case "embeddings":
-            return {key: _endpoint("openai" if "base_url" in value else "local", value)}
+            kind = "openai" if "base_url" in value else "local"
+            return replace(settings, embeddings=_model_service(kind, value))
         case "prices":
-            return {key: so_far.prices | {model: Price(**price) for model, price in value.items()}}
+            prices = {model: Price(**price) for model, price in value.items()}
+            return replace(settings, prices={**settings.prices, **prices})
         case "check_sets":
-            sets = {name: (checks, Folder(root, root)) for name, checks in node.mapping(key).items()}
-            return {key: {**so_far.check_sets, **sets}}
+            sets = {name: (checks, Folder(root, root)) for name, checks in layer.mapping(key).items()}
+            return replace(settings, check_sets={**settings.check_sets, **sets})
         case "plugins":
-            return {key: tuple((root / getattr(item, "text", ""), item.span) for item in node.each(key))}
+            return replace(settings, plugins=tuple((root / as_text(item), item.span) for item in layer.each(key)))
         case "vars":
-            return {"variables": {**so_far.variables, **node.mapping(key)}}
+            return replace(settings, variables={**settings.variables, **layer.mapping(key)})
         case "environments":
-            return {}
-    return {key: value}
+            return settings
+        case _:
+            return replace(settings, **{key: value})
 
 
-def _alias(name: str, value: Any) -> AgentRef:
-    long = value if isinstance(value, dict) else {"id": value}
-    if not (found := _ID.search(long["id"])):
+def _alias(name: str, value: str | dict[str, str]) -> AgentRef:
+    options = value if isinstance(value, dict) else {"id": value}
+    match = _CHATFLOW_ID.search(options["id"])
+    if not match:
         raise Invalid(f'the alias "{name}" has no chatflow id', "paste the flow's address from your browser")
-    return AgentRef(found[0].lower(), long.get("api_key_env", DEFAULT_KEY_VARIABLE))
+    return AgentRef(match[0].lower(), key_variable=options.get("api_key_env", DEFAULT_KEY_VARIABLE))
 
 
-def _endpoint(kind: str, value: dict[str, Any]) -> Service:
-    base_url = address(value["base_url"]) if "base_url" in value else ""
-    return Service(kind, value.get("model", ""), base_url, value.get("api_key_env", ""))
+def _model_service(kind: str, options: dict[str, Any]) -> Service:
+    return Service(
+        kind=kind,
+        model=options.get("model", ""),
+        base_url=address(options["base_url"]) if "base_url" in options else "",
+        key_variable=options.get("api_key_env", ""),
+    )
 
 
-def _judge(value: Any, settings: Settings) -> Service:
-    if isinstance(value, str):
+def _judge(value: str | dict[str, Any], settings: Settings) -> Service:
+    if isinstance(value, str):  # The schema allows no text but "local".
         return Service("local")
-    kinds = [kind for kind in _JUDGES if kind in value]
+    kinds = [kind for kind in _JUDGE_KINDS if kind in value]
     if len(kinds) != 1:
-        raise Invalid("the judge needs exactly one kind", f"keep one of {listing(_JUDGES, 'or')}")
-    if kinds != ["chatflow"]:
-        if len(value) > 1:
-            raise Invalid(
-                "host, streaming and api_key_env belong to a chatflow judge", f"put its settings under {kinds[0]}"
-            )
-        return _endpoint(kinds[0], value[kinds[0]])
-    flow = settings.chatflow(value["chatflow"])
-    own_key = "" if flow.key_variable == DEFAULT_KEY_VARIABLE else flow.key_variable
-    host = host_of(value["host"]) if "host" in value else ""
-    return Service("chatflow", flow.id, host, value.get("api_key_env", own_key), value.get("streaming", False))
+        raise Invalid("the judge needs exactly one kind", f"keep one of {listing(_JUDGE_KINDS, 'or')}")
+    kind = kinds[0]
+    if kind == "chatflow":
+        return _chatflow_judge(value, settings)
+    if len(value) > 1:
+        raise Invalid("host, streaming and api_key_env belong to a chatflow judge", f"put its settings under {kind}")
+    return _model_service(kind, value[kind])
 
 
-def _from_outside(settings: Settings, host: str | None) -> Settings:
-    source, judge, env = "--host" if host else "FORJINN_HOST", settings.judge, os.environ.get
-    try:
-        if host := host or env("FORJINN_HOST", "").strip():
+def _chatflow_judge(options: dict[str, Any], settings: Settings) -> Service:
+    chatflow = settings.chatflow(options["chatflow"])
+    alias_key_variable = "" if chatflow.key_variable == DEFAULT_KEY_VARIABLE else chatflow.key_variable
+    return Service(
+        kind="chatflow",
+        model=chatflow.id,
+        base_url=host_of(options["host"]) if "host" in options else "",
+        key_variable=options.get("api_key_env", alias_key_variable),
+        streaming=options.get("streaming", False),
+    )
+
+
+def _with_overrides(settings: Settings, host_flag: str | None) -> Settings:
+    """The settings with --host and the environment's variables laid over them."""
+    host = host_flag or os.environ.get("FORJINN_HOST", "").strip()
+    if host:
+        with _refusing_as("--host" if host_flag else "FORJINN_HOST"):
             settings = replace(settings, host=host_of(host))
-        source = "FORJINN_JUDGE_CHATFLOW"
-        if flow := env(source):
-            named = _judge({"chatflow": flow}, settings)
-            judge = replace(judge, model=named.model) if judge and judge.kind == "chatflow" else named
-        source = "FORJINN_JUDGE_BASE_URL"
-        if judge and (url := env(source)):
-            judge = replace(judge, base_url=host_of(url) if judge.kind == "chatflow" else address(url))
+    embedding_model = os.environ.get("EMBEDDING_MODEL")
+    if embedding_model:
+        settings = replace(settings, embeddings=replace(settings.embeddings, model=embedding_model))
+    return replace(settings, judge=_judge_with_overrides(settings))
+
+
+def _judge_with_overrides(settings: Settings) -> Service | None:
+    judge = settings.judge
+    chatflow = os.environ.get("FORJINN_JUDGE_CHATFLOW")
+    if chatflow:
+        with _refusing_as("FORJINN_JUDGE_CHATFLOW"):
+            named_judge = _chatflow_judge({"chatflow": chatflow}, settings)
+        # A chatflow judge from the file keeps its host and its key.
+        judge = replace(judge, model=named_judge.model) if judge and judge.kind == "chatflow" else named_judge
+    if judge is None:
+        return None
+    base_url = os.environ.get("FORJINN_JUDGE_BASE_URL")
+    if base_url:
+        with _refusing_as("FORJINN_JUDGE_BASE_URL"):
+            judge = replace(judge, base_url=host_of(base_url) if judge.kind == "chatflow" else address(base_url))
+    streaming = switched_on("FORJINN_JUDGE_STREAMING")
+    if streaming is not None:
+        judge = replace(judge, streaming=streaming)
+    return judge
+
+
+@contextmanager
+def _refusing_as(source: str) -> Iterator[None]:
+    """Refuse an invalid value in the name of the flag or variable that it came from."""
+    try:
+        yield
     except Invalid as error:
         raise refuse(f"{source}: {error.message}", error.remedy) from None
-    if judge and (streaming := switched_on("FORJINN_JUDGE_STREAMING")) is not None:
-        judge = replace(judge, streaming=streaming)
-    embeddings = replace(settings.embeddings, model=env("EMBEDDING_MODEL") or settings.embeddings.model)
-    return replace(settings, judge=judge, embeddings=embeddings)

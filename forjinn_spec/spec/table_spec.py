@@ -8,52 +8,52 @@ from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.checks.options import is_bare, options_of
 from forjinn_spec.diagnostics import Problems, Span
 from forjinn_spec.files import shown
-from forjinn_spec.spec.tables import Table, read_tables, vet_cell
+from forjinn_spec.spec.tables import Table, read_tables, report_excel_damage
 from forjinn_spec.spec.templates import variable_name
-from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, from_value, scalars
+from forjinn_spec.spec.tree import Map, Node, Place, Scalar, Seq, from_value, mark_as_data
 from forjinn_spec.spec.yaml_tree import parse_yaml
 from forjinn_spec.text import nearest
 
 _SAME_AS = {"question": "prompt", "input": "prompt", "expected": "reference", "expected_output": "reference"}
-_PROMPTS = ("prompt", "question", "input")
+_PROMPT_COLUMNS = ("prompt", "question", "input")
 _TURN_KEYS = ("prompt", "reference", "attach", "approve", "reject")
 _CASE_KEYS = ("name", "description", "tags", "chatflow", "skip", "known_issue", "repeat", "must_pass")
 _COLUMNS = (*_TURN_KEYS, *_CASE_KEYS, "conversation")
 # Only names that nobody would mean as a check: any other unknown column might be one, and is refused.
-_IGNORED: tuple[str, ...] = (
-    "id",
-    "no",
-    "nr",
-    "note",
-    "notes",
-    "comment",
-    "comments",
-    "remark",
-    "remarks",
-    "owner",
-    "author",
-)
-_IGNORED += ("reviewer", "ticket", "date", "created", "updated", "priority", "category", "topic")
+_NOTE_COLUMNS = (
+    "id", "no", "nr", "note", "notes", "comment", "comments", "remark", "remarks", "owner", "author", "reviewer",
+    "ticket", "date", "created", "updated", "priority", "category", "topic",
+)  # fmt: skip
+_TICKS = ("x", "✓", "y")
 
 
 @dataclass(frozen=True)
 class _Cell:
+    """A cell of a table. It is the origin of the nodes that are made from it."""
+
     table: Table
     row: int
-    column: int
+    column: int  # Counts from 0.
+    meaning: str  # The key or check that its column stands for; empty for a column of notes.
     text: str
 
     def span(self, node: Node) -> Span:
         return self.table.span(self.row, self.column, self.text)
 
+    @property
+    def place(self) -> Place:
+        return self, self.row, self.column + 1, 1
+
     def node(self, value: object) -> Node:
-        return from_value(value, (self, self.row, self.column + 1, 1))
+        return from_value(value, self.place)
 
     def key(self, name: str) -> Scalar:
-        return Scalar(name, True, (self, self.row, self.column + 1, 1), data=True)
+        return Scalar(name, plain=True, place=self.place, data=True)
 
 
 class _WholeFile:
+    """The origin of the nodes that belong to no cell."""
+
     def __init__(self, name: str) -> None:
         self.name = name
 
@@ -62,116 +62,167 @@ class _WholeFile:
 
 
 def looks_like_spec(path: Path, catalog: Catalog) -> bool:
-    """Also when its column `prompt` is misspelt or missing: such a table must be refused, not passed over."""
-    telling = (*_PROMPTS, *(name for name in catalog if "_" in name), "contains", "equals", "matches", "judge")
-    names = [variable_name(header) for table in read_tables(path, telling, Problems()) for header in table.headers]
-    return any(name in telling or nearest(name, ["prompt"], 0.8) for name in names)
+    """Whether a table is meant as a spec. If its column `prompt` is misspelt, it must be refused, not passed over."""
+    # A check whose name is one ordinary word could as well be a column of data.
+    checks = [name for name in catalog if "_" in name] + ["contains", "equals", "matches", "judge"]
+    spec_columns = (*_PROMPT_COLUMNS, *checks)
+    for table in read_tables(path, spec_columns, Problems()):
+        for header in table.headers:
+            name = variable_name(header)
+            if name in spec_columns or nearest(name, ["prompt"], 0.8):
+                return True
+    return False
 
 
 def spec_of_table(path: Path, catalog: Catalog, problems: Problems) -> Map | None:
-    place, cases = (_WholeFile(shown(path)), 1, 1, 1), list[Node]()
-    for table in read_tables(path, (*_PROMPTS, *_COLUMNS, *catalog), problems):
-        if columns := _columns(table, catalog, problems):
-            cases += _cases(table, columns, catalog, problems)
+    """The tree of a spec with a case for each row or conversation, or None when there is no case."""
+    cases: list[Node] = []
+    for table in read_tables(path, (*_PROMPT_COLUMNS, *_COLUMNS, *catalog), problems):
+        meanings = _column_meanings(table, catalog, problems)
+        if meanings:
+            cases += _cases(table, meanings, catalog, problems)
     if not cases:
         return None
+    place = Node(_WholeFile(shown(path)), line=1, column=1).place
     spec = Map(place)
-    spec.put(Scalar("cases", True, place), Seq(cases, place))
+    spec.put(Scalar("cases", plain=True, place=place), Seq(cases, place))
     return spec
 
 
-def _columns(table: Table, catalog: Catalog, problems: Problems) -> list[str] | None:
-    """Each column's meaning; "" for one that only holds notes."""
-    columns, errors = list[str](), problems.errors
-    for index, header in enumerate(table.headers):
-        name, span = variable_name(header), table.span(table.header_row, index, header)
-        name = "" if header.startswith("#") or name in _IGNORED else _SAME_AS.get(name, name) or header
-        if name in _COLUMNS and name in columns:
-            problems.add(f"two columns hold the {name}", "remove one", span)
-        elif name and name not in _COLUMNS and name not in catalog:
-            close = "reference" if name in ("answer", "output") else catalog.suggest(name) or nearest(name, _COLUMNS)
-            remedy = (
-                f'did you mean "{close}"?'
-                if close
-                else "if it only holds notes, start its name with #; else name a check, such as contains"
-            )
+def _column_meanings(table: Table, catalog: Catalog, problems: Problems) -> list[str] | None:
+    """The key or check that each column stands for, or None when the header has a mistake."""
+    errors_before = problems.errors
+    meanings: list[str] = []
+    for column, header in enumerate(table.headers):
+        meaning = _meaning_of(header)
+        span = table.span(table.header_row, column, header)
+        if meaning in _COLUMNS and meaning in meanings:
+            problems.add(f"two columns hold the {meaning}", "remove one", span)
+        elif meaning and meaning not in _COLUMNS and meaning not in catalog:
+            remedy = _unknown_column_remedy(meaning, catalog)
             problems.add(f'there is no column or check called "{header}"', remedy, span)
-        columns.append(name)
-    if "prompt" not in columns and problems.errors == errors:
-        problems.add(
-            'this table has no column "prompt"', "add it, with what the user says", Span(table.name, table.header_row)
-        )
-    return columns if problems.errors == errors else None
+        meanings.append(meaning)
+    if problems.errors > errors_before:
+        return None
+    if "prompt" not in meanings:
+        span = Span(table.name, table.header_row)
+        problems.add('this table has no column "prompt"', "add it, with what the user says", span)
+        return None
+    return meanings
 
 
-def _cases(table: Table, columns: list[str], catalog: Catalog, problems: Problems) -> list[Map]:
-    cases: dict[object, Map] = {}
+def _meaning_of(header: str) -> str:
+    name = variable_name(header)
+    if header.startswith("#") or name in _NOTE_COLUMNS:
+        return ""
+    return _SAME_AS.get(name, name) or header
+
+
+def _unknown_column_remedy(name: str, catalog: Catalog) -> str:
+    if name in ("answer", "output"):
+        return 'did you mean "reference"?'
+    suggestion = catalog.suggest(name) or nearest(name, _COLUMNS)
+    if suggestion:
+        return f'did you mean "{suggestion}"?'
+    return "if it only holds notes, start its name with #; else name a check, such as contains"
+
+
+def _cases(table: Table, meanings: list[str], catalog: Catalog, problems: Problems) -> list[Map]:
+    """A case for each row, except that rows with the same `conversation` are the turns of one case."""
+    cases = []
+    conversations: dict[str, Map] = {}
     for number, texts in table.rows:
         cells = [
-            (name, _Cell(table, number, i, text)) for i, (name, text) in enumerate(zip(columns, texts, strict=True))
+            _Cell(table=table, row=number, column=column, meaning=meanings[column], text=text)
+            for column, text in enumerate(texts)
         ]
-        prompt = cells[columns.index("prompt")][1]
-        cells = [(name, cell) for name, cell in cells if name and cell.text]
-        for _, cell in cells:
-            vet_cell(table, number, cell.column, cell.text, problems)
-        if not cells:
+        filled_cells = [cell for cell in cells if cell.meaning and cell.text]
+        if not filled_cells:
             continue
-        place, conversation = prompt.key("").place, next((c.text for name, c in cells if name == "conversation"), "")
-        case = cases.setdefault(conversation or number, Map(place))
-        turn = Map(place) if conversation else case
+        for cell in filled_cells:
+            report_excel_damage(table, number, cell.column, cell.text, problems)
+
+        cells_by_meaning = {cell.meaning: cell for cell in cells}
+        prompt_cell = cells_by_meaning["prompt"]
+        conversation = cells_by_meaning["conversation"].text if "conversation" in meanings else ""
+        turn = Map(prompt_cell.place)
         if conversation:
-            case.put(prompt.key("turns"), Seq([*case.each("turns"), turn], place))
-        for name, cell in cells:
-            if name in _TURN_KEYS:
-                turn.put(cell.key(name), cell.node(cell.text))
-            elif name in _CASE_KEYS:
-                _put_in_case(case, name, cell, problems)
-        if checks := [_check(name, cell, catalog, problems) for name, cell in cells if name in catalog]:
-            turn.put(prompt.key("expect"), Seq(checks, place))
-        if "chatflow" in columns and "chatflow" not in case.values:
-            case.keys["chatflow"] = _Cell(table, number, columns.index("chatflow"), "").key("chatflow")
-        if not turn.values.keys() & {"prompt", "approve", "reject"}:
-            problems.add("this row has no prompt", "fill it in, or delete the row", turn.span)
-            turn.damaged = case.damaged = True
-    for conversation_name, case in cases.items():
-        if isinstance(conversation_name, str) and "name" not in case.values and not conversation_name.isdigit():
-            case.put(Scalar("name", True, case.place), from_value(conversation_name, case.place))
-    return list(cases.values())
+            if conversation not in conversations:
+                conversations[conversation] = Map(prompt_cell.place)
+                cases.append(conversations[conversation])
+            case = conversations[conversation]
+            case.put(prompt_cell.key("turns"), Seq([*case.each("turns"), turn], prompt_cell.place))
+        else:
+            case = turn
+            cases.append(case)
+        _put_row(filled_cells, prompt_cell, case, turn, catalog, problems)
+
+        if "chatflow" in meanings and "chatflow" not in case.values:
+            # A key without a value lets a message point at the empty cell.
+            case.keys["chatflow"] = cells_by_meaning["chatflow"].key("chatflow")
+    for conversation, case in conversations.items():
+        if "name" not in case.values and not conversation.isdigit():
+            case.put(Scalar("name", plain=True, place=case.place), from_value(conversation, case.place))
+    return cases
 
 
-def _put_in_case(case: Map, name: str, cell: _Cell, problems: Problems) -> None:
-    if name == "tags":
-        tags = [cell.node(tag) for tag in _names(cell.text)]
-        case.put(cell.key(name), Seq(case.each(name) + tags, cell.key(name).place))
-    elif name not in case.values:
-        case.put(cell.key(name), cell.node(cell.text))
-    elif case.text(name) != cell.text and name not in ("name", "description"):
-        problems.add(
-            f"the rows of one conversation differ in their {name}",
-            "fill it in on the first row only",
-            cell.key(name).span,
-        )
+def _put_row(
+    cells: list[_Cell], prompt_cell: _Cell, case: Map, turn: Map, catalog: Catalog, problems: Problems
+) -> None:
+    """Put a row's cells into its case and its turn, which are one node outside a conversation."""
+    for cell in cells:
+        if cell.meaning in _TURN_KEYS:
+            turn.put(cell.key(cell.meaning), cell.node(cell.text))
+        elif cell.meaning in _CASE_KEYS:
+            _put_in_case(case, cell, problems)
+    checks = [_check(cell, catalog, problems) for cell in cells if cell.meaning in catalog]
+    if checks:
+        turn.put(prompt_cell.key("expect"), Seq(checks, prompt_cell.place))
+    if not any(key in turn.values for key in ("prompt", "approve", "reject")):
+        problems.add("this row has no prompt", "fill it in, or delete the row", turn.span)
+        turn.damaged = True
+        case.damaged = True
 
 
-def _names(text: str) -> list[str]:
+def _put_in_case(case: Map, cell: _Cell, problems: Problems) -> None:
+    key = cell.key(cell.meaning)
+    if key.text == "tags":
+        tags = [cell.node(tag) for tag in _split_names(cell.text)]
+        case.put(key, Seq(case.each("tags") + tags, cell.place))
+    elif key.text not in case.values:
+        case.put(key, cell.node(cell.text))
+    elif case.text(key.text) != cell.text and key.text not in ("name", "description"):
+        message = f"the rows of one conversation differ in their {key.text}"
+        problems.add(message, "fill it in on the first row only", key.span)
+
+
+def _split_names(text: str) -> list[str]:
     return [name.strip() for name in re.split(r"[,;\n→]|->", text) if name.strip()]
 
 
-def _check(name: str, cell: _Cell, catalog: Catalog, problems: Problems) -> Node:
-    """A cell is one text. Only where a check takes no free text may it hold names or options."""
-    kind, value = catalog[name], cell.node(cell.text)
-    first = options_of(kind)[0].schema if options_of(kind) else {}
-    free_text = first.get("x-read") == "text" and not is_bare(kind) and not first.keys() & {"x-names", "x-structured"}
-    if not free_text and (cell.text[0] in "{[" or "$ref" in first):
-        value = parse_yaml(cell.text, cell.table.name, problems, cell) or value
-        for scalar in scalars(value):
-            scalar.data = True
-    elif is_bare(kind) and cell.text.lower() in ("x", "✓", "y"):
-        value = cell.node("true")
-    elif "x-names" in first:
-        value = cell.node(_names(cell.text))
-    elif name == "contains_any" or (name == "not_contains" and "\n" in cell.text):
-        value = cell.node([line for line in cell.text.splitlines() if line.strip()])
+def _check(cell: _Cell, catalog: Catalog, problems: Problems) -> Node:
+    value = _check_value(cell, catalog, problems)
     check = Map(value.place)
-    check.put(cell.key(name), value)
+    check.put(cell.key(cell.meaning), value)
     return check
+
+
+def _check_value(cell: _Cell, catalog: Catalog, problems: Problems) -> Node:
+    """A cell is one text. Only where a check takes no free text may it hold names or options."""
+    kind = catalog[cell.meaning]
+    options = options_of(kind)
+    first_option = options[0].schema if options else {}
+    has_structure = "x-names" in first_option or "x-structured" in first_option
+    takes_free_text = first_option.get("x-read") == "text" and not is_bare(kind) and not has_structure
+    looks_like_yaml = cell.text.startswith(("{", "[")) or "$ref" in first_option
+    if looks_like_yaml and not takes_free_text:
+        value = parse_yaml(cell.text, cell.table.name, problems, origin=cell) or cell.node(cell.text)
+        mark_as_data(value)
+        return value
+    if is_bare(kind) and cell.text.lower() in _TICKS:
+        return cell.node("true")
+    if "x-names" in first_option:
+        return cell.node(_split_names(cell.text))
+    if cell.meaning == "contains_any" or (cell.meaning == "not_contains" and "\n" in cell.text):
+        return cell.node([line for line in cell.text.splitlines() if line.strip()])
+    return cell.node(cell.text)

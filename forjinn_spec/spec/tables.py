@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from forjinn_spec import limits
 from forjinn_spec.diagnostics import Problems, Span, refuse
@@ -14,132 +15,200 @@ from forjinn_spec.files import decode, read_bytes, shown
 from forjinn_spec.spec.templates import variable_name
 from forjinn_spec.text import brief, count
 
+_OLD_EXCEL_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_ZIP_SIGNATURE = b"PK\x03\x04"
+_EXCEL_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!)")
+_ROUNDED_LONG_NUMBER = re.compile(r"\d[.,]\d+E\+(1[1-9]|[2-9]\d)")
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]+', re.IGNORECASE)
+# When several separators fit equally well, the first one is taken.
+_CSV_SEPARATORS = ",;\t|"
+_TSV_SEPARATORS = "\t,;|"
+_HEADER_WITHIN_ROWS = 30
+_HEADER_WITHIN_CHARACTERS = 200_000
+
+# A row's number, as a spreadsheet shows it, and its cells.
 Row = tuple[int, list[str]]
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 30
 
 
 @dataclass(frozen=True)
 class Table:
-    """`rows` holds each row's number, as a spreadsheet shows it, and one cell for each header."""
+    """A CSV file or one sheet of a workbook."""
 
-    name: str
-    header_row: int
+    name: str  # What messages call it.
+    header_row: int  # The header's row number.
     headers: list[str]
-    rows: list[Row]
+    rows: list[Row]  # The rows below the header, each with one cell for each header.
 
     def span(self, row: int, column: int, text: str) -> Span:
-        return Span(self.name, row, column + 1, len(text), text[:200], self.headers[column])
+        """The position of a cell. `column` counts from 0."""
+        header = self.headers[column]
+        return Span(self.name, line=row, column=column + 1, length=len(text), excerpt=text[:200], cell=header)
+
+
+class _Header(NamedTuple):
+    """The row that holds the columns' names."""
+
+    position: int  # Its index among the rows that are not blank.
+    wanted_names: int  # How many of the wanted columns it names.
 
 
 def read_tables(path: Path, wanted: Collection[str], problems: Problems) -> list[Table]:
     """The file's table, or one for each sheet that has a `wanted` column. Those names also mark the header row."""
-    data, name = read_bytes(path, limits.TABLE_BYTES), shown(path)
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise refuse(
-            "this is an old or password-protected Excel file", "save it as .xlsx, without a password", Span(name)
-        )
-    if not data.startswith(b"PK\x03\x04") and path.suffix.lower() != ".xlsx":
-        return [_table(name, _text_rows(decode(data, name, problems), name, wanted), wanted)]
-    from forjinn_spec.spec.workbooks import read_sheets
-
-    sheets = {title: rows for title, rows in read_sheets(data, name, problems).items() if rows}
-    chosen = [title for title, rows in sheets.items() if _header(rows, wanted)[0]] or list(sheets)[:1]
-    for title in (title for title in sheets if title not in chosen):
-        message = f'the sheet "{title}" has none of the columns that are needed, so it is not read'
-        problems.add(message, "hide the sheet to silence this", Span(name), warning=True)
-    tables = [_table(f"{name}[{title}]" if len(chosen) > 1 else name, sheets[title], wanted) for title in chosen]
-    return tables or [_table(name, [], wanted)]
+    data = read_bytes(path, limits.TABLE_BYTES)
+    name = shown(path)
+    if data.startswith(_OLD_EXCEL_SIGNATURE):
+        remedy = "save it as .xlsx, without a password"
+        raise refuse("this is an old or password-protected Excel file", remedy, Span(name))
+    if data.startswith(_ZIP_SIGNATURE) or path.suffix.lower() == ".xlsx":
+        return _workbook_tables(data, name, wanted, problems)
+    rows = _text_rows(decode(data, name, problems), name, wanted)
+    return [_table(name, rows, wanted)]
 
 
-def vet_cell(table: Table, row: int, column: int, text: str, problems: Problems) -> None:
-    """What Excel writes into a CSV in place of a value that it has lost."""
-    if re.fullmatch(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!)", text):
+def report_excel_damage(table: Table, row: int, column: int, text: str, problems: Problems) -> None:
+    """Report what Excel writes into a CSV in place of a value that it has lost."""
+    if _EXCEL_ERROR.fullmatch(text):
         problems.add(f"this cell shows Excel's error {text}", "correct its formula", table.span(row, column, text))
-    elif re.fullmatch(r"\d[.,]\d+E\+(1[1-9]|[2-9]\d)", text):
+    elif _ROUNDED_LONG_NUMBER.fullmatch(text):
         remedy = "if it was a long number, format the cell as Text and type it again"
         problems.add("Excel may have rounded this number", remedy, table.span(row, column, text), warning=True)
 
 
-def filled(rows: Iterable[Row], name: str) -> Iterator[Row]:
-    """Rows without blank ones, outer spaces or trailing empty cells, within the limits."""
-    cells_seen = 0
-    for kept, (number, cells) in enumerate(row for row in rows if any(cell.strip() for cell in row[1])):
-        cells = [cell.strip() for cell in cells]
-        while not cells[-1]:
+def trimmed_rows(rows: Iterable[Row], name: str) -> Iterator[Row]:
+    """Rows without blank ones, outer spaces or trailing empty cells. Raises Refused past the limits."""
+    rows_before = 0
+    cell_count = 0
+    for number, raw_cells in rows:
+        cells = [cell.strip() for cell in raw_cells]
+        while cells and not cells[-1]:
             cells.pop()
-        cells_seen += len(cells)
-        if kept > limits.TABLE_ROWS or len(cells) > limits.TABLE_COLUMNS or cells_seen > limits.TABLE_CELLS:
+        if not cells:
+            continue
+        cell_count += len(cells)
+        if rows_before > limits.TABLE_ROWS or len(cells) > limits.TABLE_COLUMNS or cell_count > limits.TABLE_CELLS:
             most = f"{limits.TABLE_ROWS:,} rows, {limits.TABLE_COLUMNS} columns or {limits.TABLE_CELLS:,} cells"
             raise refuse(f"this table has more than {most}", "split it into smaller files", Span(name, number))
+        rows_before += 1
         yield number, cells
 
 
-def _split(text: str, separator: str, name: str, strict: bool, first: int) -> Iterator[Row]:
-    csv.field_size_limit(limits.TABLE_BYTES)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict, skipinitialspace=True)
-    number = first - 1
-    try:
-        for number, cells in enumerate(reader, first):
-            yield number, cells
-    except csv.Error:
-        remedy = 'put the whole cell in double quotes, and write each " inside it as ""'
-        raise refuse(f"the quotes in row {number + 1} do not pair up", remedy, Span(name, number + 1)) from None
+def _workbook_tables(data: bytes, name: str, wanted: Collection[str], problems: Problems) -> list[Table]:
+    from forjinn_spec.spec.workbooks import read_sheets  # openpyxl is slow to import.
+
+    sheets = {title: rows for title, rows in read_sheets(data, name, problems).items() if rows}
+    if not sheets:
+        raise _no_rows(name)
+    chosen = [title for title, rows in sheets.items() if _find_header(rows, wanted).wanted_names]
+    if not chosen:
+        chosen = list(sheets)[:1]
+    for title in sheets:
+        if title not in chosen:
+            message = f'the sheet "{title}" has none of the columns that are needed, so it is not read'
+            problems.add(message, "hide the sheet to silence this", Span(name), warning=True)
+    if len(chosen) == 1:
+        return [_table(name, sheets[chosen[0]], wanted)]
+    return [_table(f"{name}[{title}]", sheets[title], wanted) for title in chosen]
 
 
 def _text_rows(text: str, name: str, wanted: Collection[str]) -> list[Row]:
-    if declared := re.match(r'"?sep=(.)"?[,;\t]*[\r\n]+', text, re.I):
-        text, separator = text[declared.end() :], declared[1]
+    separator_line = _SEPARATOR_LINE.match(text)
+    if separator_line:
+        separator = separator_line[1]
+        text = text[separator_line.end() :]
         if separator in '"\r ':
             raise refuse("the sep= line names no usable separator", "remove the line", Span(name, 1))
     else:
-
-        def fit(separator: str) -> tuple[int, int]:
-            rows = list(islice(filled(_split(text[:200_000], separator, name, False, 1), name), _HEADER_WITHIN))
-            matches, index = _header(rows, wanted)
-            return matches, len(rows[index][1]) if rows else 0
-
-        separator = max("\t,;|" if name.lower().endswith(".tsv") else _SEPARATORS, key=fit)
-    # Spaces after a closing quote are padding, which the strict reader would refuse.
-    text = re.sub(rf'("[^"]*") +(?={re.escape(separator)}|\r|\n|$)|("[^"]*")', r"\1\2", text) if '" ' in text else text
-    return list(filled(_split(text, separator, name, True, 1), name))
+        separator = _find_separator(text, name, wanted)
+    text = _without_spaces_after_quotes(text, separator)
+    return list(trimmed_rows(_split(text, separator, name, strict=True), name))
 
 
-def _header(rows: list[Row], wanted: Collection[str]) -> tuple[int, int]:
-    """How many wanted names the header holds, and its index. Rows above it are a title."""
-    top = [cells for _, cells in rows[:_HEADER_WITHIN]]
-    matches = [len({variable_name(cell[:100]) for cell in cells} & set(wanted)) for cells in top]
-    widths = [sum(map(bool, cells)) for cells in top]
-    if any(matches):
-        first = next(index for index, found in enumerate(matches) if found)
-        # A one-word title may happen to be a column's name.
-        better = (
-            i for i in range(first + 1, len(top)) if widths[first] == 1 < widths[i] and matches[i] >= matches[first]
-        )
-        index = next(better, first)
-        return matches[index], index
-    return 0, next((index for index, width in enumerate(widths) if width > 1), 0)
+def _find_separator(text: str, name: str, wanted: Collection[str]) -> str:
+    """The separator that gives a header with the most wanted names, and among those the most columns."""
+
+    def fit(separator: str) -> tuple[int, int]:
+        all_rows = _split(text[:_HEADER_WITHIN_CHARACTERS], separator, name, strict=False)
+        rows = list(islice(trimmed_rows(all_rows, name), _HEADER_WITHIN_ROWS))
+        if not rows:
+            return 0, 0
+        header = _find_header(rows, wanted)
+        _, cells = rows[header.position]
+        return header.wanted_names, len(cells)
+
+    separators = _TSV_SEPARATORS if name.lower().endswith(".tsv") else _CSV_SEPARATORS
+    return max(separators, key=fit)
+
+
+def _without_spaces_after_quotes(text: str, separator: str) -> str:
+    """Spaces after a closing quote are padding, which the strict reader would refuse."""
+    if '" ' not in text:
+        return text
+    padded_cell = rf'("[^"]*") +(?={re.escape(separator)}|\r|\n|$)'
+    other_quoted_text = r'("[^"]*")'  # Matched too, so that a closing quote is never taken for an opening one.
+    return re.sub(f"{padded_cell}|{other_quoted_text}", r"\1\2", text)
+
+
+def _split(text: str, separator: str, name: str, strict: bool) -> Iterator[Row]:
+    csv.field_size_limit(limits.TABLE_BYTES)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict, skipinitialspace=True)
+    number = 1
+    try:
+        for cells in reader:
+            yield number, cells
+            number += 1
+    except csv.Error:
+        remedy = 'put the whole cell in double quotes, and write each " inside it as ""'
+        raise refuse(f"the quotes in row {number} do not pair up", remedy, Span(name, number)) from None
+
+
+def _find_header(rows: list[Row], wanted: Collection[str]) -> _Header:
+    """The first row that names a wanted column, or else the first with several cells. Rows above it are a title."""
+    wanted_names = set(wanted)
+    candidates = []
+    widths = []
+    for position, (_, cells) in enumerate(rows[:_HEADER_WITHIN_ROWS]):
+        names = {variable_name(cell[:100]) for cell in cells}
+        candidates.append(_Header(position, wanted_names=len(names & wanted_names)))
+        widths.append(len([cell for cell in cells if cell]))
+    wide = [candidate for candidate in candidates if widths[candidate.position] > 1]
+    matching = [candidate for candidate in candidates if candidate.wanted_names]
+    if not matching:
+        return wide[0] if wide else _Header(position=0, wanted_names=0)
+    first = matching[0]
+    if widths[first.position] == 1:  # A one-word title may happen to be a column's name.
+        for candidate in wide:
+            if candidate.wanted_names >= first.wanted_names:
+                return candidate
+    return first
 
 
 def _table(name: str, rows: list[Row], wanted: Collection[str]) -> Table:
-    index = _header(rows, wanted)[1]
-    if len(rows) <= index + 1:
-        raise refuse("this table has no rows", "add a header row, and a row for each case below it", Span(name))
-    header_row, headers = rows[index]
-    kept, body = [column for column, header in enumerate(headers) if header], []
-    for number, cells in rows[index + 1 :]:
+    header_position = _find_header(rows, wanted).position
+    rows_below = rows[header_position + 1 :]
+    if not rows_below:
+        raise _no_rows(name)
+    header_row, headers = rows[header_position]
+    named_columns = [column for column, header in enumerate(headers) if header]
+    body = []
+    for number, cells in rows_below:
         if cells == headers:
             continue  # Two exports pasted together.
-        if stray := [cell for i, cell in enumerate(cells) if cell and (i >= len(headers) or not headers[i])]:
-            message = (
-                f'row {number} has "{brief(stray[0], 40)}" under no header; the header has {count(len(kept), "column")}'
-            )
-            raise refuse(
-                message,
-                "name that column; or, if a cell holds the separator, put it in double quotes",
-                Span(name, number),
-            )
-        body.append((number, [cells[column] if column < len(cells) else "" for column in kept]))
+        _refuse_cells_without_header(cells, headers, Span(name, number))
+        padded = cells + [""] * (len(headers) - len(cells))
+        body.append((number, [padded[column] for column in named_columns]))
     if not body:
         raise refuse("this table has no rows", "add a row for each case below the header", Span(name))
-    return Table(name, header_row, [headers[column] for column in kept], body)
+    return Table(name=name, header_row=header_row, headers=[headers[column] for column in named_columns], rows=body)
+
+
+def _refuse_cells_without_header(cells: list[str], headers: list[str], row: Span) -> None:
+    for column, cell in enumerate(cells):
+        has_header = column < len(headers) and headers[column] != ""
+        if cell and not has_header:
+            columns = count(len([header for header in headers if header]), "column")
+            message = f'row {row.line} has "{brief(cell, 40)}" under no header; the header has {columns}'
+            raise refuse(message, "name that column; or, if a cell holds the separator, put it in double quotes", row)
+
+
+def _no_rows(name: str) -> Exception:
+    return refuse("this table has no rows", "add a header row, and a row for each case below it", Span(name))

@@ -1,58 +1,146 @@
-"""Holding a value against a JSON Schema.
+"""Converting a tree's text to the values that its JSON Schema asks for, and validating them with jsonschema."""
 
-Importing jsonschema and walking a large spec with it would add a third to a short run. So a value that plainly fits
-is let through here, and jsonschema has the last word on every other. A property test holds the two together.
-"""
-
-import operator
 import re
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any
 
 from forjinn_spec.checks.options import Schema, types_of
+from forjinn_spec.diagnostics import Problems
+from forjinn_spec.spec.schema_errors import Violation, explain
+from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data
 
-_TYPES = {str: {"string"}, int: {"integer", "number"}, float: {"number"}, bool: {"boolean"}, type(None): {"null"}}
-_TYPES |= {list: {"array"}, dict: {"object"}}
-_LIMITS: dict[str, tuple[tuple[type, ...], Callable[[Any, Any], Any]]] = {
-    "pattern": ((str,), lambda text, pattern: re.search(pattern, text)),
-    "minimum": ((int, float), operator.ge),
-    "maximum": ((int, float), operator.le),
-    "exclusiveMinimum": ((int, float), operator.gt),
-    "minItems": ((list,), lambda items, least: len(items) >= least),
-    "minProperties": ((dict,), lambda keys, least: len(keys) >= least),
-    "maxProperties": ((dict,), lambda keys, most: len(keys) <= most),
-    "required": ((dict,), lambda keys, needed: all(key in keys for key in needed)),
-}
-# The only reference is to a list of checks. Those are validated one by one, once their variables are filled in.
-_NO_LIMITS = ("description", "$ref", "type", "items", "properties", "additionalProperties")
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_NUMBER = re.compile(r"[-+]?(?:[0-9]{1,30}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
+_WHOLE_NUMBER = re.compile(r"\s*([-+]?\d+)(\.0*)?\s*")
+# How spreadsheets write numbers. 1,250 could be either, and matches neither.
+_DECIMAL_COMMA = re.compile(r"-?\d+,(\d\d?|\d{4,})")
+_THOUSANDS_COMMAS = re.compile(r"-?\d{1,3}(,\d{3})+\.\d+|-?\d{1,3}(,\d{3}){2,}")
 
 
-def plainly_fits(value: Any, schema: Schema | bool) -> bool:
-    """False whenever there is any doubt, such as a keyword that is not known here."""
-    if isinstance(schema, bool):
-        return schema
-    kind = type(value)
-    if "type" in schema and _TYPES.get(kind, set()).isdisjoint(types_of(schema)):
-        return False
-    for keyword, rule in schema.items():
-        if keyword in _LIMITS:
-            if kind in _LIMITS[keyword][0] and not _LIMITS[keyword][1](value, rule):
-                return False
-        elif keyword not in _NO_LIMITS and not keyword.startswith("x-"):
-            return False
-    if kind is dict:
-        known, others = schema.get("properties", {}), schema.get("additionalProperties", True)
-        return all(plainly_fits(item, known.get(key, others)) for key, item in value.items())
-    return kind is not list or all(plainly_fits(item, schema.get("items", True)) for item in value)
+@dataclass(frozen=True)
+class Validator:
+    """A schema, ready to be applied to any number of trees."""
+
+    schema: Schema
+
+    def validate(
+        self,
+        node: Node,
+        name: str,
+        problems: Problems,
+        check_names: Container[str] = (),
+        compile_checks: Callable[[Node], Any] | None = None,
+    ) -> Any:
+        """The node's value. What is wrong is reported and taken out of the tree, so that the rest can be compiled.
+
+        `name` is what messages call the node, and `check_names` serve hints about misplaced keys.
+        `compile_checks` gives the value of a list of checks; without it, such a list is left for later.
+        """
+        value = _convert(node, self.schema, compile_checks)
+        violations = [Violation.locate(error, node, name) for error in self._jsonschema.iter_errors(value)]
+        _report(violations, problems, check_names)
+        for violation in violations:
+            _remove_from_tree(violation)
+        return value
+
+    @cached_property
+    def _jsonschema(self) -> Any:
+        return _validator_class()(self.schema)
 
 
 @cache
-def validator() -> Any:
-    import jsonschema
+def _validator_class() -> Any:
+    import jsonschema  # Slow to import, and some commands read no spec.
 
-    return jsonschema.validators.extend(jsonschema.Draft202012Validator, {"$ref": lambda *_: ()})  # type: ignore[no-untyped-call]
+    def skip(*arguments: Any) -> tuple[()]:
+        return ()
+
+    # The only reference is to a list of checks. Those are validated one by one, once their variables are filled in.
+    return jsonschema.validators.extend(jsonschema.Draft202012Validator, {"$ref": skip})  # type: ignore[no-untyped-call]
 
 
-def errors_in(value: Any, schema: Schema) -> list[Any]:
-    return [] if plainly_fits(value, schema) else list(validator()(schema).iter_errors(value))
+def _convert(node: Node, schema: Schema, compile_checks: Callable[[Node], Any] | None) -> Any:
+    if "$ref" in schema:
+        return compile_checks(node) if compile_checks else None
+    if schema.get("x-read") == "data":
+        is_allowed_text = isinstance(node, Scalar) and "string" in types_of(schema)
+        if not is_allowed_text:
+            return as_data(node)
+    if isinstance(node, Map):
+        return _convert_mapping(node, schema, compile_checks)
+    if isinstance(node, Seq):
+        return [_convert(item, schema.get("items", {}), compile_checks) for item in node.items]
+    assert isinstance(node, Scalar)
+    return _convert_scalar(node, schema)
+
+
+def _convert_mapping(node: Map, schema: Schema, compile_checks: Callable[[Node], Any] | None) -> dict[str, Any]:
+    properties = schema.get("properties", {})
+    other_keys = schema.get("additionalProperties") or {}
+    values = {}
+    for key, child in node.values.items():
+        values[key] = _convert(child, properties.get(key, other_keys), compile_checks)
+        if key in properties:
+            node.converted[key] = values[key]
+    return values
+
+
+def _convert_scalar(node: Scalar, schema: Schema) -> Any:
+    """The value that the schema asks for. Text that cannot be one stays text, for the schema to refuse."""
+    read_as = schema.get("x-read")
+    if node.empty:
+        return "" if node.data and read_as == "text" else None
+    flag = _FLAGS.get(node.text.lower())
+    if "x-bare" in schema and node.plain:
+        if flag is not None:
+            return flag
+        if node.text in ("null", "~"):
+            return None
+    if read_as == "flag" and flag is not None:
+        return flag
+    if read_as in ("number", "integer"):
+        return _convert_number(node, wants_integer=read_as == "integer")
+    return node.text
+
+
+def _convert_number(node: Scalar, wants_integer: bool) -> int | float | str:
+    text = node.text
+    if node.data and _DECIMAL_COMMA.fullmatch(text):
+        text = text.replace(",", ".")
+    elif node.data and _THOUSANDS_COMMAS.fullmatch(text):
+        text = text.replace(",", "")
+    if not _NUMBER.fullmatch(text.strip()):
+        # The schema lets a template stand for a number, for editors. Here, templates are already filled in.
+        return text.replace("{{", "{ {")
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    if whole:
+        return int(whole[1])
+    number = float(text)
+    if wants_integer and number.is_integer():  # Such as 1e2.
+        return int(number)
+    return number
+
+
+def _report(violations: list[Violation], problems: Problems, check_names: Container[str]) -> None:
+    """A value gets one message, however many rules it breaks. Wrong and missing keys are all reported."""
+    reported: set[Node] = set()
+    for violation in violations:
+        about_keys = violation.rule in ("additionalProperties", "required")
+        if not violation.node.damaged and (about_keys or violation.node not in reported):
+            problems.extend(explain(violation, check_names))
+        reported.add(violation.node)
+
+
+def _remove_from_tree(violation: Violation) -> None:
+    node = violation.node
+    parent = violation.parent
+    for damaged_node in violation.path:
+        damaged_node.damaged = True
+    if violation.rule == "additionalProperties" and isinstance(node, Map):
+        node.values = {key: value for key, value in node.values.items() if key in violation.schema["properties"]}
+    elif isinstance(parent, Map):
+        parent.values = {key: value for key, value in parent.values.items() if value is not node}
+    elif isinstance(parent, Seq):
+        parent.items = [item for item in parent.items if item is not node]

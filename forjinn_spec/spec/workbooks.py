@@ -13,13 +13,16 @@ from openpyxl.utils import get_column_letter, range_boundaries
 from forjinn_spec import limits
 from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.spec.cell_formats import REGIONAL_DATES, displayed
-from forjinn_spec.spec.tables import Row, filled
+from forjinn_spec.spec.tables import Row, trimmed_rows
 
-_MERGED = re.compile(rb"<(?:\w+:)?mergeCell ref=\"([A-Z]+\d+:[A-Z]+\d+)\"")
+# In read-only mode openpyxl tells neither of merged cells nor of formulas, so they are looked for in the sheet's XML.
+_MERGED_RANGE = re.compile(rb"<(?:\w+:)?mergeCell ref=\"([A-Z]+\d+:[A-Z]+\d+)\"")
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
+_MOST_MERGED_ROWS = 1000
 
 
 def read_sheets(data: bytes, name: str, problems: Problems) -> dict[str, list[Row]]:
+    """The rows of each visible sheet, by its title."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
         if sum(entry.file_size for entry in archive.infolist()) > limits.XLSX_EXPANDED_BYTES:
@@ -29,45 +32,62 @@ def read_sheets(data: bytes, name: str, problems: Problems) -> dict[str, list[Ro
             warnings.simplefilter("ignore")  # About styles and extensions, which are not read.
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            return {sheet.title: _sheet(sheet, data, archive, name, problems) for sheet in visible}
+            return {sheet.title: _read_sheet(sheet, data, archive, name, problems) for sheet in visible}
     except Refused:
         raise
     except Exception:  # A damaged archive can raise almost anything.
-        raise refuse(
-            "this is not a readable XLSX file", "open it in Excel, and save it again as .xlsx", Span(name)
-        ) from None
+        remedy = "open it in Excel, and save it again as .xlsx"
+        raise refuse("this is not a readable XLSX file", remedy, Span(name)) from None
 
 
-def _sheet(sheet: Any, data: bytes, archive: zipfile.ZipFile, name: str, problems: Problems) -> list[Row]:
+def _read_sheet(sheet: Any, data: bytes, archive: zipfile.ZipFile, name: str, problems: Problems) -> list[Row]:
     xml = archive.read(sheet._worksheet_path)
-    formulas: set[tuple[int, int]] = set()
-    if _FORMULA.search(xml):
-        source = openpyxl.load_workbook(io.BytesIO(data), read_only=True)[sheet.title]
-        formulas = {(cell.row, cell.column) for _, row in _cells(source, name) for cell in row if cell.data_type == "f"}
-    rows = ((n, [_text(cell, formulas, name, problems) for cell in row]) for n, row in _cells(sheet, name))
-    kept = dict(filled(rows, name))
-    # A cell merged down several rows is shown on each of them.
-    for reference in _MERGED.findall(xml)[: limits.TABLE_ROWS]:
-        column, top, _, bottom = (bound or 0 for bound in range_boundaries(reference.decode()))
-        if column <= len(kept.get(top, ())):
-            for cells in filter(None, map(kept.get, range(top + 1, min(bottom, top + 1000) + 1))):
-                cells += [""] * (column - len(cells))
-                cells[column - 1] = kept[top][column - 1]
-    return list(kept.items())
+    formulas = _formula_positions(data, sheet.title, name) if _FORMULA.search(xml) else set()
+
+    def text_rows() -> Iterator[Row]:
+        for number, cells in _numbered_rows(sheet, name):
+            yield number, [_cell_text(cell, formulas, name, problems) for cell in cells]
+
+    rows = dict(trimmed_rows(text_rows(), name))
+    for merged_range in _MERGED_RANGE.findall(xml)[: limits.TABLE_ROWS]:
+        _repeat_merged_cell(rows, merged_range.decode())
+    return list(rows.items())
 
 
-def _cells(sheet: Any, name: str) -> Iterator[tuple[int, Any]]:
+def _formula_positions(data: bytes, title: str, name: str) -> set[tuple[int, int]]:
+    """The row and column of each formula. A workbook gives either values or formulas, so it is opened again."""
+    sheet = openpyxl.load_workbook(io.BytesIO(data), read_only=True)[title]
+    positions: set[tuple[int, int]] = set()
+    for _, cells in _numbered_rows(sheet, name):
+        positions.update((cell.row, cell.column) for cell in cells if cell.data_type == "f")
+    return positions
+
+
+def _repeat_merged_cell(rows: dict[int, list[str]], merged_range: str) -> None:
+    """A cell that is merged down several rows is shown on each of them."""
+    column, top, _, bottom = (bound or 0 for bound in range_boundaries(merged_range))
+    top_cells = rows.get(top, [])
+    if column > len(top_cells):
+        return
+    for number in range(top + 1, min(bottom, top + _MOST_MERGED_ROWS) + 1):
+        if number in rows:
+            cells = rows[number]
+            cells += [""] * (column - len(cells))
+            cells[column - 1] = top_cells[column - 1]
+
+
+def _numbered_rows(sheet: Any, name: str) -> Iterator[tuple[int, Any]]:
     sheet.reset_dimensions()  # Some programs write a wrong size, which would cut rows off.
-    seen = 0
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        seen += len(row) + 1
-        if seen > 2 * limits.TABLE_CELLS:
+    cell_count = 0
+    for number, cells in enumerate(sheet.iter_rows(), start=1):
+        cell_count += len(cells) + 1  # An empty row takes time too.
+        if cell_count > 2 * limits.TABLE_CELLS:
             raise refuse("this sheet has too many cells", "copy the cases into a new workbook", Span(name, number))
-        yield number, row
+        yield number, cells
 
 
-def _text(cell: Any, formulas: set[tuple[int, int]], name: str, problems: Problems) -> str:
-    if not hasattr(cell, "row"):
+def _cell_text(cell: Any, formulas: set[tuple[int, int]], name: str, problems: Problems) -> str:
+    if not hasattr(cell, "row"):  # A cell that the file leaves out.
         return ""
     span = Span(name, cell.row, cell.column, cell=get_column_letter(cell.column))
     if cell.value is None:

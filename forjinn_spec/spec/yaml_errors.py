@@ -1,19 +1,60 @@
-"""The slips that people make in YAML, in plain words."""
+"""The mistakes that people make in YAML, in plain words."""
 
 import re
-from typing import Any
+from enum import Enum, auto
+from typing import Any, NamedTuple
 
 import yaml
 
 from forjinn_spec import limits
-from forjinn_spec.diagnostics import Problem
+from forjinn_spec.diagnostics import Problem, Span
 from forjinn_spec.spec.tree import Node, Origin, Scalar
 from forjinn_spec.text import brief
 
 QUOTE_IT = "put this in quotes"
 TOO_DEEP = f"this is nested more than {limits.NESTING} levels deep"
+# A line as its start, up to and with `key: ` or `- `, and its value.
 _ENTRY = re.compile(r"( *(?:- +)*[\w-]+: +| *(?:- +)+(?![\w-]+:(?: |$)))(\S.*?)\s*$")
-_INDENT = re.compile(r"[ \t\u00a0]*(?:-[\t\u00a0]+)?")
+_ODD_INDENT = re.compile(r" *-?([\t\u00a0])")
+
+
+class Explanation(NamedTuple):
+    """A syntax error in plain words."""
+
+    problem: Problem
+    repaired: bool = False  # The line was put in quotes, so that parsing can go on.
+
+
+class _Cause(Enum):
+    """Why the parser stopped."""
+
+    TOO_DEEP = auto()
+    UNCLOSED = auto()  # It was inside quotes or brackets.
+    BAD_ESCAPE = auto()
+    NOT_A_KEY = auto()
+    UNEXPECTED_COLON = auto()
+
+
+# PyYAML's errors have no codes, so its words are matched, and only here. "hexdecimal" is its spelling.
+_PYYAML_WORDS = {
+    "nesting depth": _Cause.TOO_DEEP,
+    "quoted scalar": _Cause.UNCLOSED,
+    "flow": _Cause.UNCLOSED,
+    "escape": _Cause.BAD_ESCAPE,
+    "hexdecimal": _Cause.BAD_ESCAPE,
+    "simple key": _Cause.NOT_A_KEY,
+    "mapping values are not allowed": _Cause.UNEXPECTED_COLON,
+}
+
+
+def _causes_of(error: yaml.MarkedYAMLError) -> set[_Cause]:
+    text = f"{error.context} {error.problem}"
+    return {cause for words, cause in _PYYAML_WORDS.items() if words in text}
+
+
+def _span(origin: Origin, line_index: int, column_index: int, length: int = 1) -> Span:
+    """The span at a position that is counted from 0, as PyYAML counts."""
+    return Node(origin, line_index + 1, column_index + 1, length).span
 
 
 def _single_quoted(text: str) -> str:
@@ -21,11 +62,69 @@ def _single_quoted(text: str) -> str:
 
 
 def in_quotes(text: str) -> str:
+    """The advice to quote this text, showing how."""
     short = brief(text, 60)
-    return f"{QUOTE_IT}: " + (_single_quoted(short) if '"' in short or "\\" in short else f'"{short}"')
+    quoted = _single_quoted(short) if '"' in short or "\\" in short else f'"{short}"'
+    return f"{QUOTE_IT}: {quoted}"
 
 
-def _stands_alone(value: str) -> bool:
+def explain_syntax(error: yaml.MarkedYAMLError, lines: list[str], origin: Origin) -> Explanation:
+    """The mistake behind a syntax error. A line that lacks its quotes is given them, in `lines`."""
+    causes = _causes_of(error)
+    # The line where the parser stopped, and then the one where the thing that it was reading began.
+    suspects = [min(mark.line, len(lines) - 1) for mark in (error.problem_mark, error.context_mark) if mark] or [0]
+    if _Cause.TOO_DEEP in causes:  # The parser reads ahead, so its own limit may come before ours.
+        return Explanation(Problem(TOO_DEEP, "flatten it", _span(origin, suspects[0], 0)))
+    problem = _odd_indent(lines, suspects, origin) or _pasted_characters(lines, suspects[0], origin)
+    if problem:
+        return Explanation(problem)
+    unquoted_suspects = suspects[::-1] if _Cause.UNCLOSED in causes else suspects[:1]
+    for index in unquoted_suspects:
+        explanation = _repair_unquoted_value(lines, index, causes, origin)
+        if explanation:
+            return explanation
+    return Explanation(_bad_line(error, causes, lines, suspects, origin))
+
+
+def _odd_indent(lines: list[str], suspects: list[int], origin: Origin) -> Problem | None:
+    for index in suspects:
+        match = _ODD_INDENT.match(lines[index])
+        if match:
+            character = "a tab" if match[1] == "\t" else "a no-break space"
+            span = _span(origin, index, match.start(1))
+            return Problem(f"this line is indented with {character}", "use spaces, two for each level", span)
+    return None
+
+
+def _pasted_characters(lines: list[str], suspect: int, origin: Origin) -> Problem | None:
+    """What comes along when YAML is copied from a chat or a web page, on this line or the one above."""
+    for index in range(max(suspect - 1, 0), suspect + 1):
+        if lines[index].startswith("```"):
+            span = _span(origin, index, 0)
+            return Problem("this line is a Markdown fence, not YAML", "delete it, and the one at the end", span)
+        match = re.match(r"\s*(?:- +)?\w+:(\u00a0)", lines[index])
+        if match:
+            span = _span(origin, index, match.start(1))
+            return Problem("the space after this colon is a no-break space", "delete it, and type a space", span)
+    return None
+
+
+def _repair_unquoted_value(lines: list[str], index: int, causes: set[_Cause], origin: Origin) -> Explanation | None:
+    entry = _ENTRY.match(lines[index])
+    if not entry:
+        return None
+    start, value = entry.groups()
+    if len(value) >= 1000 or _is_valid_value(value):
+        return None
+    span = _span(origin, index, len(start), len(value))
+    lines[index] = start + _single_quoted(value)
+    message, remedy = _why_not_text(value, causes)
+    # A list or a mapping that was turned into text would only lead to more errors.
+    meant_as_collection = value.startswith(("[", "{")) and not value.startswith("{{")
+    return Explanation(Problem(message, remedy, span), repaired=not meant_as_collection)
+
+
+def _is_valid_value(value: str) -> bool:
     try:
         events = list(yaml.parse(f"key: {value}", yaml.SafeLoader))
     except (yaml.YAMLError, ValueError):
@@ -33,116 +132,116 @@ def _stands_alone(value: str) -> bool:
     return not any(isinstance(event, yaml.AliasEvent) for event in events)
 
 
-def explain_syntax(error: yaml.MarkedYAMLError, lines: list[str], origin: Origin) -> tuple[Problem, bool]:
-    """What the parser stumbled on, and whether `lines` was repaired so that parsing can go on."""
-    marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
-    said = f"{error.context} {error.problem}"
-    suspects = [min(mark.line, len(lines) - 1) for mark in marks] or [0]
-    if "nesting depth" in said:  # The parser reads ahead, so its own limit may come before ours.
-        return Problem(TOO_DEEP, "flatten it", Node(origin, suspects[0] + 1, 1).span), False
-    for number in suspects:
-        line = lines[number]
-        indent = _INDENT.match(line)[0]  # type: ignore[index]
-        if odd := re.search("[\t\u00a0]", indent):
-            kind = "a tab" if odd[0] == "\t" else "a no-break space"
-            span = Node(origin, number + 1, odd.start() + 1).span
-            problem = Problem(f"this line is indented with {kind}", "use spaces, two for each level", span)
-            return problem, False
-    for number in range(max(suspects[0] - 1, 0), suspects[0] + 1):
-        if odd := re.match(r"\s*(?:- +)?\w+:(\u00a0)|(```)", lines[number]):
-            span = Node(origin, number + 1, odd.start(odd.lastindex or 0) + 1).span
-            if odd[2]:
-                return Problem(
-                    "this line is a Markdown fence, not YAML", "delete it, and the one at the end", span
-                ), False
-            return Problem("the space after this colon is a no-break space", "delete it, and type a space", span), False
-    unclosed = "quoted scalar" in said or "flow" in said
-    for number in reversed(suspects) if unclosed else suspects[:1]:
-        entry = _ENTRY.match(lines[number])
-        if entry and len(entry[2]) < 1000 and not _stands_alone(entry[2]):
-            span = Node(origin, number + 1, entry.start(2) + 1, len(entry[2])).span
-            lines[number] = entry[1] + _single_quoted(entry[2])
-            message, remedy = _why_not_text(entry[2], said)
-            return Problem(message, remedy, span), entry[2][0] not in "[{" or entry[2].startswith("{{")
-    number = suspects[-1] if "simple key" in said or unclosed else suspects[0]
-    if "mapping values are not allowed" in said and (above := _missing_space_above(lines, number)) is not None:
-        number, said = above, "simple key"
-    line = lines[number]
-    span = Node(origin, number + 1, len(line) - len(line.lstrip()) + 1, len(line.strip())).span
-    if "simple key" in said:
-        return Problem(
-            "this line is not a key with a value", 'write "key: value", with a space after the colon', span
-        ), False
-    if unclosed:
-        return Problem("a quote or bracket that opens here is never closed", "close it", span), False
-    remedy = "line it up with the lines that it belongs beside; check the line above it too"
-    return Problem(f"this line's indent does not fit ({error.problem})", remedy, span), False
-
-
-def _missing_space_above(lines: list[str], number: int) -> int | None:
-    return number - 1 if number and re.match(r" *(?:- +)?\w+:\S", lines[number - 1]) else None
-
-
-def _why_not_text(value: str, said: str) -> tuple[str, str]:
-    if "escape" in said or "hexdecimal" in said:
-        return (
-            "in double quotes, \\ starts a special character",
-            f"use single quotes: '{brief(value.strip(chr(34)), 60)}'",
-        )
-    if value[0] in "\"'":
+def _why_not_text(value: str, causes: set[_Cause]) -> tuple[str, str]:
+    """The message and the remedy for a value that YAML cannot read."""
+    first = value[0]
+    if _Cause.BAD_ESCAPE in causes:
+        inner_text = brief(value.strip('"'), 60)
+        return "in double quotes, \\ starts a special character", f"use single quotes: '{inner_text}'"
+    if first in "\"'":
         return "the quotes on this line do not pair up", f"close the quote, or {in_quotes(value)}"
-    if value[0] in "[{" and value.count(value[0]) > value.count("]" if value[0] == "[" else "}"):
-        return f"this {value[0]} is never closed", f"close it, or {in_quotes(value)}"
-    if value[0] in "[{" and value[-1] in "]}" and not value.startswith("{{"):
-        return "an item in these brackets holds a character that YAML reads as its own", "put that item in quotes"
-    if value[0] in "*&!|>%@`[{?-,]}":
-        return f"YAML gives text that starts with {value[0]} a meaning of its own", in_quotes(value)
+    if first in "[{":
+        closing = "]" if first == "[" else "}"
+        if value.count(first) > value.count(closing):
+            return f"this {first} is never closed", f"close it, or {in_quotes(value)}"
+        if value.endswith(("]", "}")) and not value.startswith("{{"):
+            return "an item in these brackets holds a character that YAML reads as its own", "put that item in quotes"
+    if first in "*&!|>%@`[{?-,]}":
+        return f"YAML gives text that starts with {first} a meaning of its own", in_quotes(value)
     return "YAML reads a colon in unquoted text as the start of another key", in_quotes(value)
 
 
+def _bad_line(
+    error: yaml.MarkedYAMLError, causes: set[_Cause], lines: list[str], suspects: list[int], origin: Origin
+) -> Problem:
+    """The explanation that is left when no single value or character is to blame."""
+
+    def whole_line(index: int) -> Span:
+        line = lines[index]
+        return _span(origin, index, len(line) - len(line.lstrip()), len(line.strip()))
+
+    def not_a_key(index: int) -> Problem:
+        remedy = 'write "key: value", with a space after the colon'
+        return Problem("this line is not a key with a value", remedy, whole_line(index))
+
+    stopped_at = suspects[0]
+    began_at = suspects[-1]
+    above_lacks_space = stopped_at > 0 and re.match(r" *(?:- +)?\w+:\S", lines[stopped_at - 1])
+    if _Cause.UNEXPECTED_COLON in causes and above_lacks_space:
+        return not_a_key(stopped_at - 1)
+    if _Cause.NOT_A_KEY in causes:
+        return not_a_key(began_at)
+    if _Cause.UNCLOSED in causes:
+        return Problem("a quote or bracket that opens here is never closed", "close it", whole_line(began_at))
+    remedy = "line it up with the lines that it belongs beside; check the line above it too"
+    return Problem(f"this line's indent does not fit ({error.problem})", remedy, whole_line(stopped_at))
+
+
 def lost_text(node: Scalar, event: Any, lines: list[str]) -> Problem | None:
-    """Valid YAML that does not say what its author meant."""
-    end, text = event.end_mark, node.text
+    """The mistake in a value that is valid YAML, but does not say what its author meant."""
     if node.plain:
-        rest = lines[end.line][end.column :] if end.line < len(lines) else ""
-        if "#" in rest and (comment := re.match(r"\s+(#[^\s#].*)", rest)):
-            span = Node(node.origin, end.line + 1, end.column + comment.start(1) + 1, len(comment[1])).span
-            message = f'YAML reads "{brief(comment[1], 40)}" as a comment, and drops it'
-            return Problem(message, in_quotes(f"{text} {comment[1]}".strip()), span, warning=bool(text))
-        for number in range(node.line, end.line + 1):
-            if number < len(lines) and lines[number].lstrip().startswith("- "):
-                span = Node(node.origin, number + 1, lines[number].index("-") + 1).span
-                remedy = "indent it like the other items of its list"
-                return Problem("this line is read as more of the text above it", remedy, span)
-        if len(text) > 2 and text[0] in "“„‘" and text[-1] in "”“’":
-            message = "curly quotes do not quote in YAML: they would become part of the text"
-            return Problem(
-                message, f'use straight ones, "{brief(text[1:-1], 40)}"; to keep them, {QUOTE_IT}', node.span
-            )
-    elif event.style == '"':
-        if "\b" in text:
-            message = 'in double quotes, "\\b" is a backspace'
-            return Problem(message, "use single quotes to keep the backslash", node.span, warning=True)
-    elif "expect:" in text and (swallowed := re.search(r"^ *expect: *\n *- ", text, re.M)):
-        number = node.line + text.count("\n", 0, swallowed.start())
-        span = Node(node.origin, min(number + 1, len(lines)), 1, 200).span
-        return Problem('"expect" is indented so far that it is part of the text above', "reduce its indent", span)
+        end = event.end_mark
+        return _cut_by_comment(node, end, lines) or _item_inside_text(node, end, lines) or _curly_quotes(node)
+    if event.style != '"':
+        return _expect_inside_text(node, lines)
+    if "\b" in node.text:
+        message = 'in double quotes, "\\b" is a backspace'
+        return Problem(message, "use single quotes to keep the backslash", node.span, warning=True)
     return None
 
 
+def _cut_by_comment(node: Scalar, end: Any, lines: list[str]) -> Problem | None:
+    """As in `order #12`. A real comment has a space after its #."""
+    rest_of_line = lines[end.line][end.column :] if end.line < len(lines) else ""
+    match = re.match(r"\s+(#[^\s#].*)", rest_of_line)
+    if not match:
+        return None
+    comment = match[1]
+    span = _span(node.origin, end.line, end.column + match.start(1), len(comment))
+    message = f'YAML reads "{brief(comment, 40)}" as a comment, and drops it'
+    return Problem(message, in_quotes(f"{node.text} {comment}".strip()), span, warning=bool(node.text))
+
+
+def _item_inside_text(node: Scalar, end: Any, lines: list[str]) -> Problem | None:
+    later_lines = lines[node.line : end.line + 1]
+    for index, line in enumerate(later_lines, start=node.line):
+        if line.lstrip().startswith("- "):
+            span = _span(node.origin, index, line.index("-"))
+            remedy = "indent it like the other items of its list"
+            return Problem("this line is read as more of the text above it", remedy, span)
+    return None
+
+
+def _curly_quotes(node: Scalar) -> Problem | None:
+    text = node.text
+    if len(text) > 2 and text[0] in "“„‘" and text[-1] in "”“’":
+        message = "curly quotes do not quote in YAML: they would become part of the text"
+        return Problem(message, f'use straight ones, "{brief(text[1:-1], 40)}"; to keep them, {QUOTE_IT}', node.span)
+    return None
+
+
+def _expect_inside_text(node: Scalar, lines: list[str]) -> Problem | None:
+    match = re.search(r"^ *expect: *\n *- ", node.text, re.MULTILINE)
+    if not match:
+        return None
+    index = node.line + node.text.count("\n", 0, match.start())
+    span = _span(node.origin, min(index, len(lines) - 1), 0, length=200)
+    return Problem('"expect" is indented so far that it is part of the text above', "reduce its indent", span)
+
+
 def list_in_one_text(node: Node) -> Problem | None:
-    """Several forbidden words that are read as one long text would never be found, and so pass for ever."""
+    """The mistake of several forbidden words that are read as one text, which would never be found."""
     if not isinstance(node, Scalar) or not node.plain or node.templated:
         return None
     message = f'this is read as the one text "{brief(node.text, 60)}"'
     if node.data:
-        wrapped = re.fullmatch(r'\[.*,.*\]|".*"', node.text) and node.span.cell
-        return (
-            Problem(message, "type each text bare, on a line of its own in the cell", node.span, True)
-            if wrapped
-            else None
-        )
+        if node.span.cell and re.fullmatch(r'\[.*,.*\]|".*"', node.text):
+            return Problem(message, "type each text bare, on a line of its own in the cell", node.span, warning=True)
+        return None
     remedy = f"for several, write [first, second]; for one, {QUOTE_IT}"
-    if node.text not in node.span.excerpt and len(node.text) < 150:
+    joined_from_several_lines = node.text not in node.span.excerpt and len(node.text) < 150
+    if joined_from_several_lines:
         return Problem(message, remedy, node.span)
-    return Problem(message, remedy, node.span, warning=True) if ", " in node.text else None
+    if ", " in node.text:
+        return Problem(message, remedy, node.span, warning=True)
+    return None

@@ -1,28 +1,37 @@
 """YAML to a tree. It is built from parser events, so no value is converted and no nesting can overflow a stack."""
 
 import re
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import yaml
 
 from forjinn_spec import limits
 from forjinn_spec.diagnostics import Problem, Problems, Refused, Span, refuse
-from forjinn_spec.spec.tree import Map, Node, Origin, Scalar, Seq
+from forjinn_spec.spec.tree import Map, Node, Origin, Place, Scalar, Seq
 from forjinn_spec.spec.yaml_errors import QUOTE_IT, TOO_DEEP, explain_syntax, in_quotes, lost_text
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
-_MOST_REPAIRS = 20
+_MOST_PARSES = 20
+_MOST_PARSES_OF_A_LARGE_FILE = 2
+_REST_OF_LINE = 200  # The length of a value that goes on past its first line.
+_TEXT_TAG = "tag:yaml.org,2002:str"
 
 
 class YamlSource:
+    """A YAML file, as the origin of its nodes."""
+
     def __init__(self, name: str, text: str) -> None:
-        self.name, self.lines = name, _LINE_END.split(text)
+        self.name = name
+        self.lines = _LINE_END.split(text)
 
     def span(self, node: Node) -> Span:
         excerpt = self.lines[node.line - 1] if node.line <= len(self.lines) else ""
-        return Span(self.name, node.line, node.column, node.length, excerpt[: node.column + 200])
+        return Span(
+            self.name, node.line, node.column, length=node.length, excerpt=excerpt[: node.column + _REST_OF_LINE]
+        )
 
 
 def parse_yaml(text: str, name: str, problems: Problems, origin: Origin | None = None) -> Node | None:
@@ -31,132 +40,200 @@ def parse_yaml(text: str, name: str, problems: Problems, origin: Origin | None =
     A line that only lacks its quotes is reported and then repaired, so that the mistakes after it are found too.
     """
     source = YamlSource(name, text)
-    origin, lines = origin or source, list(source.lines)
-    if bad := _FORBIDDEN.search(text):
-        before = _LINE_END.split(text[: bad.start()])
-        span = Node(origin, len(before), len(before[-1]) + 1).span
-        problems.add(f"there is an invisible control character here (U+{ord(bad[0]):04X})", "delete it", span)
+    origin = origin or source
+    lines = list(source.lines)
+    forbidden = _FORBIDDEN.search(text)
+    if forbidden:
+        lines_before = _LINE_END.split(text[: forbidden.start()])
+        span = Node(origin, line=len(lines_before), column=len(lines_before[-1]) + 1).span
+        problems.add(f"there is an invisible control character here (U+{ord(forbidden[0]):04X})", "delete it", span)
         return None
-    for _ in range(_MOST_REPAIRS if len(text) < limits.MB else 2):
-        builder = _Builder(origin, lines, _Loader(text))
+    most_parses = _MOST_PARSES if len(text) < limits.MB else _MOST_PARSES_OF_A_LARGE_FILE
+    for _ in range(most_parses):
+        builder = _TreeBuilder(origin, lines, _Loader(text))
         try:
             tree = builder.document()
         except yaml.MarkedYAMLError as error:
-            problem, repaired = explain_syntax(error, lines, origin)
-            problems.extend([problem])
-            if not repaired:
+            explanation = explain_syntax(error, lines, origin)
+            problems.extend([explanation.problem])
+            if not explanation.repaired:
                 return None
             text = "\n".join(lines)
         except Refused as refusal:
             problems.extend(refusal.problems)
             return None
         else:
-            problems.extend(builder.found)
+            problems.extend(builder.problems)
             return tree
     return None
 
 
-class _Builder:
+class _Anchor(NamedTuple):
+    """A node that is labelled `&name`, and how much each `*name` adds to the document."""
+
+    node: Node
+    values: int
+    characters: int
+    height: int  # How many levels lie below it.
+
+
+class _TreeBuilder:
+    """The builder of one tree from the parser's events. It limits what aliases expand to."""
+
     def __init__(self, origin: Origin, lines: list[str], loader: Any) -> None:
-        self.origin, self.lines, self.next = origin, lines, loader.get_event
-        self.commented = {number for number, line in enumerate(lines) if "#" in line}
-        self.found: list[Problem] = []
-        self.anchors: dict[str, tuple[Node, int, int, int]] = {}
-        self.used: set[str] = set()
-        self.values = self.characters = self.deepest = self.aliased_values = self.aliased_characters = 0
+        self.origin = origin
+        self.lines = lines
+        self.next_event = loader.get_event
+        self.problems: list[Problem] = []
+        self.anchors: dict[str, _Anchor] = {}
+        self.used_anchors: set[str] = set()
+        # The size of the document so far, with its aliases expanded.
+        self.values = 0
+        self.characters = 0
+        self.deepest = 0
+        # The part of that size which comes from aliases.
+        self.aliased_values = 0
+        self.aliased_characters = 0
 
     def document(self) -> Node | None:
         documents = []
-        while not isinstance(event := self.next(), yaml.StreamEndEvent):
+        for event in self._events_until(yaml.StreamEndEvent):
             if isinstance(event, yaml.DocumentStartEvent):
-                node = self.node(self.next(), 0)
-                documents += [] if isinstance(node, Scalar) and node.empty else [node]
+                node = self._node(self.next_event(), depth=0)
+                is_empty = isinstance(node, Scalar) and node.empty
+                if not is_empty:
+                    documents.append(node)
         if len(documents) > 1:
             remedy = 'remove the line "---" above, or move this part to a file of its own'
             raise refuse("a second document starts here", remedy, documents[1].span)
-        for name, (node, *_) in self.anchors.items():
-            if name not in self.used and isinstance(node, Scalar):
-                self.found.append(Problem(f'YAML takes "&{name}" for a label and drops it', QUOTE_IT, node.span, True))
+        for name, anchor in self.anchors.items():
+            if name not in self.used_anchors and isinstance(anchor.node, Scalar):
+                message = f'YAML takes "&{name}" for a label and drops it'
+                self.problems.append(Problem(message, QUOTE_IT, anchor.node.span, warning=True))
         return documents[0] if documents else None
 
-    def node(self, event: Any, depth: int) -> Node:
-        start, end, kind = event.start_mark, event.end_mark, type(event)
-        length = end.column - start.column if end.line == start.line else 200
-        place = (self.origin, start.line + 1, start.column + 1, length or 1)
-        if kind is yaml.AliasEvent:
-            return self.alias(event, depth, place)
+    def _events_until(self, end: type) -> Iterator[Any]:
+        while not isinstance(event := self.next_event(), end):
+            yield event
+
+    def _place(self, event: Any) -> Place:
+        start = event.start_mark
+        end = event.end_mark
+        length = end.column - start.column if end.line == start.line else _REST_OF_LINE
+        return self.origin, start.line + 1, start.column + 1, length or 1
+
+    def _node(self, event: Any, depth: int) -> Node:
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event, depth)
         if depth > limits.NESTING:
-            raise refuse(TOO_DEEP, "flatten it", Node(*place).span)
-        anchor, tag = event.anchor, event.tag
-        if anchor:
-            before, self.deepest = (self.values, self.characters, self.deepest), depth
+            raise refuse(TOO_DEEP, "flatten it", Node(*self._place(event)).span)
+        if event.anchor:
+            return self._anchored_value(event, depth)
+        return self._value(event, depth)
+
+    def _value(self, event: Any, depth: int) -> Node:
         self.values += 1
-        if depth > self.deepest:
-            self.deepest = depth
+        self.deepest = max(self.deepest, depth)
         node: Node
-        if kind is yaml.ScalarEvent:
-            node = Scalar(event.value, not event.style and not tag, place)
-            self.characters += len(event.value)
-            # Most text is one plain line with no comment after it, where nothing can have been lost.
-            safe = node.plain and length != 200 and node.text.isascii() and end.line not in self.commented
-            if not safe and (problem := lost_text(node, event, self.lines)):
-                self.report(problem, node)
-        elif kind is yaml.SequenceStartEvent:
-            node = Seq([], place)
-            while type(item := self.next()) is not yaml.SequenceEndEvent:
-                node.items.append(self.node(item, depth + 1))
+        if isinstance(event, yaml.ScalarEvent):
+            node = self._scalar(event)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            items = [self._node(item, depth + 1) for item in self._events_until(yaml.SequenceEndEvent)]
+            node = Seq(items, self._place(event))
         else:
-            node = self.mapping(Map(place), depth)
-        if tag and tag != "tag:yaml.org,2002:str":
-            self.report(Problem("YAML reads text that starts with ! as an instruction", QUOTE_IT, node.span), node)
-        if anchor:
-            sizes = self.values - before[0], self.characters - before[1], self.deepest - depth
-            self.anchors[anchor], self.deepest = (node, *sizes), max(self.deepest, before[2])
+            node = self._mapping(event, depth)
+        if event.tag and event.tag != _TEXT_TAG:
+            self._report(Problem("YAML reads text that starts with ! as an instruction", QUOTE_IT, node.span), node)
         return node
 
-    def report(self, problem: Problem, node: Node) -> None:
-        self.found.append(problem)
-        node.damaged |= not problem.warning
+    def _anchored_value(self, event: Any, depth: int) -> Node:
+        values_before = self.values
+        characters_before = self.characters
+        deepest_before = self.deepest
+        self.deepest = depth
+        node = self._value(event, depth)
+        self.anchors[event.anchor] = _Anchor(
+            node=node,
+            values=self.values - values_before,
+            characters=self.characters - characters_before,
+            height=self.deepest - depth,
+        )
+        self.deepest = max(self.deepest, deepest_before)
+        return node
 
-    def alias(self, event: Any, depth: int, place: tuple[Origin, int, int, int]) -> Node:
+    def _alias(self, event: Any, depth: int) -> Node:
         if event.anchor not in self.anchors:
             raise yaml.MarkedYAMLError(problem="found undefined alias", problem_mark=event.start_mark)
-        node, values, characters, height = self.anchors[event.anchor]
-        self.used.add(event.anchor)
-        self.values, self.aliased_values = self.values + values, self.aliased_values + values
-        self.characters, self.aliased_characters = self.characters + characters, self.aliased_characters + characters
-        self.deepest = max(self.deepest, depth + height)
-        too_much = self.aliased_values > limits.ALIAS_VALUES or self.aliased_characters > limits.ALIAS_CHARACTERS
-        if too_much or self.deepest > limits.NESTING:
-            message = "the aliases in this file expand to too much"
-            raise refuse(message, "share checks with `check_sets`, and rows with `each`", Node(*place).span)
+        anchor = self.anchors[event.anchor]
+        self.used_anchors.add(event.anchor)
+        self.values += anchor.values
+        self.aliased_values += anchor.values
+        self.characters += anchor.characters
+        self.aliased_characters += anchor.characters
+        self.deepest = max(self.deepest, depth + anchor.height)
+        too_large = self.aliased_values > limits.ALIAS_VALUES or self.aliased_characters > limits.ALIAS_CHARACTERS
+        if too_large or self.deepest > limits.NESTING:
+            remedy = "share checks with `check_sets`, and rows with `each`"
+            raise refuse("the aliases in this file expand to too much", remedy, Node(*self._place(event)).span)
+        return anchor.node
+
+    def _scalar(self, event: Any) -> Scalar:
+        node = Scalar(event.value, plain=not event.style and not event.tag, place=self._place(event))
+        self.characters += len(node.text)
+        problem = lost_text(node, event, self.lines)
+        if problem:
+            self._report(problem, node)
         return node
 
-    def mapping(self, mapping: Map, depth: int) -> Node:
-        merged: list[Node] = []
-        while type(event := self.next()) is not yaml.MappingEndEvent:
-            key, value = self.node(event, depth + 1), self.node(self.next(), depth + 1)
+    def _mapping(self, start_event: Any, depth: int) -> Map:
+        mapping = Map(self._place(start_event))
+        to_merge: list[Node] = []
+        for event in self._events_until(yaml.MappingEndEvent):
+            key = self._node(event, depth + 1)
+            value = self._node(self.next_event(), depth + 1)
             if not isinstance(key, Scalar):
-                typed = self.lines[mapping.line - 1][mapping.column - 1 :].rstrip()
-                mapping.length, mapping.damaged = len(typed), True
-                problem = Problem("YAML reads text that starts with { as a mapping", in_quotes(typed), mapping.span)
-                self.found.append(problem)
+                self._report_unquoted_braces(mapping)
             elif key.text == "<<" and key.plain:
-                merged += value.items if isinstance(value, Seq) else [value]
-            elif first := mapping.keys.get(key.text):
-                remedy = (
-                    "only one would count. Remove one, or for checks write a list:\n"
-                    f"- {key.text}: {mapping.text(key.text, '…')}\n- {key.text}: {getattr(value, 'text', '…')}"
-                )
-                message = f'"{key.text}" is written twice, on line {first.line} and line {key.line}'
-                self.found.append(Problem(message, remedy, key.span))
+                to_merge += value.items if isinstance(value, Seq) else [value]
+            elif key.text in mapping.keys:
+                self.problems.append(_written_twice(mapping, key, value))
             else:
                 mapping.put(key, value)
-        for other in merged:
-            if not isinstance(other, Map):
-                raise refuse('"<<" merges a mapping, and this is not one', "point it at a mapping", other.span)
-            for name in [name for name in other.values if name not in mapping.values]:
-                mapping.put(other.keys[name], other.values[name])
+        for other in to_merge:
+            _merge(mapping, other)
         if mapping.keys and mapping.length == 1 and not mapping.damaged:
-            mapping.length = next(iter(mapping.keys.values())).length
+            first_key = next(iter(mapping.keys.values()))
+            mapping.length = first_key.length  # Messages about a mapping underline its first key.
         return mapping
+
+    def _report_unquoted_braces(self, mapping: Map) -> None:
+        """`{{ name }}` without quotes is a mapping whose key is a mapping."""
+        typed = self.lines[mapping.line - 1][mapping.column - 1 :].rstrip()
+        mapping.length = len(typed)
+        message = "YAML reads text that starts with { as a mapping"
+        self._report(Problem(message, in_quotes(typed), mapping.span), mapping)
+
+    def _report(self, problem: Problem, node: Node) -> None:
+        self.problems.append(problem)
+        if not problem.warning:
+            node.damaged = True
+
+
+def _written_twice(mapping: Map, key: Scalar, value: Node) -> Problem:
+    message = f'"{key.text}" is written twice, on line {mapping.keys[key.text].line} and line {key.line}'
+    first_text = mapping.text(key.text, "…")
+    second_text = value.text if isinstance(value, Scalar) else "…"
+    remedy = (
+        "only one would count. Remove one, or for checks write a list:\n"
+        f"- {key.text}: {first_text}\n- {key.text}: {second_text}"
+    )
+    return Problem(message, remedy, key.span)
+
+
+def _merge(mapping: Map, other: Node) -> None:
+    """YAML's `<<`: take over the other mapping's entries, where there is none of that name yet."""
+    if not isinstance(other, Map):
+        raise refuse('"<<" merges a mapping, and this is not one', "point it at a mapping", other.span)
+    for name, value in other.values.items():
+        if name not in mapping.values:
+            mapping.put(other.keys[name], value)
