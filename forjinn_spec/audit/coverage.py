@@ -44,7 +44,7 @@ def run_to_cover(request: Request, stored: str | None) -> tuple[Project, Run, Su
     return Project(request), Run(outcome.info, outcome.results), outcome.summary
 
 
-def reach(project: Project, run: Run, exported: Sequence[Flow] = ()) -> tuple[list[Coverage], list[str]]:
+def coverage_of_run(project: Project, run: Run, exported: Sequence[Flow] = ()) -> tuple[list[Coverage], list[str]]:
     """Each flow's coverage, and the ids of those whose canvas could not be had."""
     visited = _visited_nodes(run)
     flows = {flow.id: flow for flow in run.info.graphs}
@@ -64,9 +64,9 @@ def _visited_nodes(run: Run) -> dict[str, set[tuple[str, str]]]:
     """For each agent that was asked, the id and label of every node that the run went through."""
     visited: dict[str, set[tuple[str, str]]] = {}
     for result in run.results:
-        if result.case.chatflow and result.attempts:
+        if result.case.agent_id and result.attempts:
             nodes = [node for attempt in result.attempts for turn in attempt.turns for node in turn.nodes or ()]
-            visited.setdefault(result.case.chatflow, set()).update((node.id, node.label) for node in nodes)
+            visited.setdefault(result.case.agent_id, set()).update((node.id, node.label) for node in nodes)
     return visited
 
 

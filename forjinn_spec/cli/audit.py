@@ -20,14 +20,17 @@ def doctor(probe: bool, **options: Any) -> None:
     """Check the host, TLS, keys, each flow, overrides and the judge. Exits with 1 on a problem."""
     from forjinn_spec.audit.doctor import OK, PROBLEM, WARNING, examine
 
-    project, problems = flags.project_of(options), 0
-    for finding in map(project.secrets.scrub, examine(project, probe)):
-        problems += finding.level == PROBLEM
-        colour = {OK: "green", WARNING: "yellow", PROBLEM: "red"}[finding.level]
+    project = flags.project_of(options)
+    colours = {OK: "green", WARNING: "yellow", PROBLEM: "red"}
+    problems = 0
+    for finding in examine(project, probe):
+        finding = project.secrets.scrub(finding)
+        if finding.level == PROBLEM:
+            problems += 1
         text = indented(f"{finding.message}\n{finding.remedy}".strip(), 9).lstrip()
-        write(paint(f"{finding.level:<9}", colour) + inert(text))
+        write(paint(f"{finding.level:<9}", colours[finding.level]) + inert(text))
     say(f"\n{count(problems, 'problem')}." if problems else "\nAll is ready.")
-    sys.exit(int(bool(problems)))
+    sys.exit(1 if problems else 0)
 
 
 @click.command()
@@ -45,41 +48,36 @@ def coverage(stored: str | None, exports: tuple[Path, ...], least: float | None,
     With a PATH it runs those specs. Without one it uses the last run, if there is any.
     """
     from forjinn_spec.analysis.coverage import share_reached
-    from forjinn_spec.audit.coverage import reach, read_exported, run_to_cover
+    from forjinn_spec.audit import coverage_report
+    from forjinn_spec.audit.coverage import coverage_of_run, read_exported, run_to_cover
     from forjinn_spec.audit.names import unknown_names
     from forjinn_spec.reports.formatting import counts, mode_note
 
-    exported = list(map(read_exported, exports))
+    exported = [read_exported(path) for path in exports]
     project, run, summary = run_to_cover(flags.request_of(options), stored)
-    flows, unread = reach(project, run, exported)
+    coverages, unread = coverage_of_run(project, run, exported)
     say(f"From run {run.info.id}: {counts(summary.cases)}. {mode_note(run.info)}", "dim")
-    for flow in flows:
-        parts = ", ".join(f"{reached} of {total} {name}" for name, (reached, total) in flow.parts.items() if total)
-        say(f"\n{flow.graph.name or flow.graph.id}: {percent(share_reached([flow]))} ({parts})", "bold")
-        missed = {
-            "nodes not reached": [node.label for node in flow.missed_nodes],
-            "branches not taken": flow.missed_branches,
-        }
-        for title, names in (missed | {"tools not called": flow.missed_tools}).items():
-            if names:
-                say(f"  {title}: {listing(names, limit=100)}")
-    wrong = unknown_names(project.plan().cases, flows)
-    for problem in wrong:
+    for each in coverages:
+        say(f"\n{coverage_report.headline(each)}", "bold")
+        for line in coverage_report.missed_lines(each):
+            say(line)
+    wrong_names = unknown_names(project.plan().cases, coverages)
+    for problem in wrong_names:
         say(f"\n{problem}")
     if summary.cases.errors:
-        say(
-            f"\n{count(summary.cases.errors, 'case')} ended in an error, and may reach more: see forjinn-spec report",
-            "yellow",
-        )
-    if unread or not flows:
-        remedy = "put a key that may view flows in FORJINN_API_KEY, or export the Agentflow and pass it with --flow"
-        raise NoVerdict(
-            f"\nThe canvas of {listing(unread) if unread else 'no Agentflow'} could {'not ' * bool(unread)}be read",
-            remedy,
-        )
-    low = least is not None and share_reached(flows) < least - 1e-9
-    say(f"\nCoverage {percent(share_reached(flows))}" + f", below --min {percent(least)}" * low, "red" if low else "")
-    sys.exit(int(low or any(not problem.warning for problem in wrong)))
+        errors = count(summary.cases.errors, "case")
+        say(f"\n{errors} ended in an error, and may reach more: see forjinn-spec report", "yellow")
+    remedy = "put a key that may view flows in FORJINN_API_KEY, or export the Agentflow and pass it with --flow"
+    if unread:
+        raise NoVerdict(f"\nThe canvas of {listing(unread)} could not be read", remedy)
+    if not coverages:
+        raise NoVerdict("\nThe canvas of no Agentflow could be read", remedy)
+    share = share_reached(coverages)
+    if least is not None and share < least - 1e-9:
+        say(f"\nCoverage {percent(share)}, below --min {percent(least)}", "red")
+        sys.exit(1)
+    say(f"\nCoverage {percent(share)}")
+    sys.exit(1 if any(not problem.warning for problem in wrong_names) else 0)
 
 
 @click.command()

@@ -47,11 +47,11 @@ def _preview(request: Request) -> None:
 
 def _watch(request: Request) -> None:
     """Run the specs after every change, until Ctrl-C."""
+    from forjinn_spec.runs.project import settings_file
     from forjinn_spec.runs.watching import snapshot, wait_for_change
-    from forjinn_spec.spec.settings import find_file
 
-    settings_file = Path(request.config) if request.config else find_file(request.paths)
-    root = settings_file.parent if settings_file else Path.cwd()
+    file = settings_file(request.config, request.paths)
+    root = file.parent if file else Path.cwd()
     places = [root] + [Path(path) for path in request.paths]
     ignored = list(request.reports.values())  # What a run writes must not start the next one.
     if request.record:

@@ -6,7 +6,6 @@ from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
 from forjinn_spec.engine.cases import FinishedAttempt, finish_case, run_attempt
-from forjinn_spec.engine.cases import run_case as run_case
 from forjinn_spec.engine.context import RunContext
 from forjinn_spec.engine.status import result_of
 from forjinn_spec.model import Cause, Status

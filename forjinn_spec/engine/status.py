@@ -71,8 +71,8 @@ def _message(result: CaseResult) -> str:
     parts = []
     if len(result.attempts) > 1:
         parts.append(f"{result.passes} of {len(result.attempts)} passed, {result.case.must_pass} needed")
-    if result.status is not Status.PASS and result.telling:
-        parts.append(_reason(result.telling))
+    if result.status is not Status.PASS and result.main_attempt:
+        parts.append(_reason(result.main_attempt))
     return ": ".join(parts)
 
 

@@ -10,8 +10,8 @@ import pytest
 
 from forjinn_spec import codec
 from forjinn_spec.analysis.privacy import public_case, public_result
+from forjinn_spec.engine.cases import run_case
 from forjinn_spec.engine.context import RunContext
-from forjinn_spec.engine.runner import run_case
 from forjinn_spec.model import Status
 from forjinn_spec.reports.formatting import explanation
 from forjinn_spec.results import CaseResult
