@@ -44,8 +44,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return data
 
 
-def _detect_encoding(data: bytes) -> str | None:
-    """Python's name for the encoding, or None when the bytes are not text."""
+def _detect_encoding(data: bytes) -> str:
+    """Python's name for the encoding."""
     import chardet  # Slow to import, and some commands read no file.
 
     detected = chardet.detect(
@@ -54,7 +54,8 @@ def _detect_encoding(data: bytes) -> str | None:
         include_encodings=[*_UNICODE_ENCODINGS, *_LEGACY_ENCODINGS],
         compat_names=False,
     )
-    return detected["encoding"]
+    # chardet names none for text that starts as a binary format does, such as a column "BMI".
+    return detected["encoding"] or "utf-8"
 
 
 def encoding_of(data: bytes) -> tuple[bytes, str]:
@@ -74,16 +75,13 @@ def encoding_of(data: bytes) -> tuple[bytes, str]:
 
 def decode(data: bytes, name: str, problems: Problems | None = None) -> str:
     """A file's text. A legacy encoding can only be guessed, so it is named in a warning."""
-    not_text = refuse("this is not a text file, or it is UTF-16 without a byte-order mark", _SAVE_AS_UTF8, Span(name))
     encoding = _detect_encoding(data)
-    if encoding is None:
-        raise not_text
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError:
-        raise refuse("this file's text encoding is unknown", _SAVE_AS_UTF8, Span(name)) from None
+        raise refuse("this is not a text file, or its encoding is unknown", _SAVE_AS_UTF8, Span(name)) from None
     if "\0" in text:
-        raise not_text
+        raise refuse("this is not a text file, or it is UTF-16 without a byte-order mark", _SAVE_AS_UTF8, Span(name))
     if problems and encoding in _LEGACY_ENCODINGS and not text.isascii():
         message = f"this file is not UTF-8, so it was read as {_LEGACY_ENCODINGS[encoding]}"
         problems.add(message, f"if letters look wrong, {_SAVE_AS_UTF8}", Span(name), warning=True)

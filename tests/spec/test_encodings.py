@@ -99,3 +99,8 @@ cases:
     (tmp_path / "spec.yaml").write_bytes(spec.encode("cp1251"))
     run = subprocess.run([sys.executable, "-m", "forjinn_spec", "run", "spec.yaml"], cwd=tmp_path, capture_output=True)
     assert run.returncode == 1
+
+
+@pytest.mark.parametrize("text", ["BMI,prompt\n22,Größe?\n", "MZ,prompt\n1,a\n", "ID3,prompt\n1,a\n"])
+def test_text_that_starts_as_a_binary_format_does_is_text(text):
+    assert decode(text.encode(), "a.csv") == text
