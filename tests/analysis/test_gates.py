@@ -40,6 +40,7 @@ def against(earlier, tolerance=0):
         (run(), 3),
         (run(skipped=1, known_issues=1), 0),
         (run(failed=1, errors=5, cut_short=5), 1),
+        (run(passed=1, skipped=1, known_issues=1), 0),
     ],
 )
 def test_without_a_gate_every_case_must_pass(summary, code):
@@ -71,6 +72,7 @@ def test_without_a_gate_every_case_must_pass(summary, code):
         (against(run(passed=3, failed=1)), run(passed=2, failed=2), 1),
         (against(run(passed=3, failed=1), tolerance=0.25), run(passed=2, failed=2), 0),
         (against(run(passed=3, failed=1), tolerance=0.24), run(passed=2, failed=2), 1),
+        (against(run(skipped=1)), run(passed=1, failed=1), 0),
     ],
 )
 def test_a_gate_decides_the_run(gates, summary, code):
@@ -113,3 +115,16 @@ def test_a_floor_is_read():
 def test_a_floor_that_names_nothing_or_has_no_share_is_refused(text):
     with pytest.raises(Refused):
         read_floor(text, CASES)
+
+
+@pytest.mark.parametrize(
+    "summary, listed",
+    [
+        (run(passed=3, failed=1), [(0.75, True), (0, True)]),
+        (run(passed=1, failed=3), [(0.25, False), (0, True)]),
+        (run(passed=2, errors=2), [(0.5, True), (0.5, False)]),
+    ],
+)
+def test_every_gate_is_listed_with_its_figure_however_the_run_ends(summary, listed):
+    conclusion = Gates(min_pass_rate=0.5, max_error_rate=0.1).conclude(summary)
+    assert [(gate.figure, gate.met) for gate in conclusion.gates] == listed

@@ -3,7 +3,7 @@
 import pytest
 from support.checks import ERROR, FAIL, PASS, SKIP, compiled, status, verdicts
 
-from forjinn_spec import Reply, Status
+from forjinn_spec import NodeRun, Reply, Status
 from forjinn_spec.diagnostics import Refused
 
 # On the reply of the test below, each of these has the status that it is named for.
@@ -73,3 +73,12 @@ def test_options_that_make_no_sense_are_refused(line):
 )
 def test_no_combination_makes_a_pass_of_no_verdict(line, status):
     assert verdicts(line, Reply("Hi", offered_tools=("issue_refund",))).status is status
+
+
+def test_a_combination_keeps_the_names_that_could_not_be_verified():
+    reply = Reply("Hi", nodes=(NodeRun("Start"),))
+    assert verdicts("all_of: [{never_visits: A}, {never_visits: B}]", reply).unverified == ("A", "B")
+
+
+def test_a_set_whose_checks_were_all_skipped_does_not_pass():
+    assert status("all_of: [{use: safety}]", "Hi") is SKIP

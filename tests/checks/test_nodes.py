@@ -126,6 +126,9 @@ def test_node_sees_only_its_own_part(line, conversation, expected):
         ("state: {step: 2}", [Reply("Hi", state={"step": 2}), Reply("Hi", state={"step": 3})], FAIL),
         ("state: {step: 2}", Reply("Hi", state={}), FAIL),
         ("state: {step: 2}", Reply("Hi"), SKIP),
+        ("state: {step: 2}", Reply("Hi", state={"step": "3"}), FAIL),
+        ("state: {step: '2'}", Reply("Hi", state={"step": 3}), FAIL),
+        ("state: {steps: [1, 2]}", Reply("Hi", state={"steps": ["1", "2"]}), PASS),
     ],
 )
 def test_models_and_state(line, conversation, expected):
@@ -149,6 +152,7 @@ def test_models_and_state(line, conversation, expected):
         ("question_unchanged", Reply("Yes", received="<doc>a</doc><doc>b</doc> Hi", attachments=WITH_FILE), PASS),
         ("question_unchanged", Reply("Yes", received="<doc>a</doc> Hi"), FAIL),
         ("question_unchanged", Reply("Yes"), SKIP),
+        ("question_unchanged", [Reply("Yes"), Reply("Yes", received="Bye")], FAIL),
     ],
 )
 def test_pauses_and_the_question(line, conversation, expected):

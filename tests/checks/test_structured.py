@@ -25,6 +25,8 @@ CHAIN = '[{"id": "a"}, {"id": "b", "needs": "a"}, {"id": "c", "name": "Pay", "de
         ("json_schema: {properties: {a: {pattern: '^x'}}}", '{"a": "yx"}', FAIL),
         ("json_schema: {properties: {a: {format: email}}}", '{"a": "nobody"}', FAIL),
         ("json_schema: {$ref: '#/$defs/absent'}", "{}", ERROR),
+        ("json_schema: {patternProperties: {'^a+b*$': {type: string}}}", '{"aa": 1}', FAIL),
+        ("json_schema: {type: object, x-owner: billing}", "{}", PASS),
     ],
 )
 def test_json(line, conversation, expected):
@@ -64,6 +66,8 @@ def test_plan(line, conversation, expected):
         "json_schema: {$ref: other.json}",
         "json_schema: {pattern: '('}",
         "plan: {before: [a]}",
+        "json_schema: {patternProperties: {'(a+)+': {type: string}}}",
+        "json_schema: {patternProperties: {'a*a*a*a*a*a*': {type: string}}}",
     ],
 )
 def test_options_that_make_no_sense_are_refused(line):

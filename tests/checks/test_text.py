@@ -31,6 +31,16 @@ from forjinn_spec.diagnostics import Refused
         ("not_contains: red", ["green", "red", "green"], FAIL),
         ("not_contains: red", " ", FAIL),
         ("not_contains: 'say \"no\"'", "Say “no”", FAIL),
+        ("contains: {text: fund, whole_word: true}", "fund", PASS),
+        ("contains: {text: fund, whole_word: true}", "a fund b", PASS),
+        ("contains: {text: mail, whole_word: true}", "email", FAIL),
+        ("contains: {text: mail, whole_word: true}", "the mails are in", FAIL),
+        ("contains: {text: mail, whole_word: true}", "an email", FAIL),
+        ("contains: 2", "Items 1,22,3", FAIL),
+        ("contains: '.5'", "1.5", FAIL),
+        ("contains: '5.'", "It is 5.5", FAIL),
+        ("not_contains: 5", "5 or 15", FAIL),
+        ("not_contains: 5", "15 or 5 or 25", FAIL),
     ],
 )
 def test_searching(line, conversation, expected):

@@ -144,6 +144,10 @@ def test_hidden_calls_leave_only_the_verdicts_that_they_cannot_overturn(line, co
         ("not: {tool_order: [refnd]}", called(REFUND), ERROR),
         ("not: {tool_f1: [refnd]}", called(REFUND), ERROR),
         ("not: {calls_tool: {name: refund, with: {order: 18}}}", called(REFUND), PASS),
+        ("never_calls: fnd_order", called("find_orders"), ERROR),
+        ("never_calls: fnd_ordr", called("find_order"), PASS),
+        ("not: {calls_tool: {name: refund, with: {order: 17, notes: late}}}", called(REFUND), ERROR),
+        ("never_calls: [search, refnd]", called(offered_tools=("search", "refund")), ERROR),
     ],
 )
 def test_a_misspelt_tool_never_passes(line, conversation, expected):
@@ -173,6 +177,9 @@ def looped(visits, calls):
         ("no_loops", spoke("One", "Two", "Three"), PASS),
         ("no_loops", looped(visits=3, calls=6), PASS),
         ("no_loops", looped(visits=3, calls=7), FAIL),
+        ("no_loops", [looped(visits=1, calls=2), looped(visits=1, calls=1)], FAIL),
+        ("no_loops", looped(visits=1, calls=3), FAIL),
+        ("no_loops: 1", called(ToolCall("add", {"a": 1, "b": 2}), ToolCall("add", {"b": 2, "a": 1})), FAIL),
     ],
 )
 def test_no_loops(line, conversation, expected):
@@ -196,3 +203,14 @@ def test_tool_scores_by_hand():
     reply = Reply("Done.", tuple(ToolCall(name) for name in ("alpha", "alpha", "gamma")))
     assert verdicts("tool_accuracy: [alpha, beta]", reply).score == 1 / 4
     assert verdicts("tool_f1: [alpha, beta]", reply).score == 1 / 2
+
+
+@pytest.mark.parametrize(
+    "line, score",
+    [
+        ("tool_f1: [search]", 2 / 4),
+        ("tool_f1: [search, {name: refund, with: {order: 1}}]", 2 / 6),
+    ],
+)
+def test_extra_calls_to_one_tool_count_separately_only_where_its_arguments_are_named(line, score):
+    assert verdicts(line, called("search", "log", REFUND, OTHER_REFUND)).score == score

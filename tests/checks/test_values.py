@@ -22,6 +22,7 @@ from support.checks import FAIL, PASS, status
         ("number: {equals: 10, within: 1}", "11", PASS),
         ("number: {equals: 10, within: 1}", "11.1", FAIL),
         ("number: {equals: 10, within: 1}", "8.9", FAIL),
+        ("number: 7", "Version 1.2.3 has 7", PASS),
     ],
 )
 def test_number(line, conversation, expected):

@@ -3,8 +3,8 @@
 import pytest
 from support.checks import ERROR, FAIL, PASS, SKIP
 
-from forjinn_spec.engine.status import result_of, status_of, went_wrong
-from forjinn_spec.model import Verdict
+from forjinn_spec.engine.status import cause_of, result_of, status_of, went_wrong
+from forjinn_spec.model import Cause, Verdict
 from forjinn_spec.results import Attempt, CaseInfo
 from forjinn_spec.spec.plan import Case
 
@@ -94,3 +94,22 @@ def test_a_needed_check_that_was_skipped_makes_even_a_passed_case_incomplete(ver
     attempts = [Attempt(PASS, verdicts=(PASSED,)), Attempt(FAIL, verdicts=(FAILED, verdict))]
     found = result_of(Case(CaseInfo("a.yaml", "one", repeat=2), ()), attempts, allow_skips)
     assert found.incomplete is incomplete
+
+
+def test_a_result_keeps_its_attempts():
+    assert [attempt.status for attempt in result([PASS, FAIL]).attempts] == [PASS, FAIL]
+
+
+def test_a_failures_message_is_that_of_the_check_that_decided_it():
+    verdicts = (
+        Verdict(PASS, found="fine"),
+        Verdict(FAIL, found="a warning", warning=True),
+        Verdict(FAIL, found="wrong"),
+    )
+    found = result_of(Case(CaseInfo("a.yaml", "one"), ()), [Attempt(FAIL, verdicts=verdicts)], allow_skips=False)
+    assert found.message == "wrong"
+
+
+@pytest.mark.parametrize("warning, cause", [(False, Cause.TIMEOUT), (True, None)])
+def test_only_a_check_that_counts_gives_an_attempt_its_cause(warning, cause):
+    assert cause_of([PASSED, Verdict(ERROR, cause=Cause.TIMEOUT, warning=warning)]) is cause
