@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from forjinn_spec import codec
 from forjinn_spec.agents.flowise.client import Client
 from forjinn_spec.agents.flowise.conversation import Conversation
 from forjinn_spec.analysis.summary import Summary
@@ -24,6 +25,7 @@ from forjinn_spec.runs.running import execute, prepare
 from forjinn_spec.runs.wiring import services_for
 from forjinn_spec.spec.expectations import checks_from
 from forjinn_spec.spec.plan import Case, Given, Plan, Turn
+from forjinn_spec.text import did_you_mean, listing
 from forjinn_spec.traces.detect import given_in
 
 __all__ = [
@@ -37,6 +39,11 @@ _Answer = str | Reply | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
 def _request(paths: Sequence[_Path], options: Mapping[str, Any]) -> Request:
+    known = codec.field_names(Request)
+    for name in options:
+        if name not in known:
+            otherwise = f"the options are {listing(known, limit=len(known))}"
+            raise TypeError(f'there is no option called "{name}": {did_you_mean(name, known, otherwise)}')
     fields = {name: _as_field(name, value) for name, value in options.items()}
     return Request(tuple(os.fspath(path) for path in paths), **fields)
 

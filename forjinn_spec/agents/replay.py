@@ -133,19 +133,20 @@ class ReplayedAgent:
     def __init__(self, replay: Replay, ref: AgentRef) -> None:
         self._replay = replay
         self._ref = ref
-        self._flow: Once[None, Flow | NoFlow] = Once()
+        self._flow: Once[None, Flow | None] = Once()
 
     def start(self, target: Target, attempt: AttemptId | None = None) -> _ReplayedConversation:
         if attempt is None:
             raise NoVerdict("recordings can answer only the cases of a run", "unset FORJINN_OFFLINE")
+        self._recorded_flow()  # A damaged recording is an error, not merely an unknown canvas.
         return _ReplayedConversation(self._replay, attempt, self._replay.scrub(setup_of(target)))
 
     def describe(self) -> Flow | NoFlow:
-        return self._flow.get(None, self._read_flow)
-
-    def _read_flow(self) -> Flow | NoFlow:
         try:
-            flow = self._replay.recordings.flow(self._ref.id)
+            flow = self._recorded_flow()
         except NoVerdict as error:
             return NoFlow(error.message, error.remedy)
         return flow or NoFlow("its canvas was not recorded", "record it again with a key that may view flows")
+
+    def _recorded_flow(self) -> Flow | None:
+        return self._flow.get(None, lambda: self._replay.recordings.flow(self._ref.id))

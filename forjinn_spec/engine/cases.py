@@ -67,7 +67,7 @@ def _record(
     recordings.save(case.info, context.secrets.scrub(recording), timed)
     flow = context.agent(target.agent).describe()
     if isinstance(flow, Flow):
-        recordings.save_flow(flow)
+        recordings.save_flow(context.secrets.scrub(flow))
 
 
 def _recorded_turns(finished: FinishedAttempt, keep_system_prompt: bool) -> tuple[RecordedTurn, ...]:

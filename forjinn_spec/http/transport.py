@@ -56,6 +56,7 @@ class Network:
     retries: int = 2
     calls: Calls = field(default_factory=Calls)
     direct: bool = False  # Ignore any proxy.
+    lookup_seconds: float = 15  # For a request that only reads.
 
 
 class Response:

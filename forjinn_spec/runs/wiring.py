@@ -79,7 +79,7 @@ class Services:
         """The canvases that are known of these agents, in the form that may be stored."""
         described = [self.agent(ref).describe() for ref in refs]
         by_id = {flow.id: flow.without_prompts() for flow in described if isinstance(flow, Flow)}
-        return tuple(by_id[flow_id] for flow_id in sorted(by_id))
+        return self.project.secrets.scrub(tuple(by_id[flow_id] for flow_id in sorted(by_id)))
 
     def context(self, cases: Sequence[Case]) -> RunContext:
         """Refuses, before anything is sent, when the cases lack a host or a key."""
@@ -176,7 +176,12 @@ def _network(project: Project) -> Network:
         verify = False
     elif project.settings.ca_bundle:
         verify = str(project.settings.ca_bundle)
-    return Network(verify=verify, retries=project.request.retries, calls=Calls(project.request.max_calls))
+    return Network(
+        verify=verify,
+        retries=project.request.retries,
+        calls=Calls(project.request.max_calls),
+        lookup_seconds=min(Network.lookup_seconds, project.request.timeout or project.settings.timeout),
+    )
 
 
 @contextmanager

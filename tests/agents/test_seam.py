@@ -3,7 +3,8 @@
 import json
 from dataclasses import replace
 
-from support import flow, report, spec
+import pytest
+from support import flow, report, spec, write
 
 import forjinn_spec
 from forjinn_spec import Reply, Request, Status
@@ -64,3 +65,27 @@ def test_a_stored_flow_holds_no_prompt(cli, agent, tmp_path):
     cli("run --record --json out.json --html out.html")
     assert report()["run"]["graphs"][0]["nodes"][0]["model"] == "m"
     assert [path for path in tmp_path.rglob("*") if path.is_file() and b"tulip" in path.read_bytes()] == []
+
+
+def test_a_key_on_the_canvas_is_not_stored(cli, agent, monkeypatch, tmp_path):
+    monkeypatch.setenv("FORJINN_API_KEY", "key-8f3a1c77e2")
+    row = listed(FLOWS[flow(1)]) | {"name": "Uses key-8f3a1c77e2"}
+    agent.lookup = lambda heard: row if flow(1) in heard.path else [row]
+    spec("prompt: a, expect: [not_empty]")
+    cli("run --record --json out.json --html out.html")
+    assert report()["run"]["graphs"][0]["name"] == "Uses [secret]"
+    assert [path for path in tmp_path.rglob("*") if path.is_file() and b"8f3a1c77" in path.read_bytes()] == []
+
+
+def test_a_damaged_recording_of_the_flow_is_an_error(cli, demo):
+    spec("prompt: a, expect: [not_empty]")
+    cli("run --record")
+    write(f"recordings/flows/{flow(1)}.json", "<<<<<<< HEAD")
+    done = cli("run --replay")
+    assert done.code == 3
+    assert "is damaged" in done.out
+
+
+def test_a_mistyped_option_is_named():
+    with pytest.raises(TypeError, match='did you mean "junit"'):
+        forjinn_spec.run(junt="out.xml")

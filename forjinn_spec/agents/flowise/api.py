@@ -13,7 +13,6 @@ from forjinn_spec.model import Cause, NoVerdict
 from forjinn_spec.once import Once
 from forjinn_spec.spec.plan import AgentRef
 
-LOOKUP_SECONDS = 15
 _FAILURES_IN_A_ROW = 3  # A host that has answered before is given up only after so many.
 
 
@@ -25,6 +24,7 @@ class Api:
         self.admitted: set[AgentRef] = set()  # The flows that have answered with our key.
         self._keys = os.environ if keys is None else keys
         self._server = Server(host, network or Network())
+        self._lookup_seconds = self._server.network.lookup_seconds
         self._host_error: NoVerdict | None = None
         self._flow_errors: dict[AgentRef, NoVerdict] = {}
         self._failures_left = 1
@@ -67,14 +67,16 @@ class Api:
 
     def ping(self) -> None:
         """Raises unless something that may be the API answers."""
-        response = self._server.send("/api/v1/ping", {}, LOOKUP_SECONDS, counted=False)
+        response = self._server.send("/api/v1/ping", {}, self._lookup_seconds, counted=False)
         body = response.body()
         if response.status >= 500 or is_page(body):
             raise errors.from_response(response.status, body, self.host)
 
-    def can_stream(self, chatflow: AgentRef, timeout: float = LOOKUP_SECONDS) -> bool | None:
+    def can_stream(self, chatflow: AgentRef, timeout: float = Network.lookup_seconds) -> bool | None:
         """None when it cannot tell. Raises for an unknown flow, to which a streamed request is never answered."""
-        return self._can_stream.get(chatflow, lambda: self._ask_can_stream(chatflow, min(timeout, LOOKUP_SECONDS)))
+        return self._can_stream.get(
+            chatflow, lambda: self._ask_can_stream(chatflow, min(timeout, self._lookup_seconds))
+        )
 
     def _ask_can_stream(self, chatflow: AgentRef, timeout: float) -> bool | None:
         with self.reaching(chatflow) as server:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from forjinn_spec import codec, coerce
-from forjinn_spec.agents.flowise.api import LOOKUP_SECONDS, Api
+from forjinn_spec.agents.flowise.api import Api
 from forjinn_spec.agents.flowise.canvas import read_flow
 from forjinn_spec.agents.flowise.conversation import Conversation
 from forjinn_spec.http.transport import Network
@@ -37,7 +37,7 @@ class Client(Api):
     def _list_flows(self, chatflow: AgentRef) -> dict[str, Flow]:
         with suppress(NoVerdict):
             for headers in self._ways_to_sign_in(chatflow):
-                response = self._server.send("/api/v1/chatflows", headers, LOOKUP_SECONDS, counted=False)
+                response = self._server.send("/api/v1/chatflows", headers, self._lookup_seconds, counted=False)
                 flows = _flows_in(response.body())
                 if flows:
                     return flows
