@@ -203,6 +203,7 @@ class NotMatches(_Matching):
             if "i" in flags:
                 pattern = f"(?i){pattern}"
             raise Invalid("a pattern has no slashes around it here", f"write '{pattern}'; for a real slash, write [/]")
+        super().__post_init__()
 
     def evaluate(self, subject: Subject) -> Verdict:
         expected = f"the answer not to match the pattern {quote(self.text.source)}"

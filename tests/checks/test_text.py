@@ -76,12 +76,7 @@ def test_comparing(line, conversation, expected):
         ("matches: {text: 'b+', case_sensitive: false}", "ABBA", PASS),
         ("not_matches: 'b+'", "ABBA", PASS),
         ("not_matches: 'b+'", ["abba", "fine"], FAIL),
-        pytest.param(
-            "not_matches: {text: 'b+', case_sensitive: false}",
-            "ABBA",
-            FAIL,
-            marks=pytest.mark.xfail(strict=True, reason="not_matches ignores case_sensitive"),
-        ),
+        ("not_matches: {text: 'b+', case_sensitive: false}", "ABBA", FAIL),
     ],
 )
 def test_patterns(line, conversation, expected):
