@@ -1,7 +1,7 @@
 """What an agent was asked, what it did, and what a check made of it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 from typing import Any
@@ -82,9 +82,18 @@ class ToolCall:
     error: str = ""
     alias: str = ""  # A second name that it answers to.
     node: str = ""  # The id of the node that made the call.
+    real_name: str = ""  # For a Tool node, whose `name` is its label: its tool's own name, when that is known.
+    visit: int | None = None  # The position in the reply's `nodes` of the visit that made the call.
+
+    @property
+    def title(self) -> str:
+        """Its name for a reader."""
+        if self.real_name and self.real_name != self.name:
+            return f"{self.name} ({self.real_name})"
+        return self.name
 
     def is_named(self, name: str) -> bool:
-        return name in (self.name, self.alias)
+        return name in (self.name, self.alias, self.real_name)
 
 
 @dataclass(frozen=True)
@@ -99,6 +108,10 @@ class NodeRun:
     seconds: float | None = None
     model: str = ""
     branches: tuple[int, ...] = ()  # The outputs that a deciding node took, numbered from 0.
+    decision: str = ""  # What a deciding node chose, in words.
+    parent: str = ""  # The id of the Iteration node that ran it.
+    state: dict[str, Any] | None = None  # The flow's state after this visit. It is in no report.
+    sources: tuple[str, ...] | None = None  # What this visit retrieved. Reports have them by turn.
 
     def is_named(self, name: str) -> bool:
         return names_node(name, self.label, self.id, self.type)
@@ -126,6 +139,7 @@ class ModelCall:
     node: str = ""  # The id of the node that made the call.
     input_price: float | None = None  # The server's price for one token.
     output_price: float | None = None
+    visit: int | None = None  # The position in the reply's `nodes` of the visit that made the call.
 
 
 @dataclass(frozen=True)
@@ -136,6 +150,50 @@ class Attachment:
     content: str | None = None  # The text that the server read from it. Null for an image.
 
 
+class Aspect(str, Enum):
+    """A part of what an agent did that a reply may not show."""
+
+    OUTPUT = "output"
+    TOOLS = "tools"  # There may have been more calls.
+    TOOL_NAMES = "tool_names"  # A call is listed, but not under its tool's own name.
+    TOOL_ERRORS = "tool_errors"  # A listed call may have failed.
+    MODEL_CALLS = "model_calls"  # More tokens may have been used.
+    MODEL_NAMES = "model_names"
+    SOURCES = "sources"  # More may have been retrieved.
+    SOURCE_COUNT = "source_count"  # Several sources may be joined into one text.
+
+
+_HIDDEN_ASPECTS = (Aspect.TOOLS, Aspect.TOOL_ERRORS, Aspect.MODEL_CALLS, Aspect.MODEL_NAMES)
+
+
+@dataclass(frozen=True)
+class BlindSpot:
+    """Something that may have happened although the reply does not show it."""
+
+    aspect: Aspect
+    reason: str  # It names the node.
+    remedy: str = ""
+    visit: int | None = None  # The position in the reply's `nodes` of the visit that it is about.
+
+
+class IncidentKind(str, Enum):
+    """What went wrong inside a run that still finished."""
+
+    FAILED_REQUEST = "failed_request"  # An HTTP node got a status of 400 or more.
+    GAVE_UP = "gave_up"  # A loop or an agent reached its limit.
+    CUT_SHORT = "cut_short"  # A model was stopped before the end of its answer.
+
+
+@dataclass(frozen=True)
+class Incident:
+    """A failure that the server reports as a success."""
+
+    kind: IncidentKind
+    message: str  # It names the node.
+    remedy: str = ""
+    visit: int | None = None  # The position in the reply's `nodes` of the visit that it happened in.
+
+
 @dataclass(frozen=True)
 class Reply:
     """One turn of an agent, however it arrived. Null always means unknown, never none."""
@@ -143,7 +201,7 @@ class Reply:
     answer: str = ""
     tools: tuple[ToolCall, ...] = ()
     offered_tools: tuple[str, ...] | None = None
-    hidden: str = ""  # Why there may be more tools and tokens than are listed.
+    hidden: str = ""  # Why there may be more tools than are listed; without `blind_spots`, more tokens too.
     nodes: tuple[NodeRun, ...] | None = None
     sources: tuple[str, ...] | None = None
     model_calls: tuple[ModelCall, ...] | None = None
@@ -154,11 +212,22 @@ class Reply:
     system_prompt: str = ""
     seconds: float | None = None
     first_token_seconds: float | None = None
+    blind_spots: tuple[BlindSpot, ...] = ()
+    incidents: tuple[Incident, ...] = ()
+
+    def blind_spot(self, aspect: Aspect) -> BlindSpot | None:
+        """Why this part of the turn is not fully known, or None when it is."""
+        for spot in self.blind_spots:
+            if spot.aspect is aspect:
+                return spot
+        if self.hidden and not self.blind_spots and aspect in _HIDDEN_ASPECTS:
+            return BlindSpot(aspect, self.hidden)
+        return None
 
     @property
     def tokens(self) -> int | None:
         """The true total, when all of it is known."""
-        if self.hidden or self.model_calls is None:
+        if self.blind_spot(Aspect.MODEL_CALLS) or self.model_calls is None:
             return None
         if any(call.total is None for call in self.model_calls):
             return None
@@ -194,58 +263,6 @@ def cost_of(call: ModelCall, prices: dict[str, Price]) -> float | None:
     if call.input_price is None or call.output_price is None:
         return None
     return call.input * call.input_price + call.output * call.output_price
-
-
-@dataclass(frozen=True)
-class FlowNode:
-    """A node as it is drawn on the canvas."""
-
-    id: str
-    label: str
-    type: str
-    x: float = 0
-    y: float = 0
-    parent: str = ""  # The id of the Iteration node that holds it.
-    tools: tuple[str, ...] = ()  # The names of the tools that it can run.
-    unnamed_tools: int = 0  # How many more it has, whose names only a run shows.
-    model: str = ""
-    prompts: tuple[str, ...] = ()  # Its instructions to the model. They are never stored.
-
-
-@dataclass(frozen=True)
-class FlowEdge:
-    """An arrow on the canvas."""
-
-    source: str
-    target: str
-    branch: int | None = None  # Which output of a deciding node it leaves by.
-
-
-@dataclass(frozen=True)
-class Flow:
-    """An agent's canvas as plain data."""
-
-    id: str
-    name: str
-    nodes: tuple[FlowNode, ...]
-    edges: tuple[FlowEdge, ...]
-    overridable: tuple[str, ...] = ()  # The parameters that a request may override.
-    form_fields: tuple[str, ...] = ()  # Empty unless the flow starts with a form.
-
-    def has_node(self, name: str) -> bool:
-        return any(names_node(name, node.label, node.id, node.type) for node in self.nodes)
-
-    def without_prompts(self) -> "Flow":
-        """The form that may be stored: system prompts are in no report, history or recording."""
-        return replace(self, nodes=tuple(replace(node, prompts=()) for node in self.nodes))
-
-
-@dataclass(frozen=True)
-class NoFlow:
-    """Why an agent's canvas is not known, and how to make it known."""
-
-    reason: str
-    remedy: str = ""
 
 
 @dataclass(frozen=True)

@@ -30,3 +30,9 @@ def without_thinking(answer: str) -> str:
     """An answer without the <think> block that it starts with, if any."""
     thinking = _THINKING.match(answer)
     return answer[thinking.end() :] if thinking else answer
+
+
+def cut_short_reason(metadata: Any) -> str:
+    """The provider's own word for stopping a model before its end, such as "length". Empty when it finished."""
+    reason = coerce.text(coerce.first(coerce.mapping(metadata), "finish_reason", "stop_reason"))
+    return reason if reason in ("length", "max_tokens") else ""

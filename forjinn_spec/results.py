@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, overload
 
-from forjinn_spec.model import Cause, Flow, NodeRun, Status, ToolCall, Verdict
+from forjinn_spec.flow import Flow
+from forjinn_spec.model import Cause, NodeRun, Status, ToolCall, Verdict
 
 FORMAT = 1  # The version of the JSON report.
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
+from forjinn_spec.flow import Flow, NoFlow
 from forjinn_spec.http.transport import Network
-from forjinn_spec.model import Flow, Message, NoFlow, Reply
+from forjinn_spec.model import Message, Reply
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec.plan import AgentRef, Target
 

@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 from forjinn_spec import codec, limits
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.files import read_text, shown, write_whole
-from forjinn_spec.model import Flow, Message, NoVerdict, Reply
+from forjinn_spec.flow import Flow
+from forjinn_spec.model import Message, NoVerdict, Reply
 from forjinn_spec.once import Once
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec.plan import Target

@@ -11,7 +11,8 @@ from typing import Any
 from forjinn_spec.agents.base import AttemptId
 from forjinn_spec.agents.recordings import RECORD_AGAIN, Recording, Recordings, request_of, setup_of
 from forjinn_spec.files import shown
-from forjinn_spec.model import Exchange, Flow, Message, NoFlow, NoVerdict, Reply
+from forjinn_spec.flow import Flow, NoFlow
+from forjinn_spec.model import Exchange, Message, NoVerdict, Reply
 from forjinn_spec.once import Once
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec.plan import AgentRef, Case, Target

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from forjinn_spec.agents.base import AttemptId
-from forjinn_spec.model import Flow, Message, NoFlow, NoVerdict, Reply
+from forjinn_spec.flow import Flow, NoFlow
+from forjinn_spec.model import Message, NoVerdict, Reply
 from forjinn_spec.spec.plan import Target
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from forjinn_spec.model import Flow, FlowEdge, FlowNode
+from forjinn_spec.flow import Flow, FlowEdge, FlowNode
 from forjinn_spec.results import CaseResult
 from forjinn_spec.text import count
 

@@ -10,8 +10,8 @@ from forjinn_spec.analysis.coverage import Coverage, coverage_of
 from forjinn_spec.analysis.summary import Summary, summarise
 from forjinn_spec.diagnostics import Span, refuse
 from forjinn_spec.files import read_text, shown
+from forjinn_spec.flow import Flow
 from forjinn_spec.history.archive import Archive
-from forjinn_spec.model import Flow
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.results import Run
 from forjinn_spec.runs.lookup import find_run

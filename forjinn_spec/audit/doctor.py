@@ -15,7 +15,8 @@ from forjinn_spec.checks.judged.shapes import Judged
 from forjinn_spec.checks.subject import Subject
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.engine.cases import run_case
-from forjinn_spec.model import Exchange, Flow, NoFlow, NoVerdict, Reply, Status
+from forjinn_spec.flow import Flow, NoFlow
+from forjinn_spec.model import Exchange, NoVerdict, Reply, Status
 from forjinn_spec.results import CaseResult
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.wiring import Services, services_for

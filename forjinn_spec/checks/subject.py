@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from forjinn_spec.model import Exchange, Flow, JudgeCall, NodeRun, NoFlow, Price, Reply, ToolCall
+from forjinn_spec.flow import Flow, NoFlow
+from forjinn_spec.model import Exchange, JudgeCall, NodeRun, Price, Reply, ToolCall
 
 
 class Missing(Exception):

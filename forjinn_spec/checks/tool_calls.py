@@ -1,16 +1,16 @@
 """What the tool checks share: expected calls, how they are matched, and doubts about names and hidden calls."""
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from forjinn_spec.checks.base import option
 from forjinn_spec.checks.matching import difference
+from forjinn_spec.checks.near_misses import meant_name
 from forjinn_spec.checks.options import Data
 from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.model import NoVerdict, Status, ToolCall, Verdict
-from forjinn_spec.text import show, squash
+from forjinn_spec.text import show
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,14 +121,8 @@ def flag_misspelt_tools(result: Verdict, names: Iterable[str], subject: Subject)
 def _misspelling_hint(names: Iterable[str], subject: Subject) -> str:
     """A hint about the first name that is not a known tool but is nearly one, or ""."""
     known = _known_tools(subject)
-    if not known:
-        return ""
     for name in names:
-        if name in known:
-            continue
-        meant = _tool_with_similar_spelling(name, known)
-        if meant is None:
-            meant = _tool_with_shared_words(name, known)
+        meant = meant_name(name, known)
         if meant is not None:
             return f'the agent has no tool "{name}": did you mean "{meant}"?'
     return ""
@@ -142,33 +136,3 @@ def _known_tools(subject: Subject) -> set[str]:
     for call in subject.tools:
         known.update(name for name in (call.name, call.alias) if name)
     return known
-
-
-def _tool_with_similar_spelling(name: str, known: set[str]) -> str | None:
-    from rapidfuzz.distance import OSA
-
-    distance, closest = min((OSA.distance(squash(name), squash(tool)), tool) for tool in known)
-    return closest if distance <= _typos_allowed(name) else None
-
-
-def _typos_allowed(name: str) -> int:
-    """How many edits still count as a typo. In a short name, one edit makes another word."""
-    if len(name) > 8:
-        return 2
-    if len(name) > 3:
-        return 1
-    return 0
-
-
-def _tool_with_shared_words(name: str, known: set[str]) -> str | None:
-    words = _words_in_name(name)
-    for tool in sorted(known):
-        is_part_of_tool_name = bool(words) and words < _words_in_name(tool)
-        is_phrase_with_tool_name = tool in name.split()
-        if is_part_of_tool_name or is_phrase_with_tool_name:
-            return tool
-    return None
-
-
-def _words_in_name(name: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", name.casefold()))

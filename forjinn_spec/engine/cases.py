@@ -7,7 +7,8 @@ from forjinn_spec.agents.recordings import FORMAT, RecordedTurn, Recording, Reco
 from forjinn_spec.engine.attempt import AttemptRunner
 from forjinn_spec.engine.context import RunContext
 from forjinn_spec.engine.status import result_of
-from forjinn_spec.model import Cause, Flow, Message, NoVerdict, Reply, Status
+from forjinn_spec.flow import Flow
+from forjinn_spec.model import Cause, Message, NoVerdict, Reply, Status
 from forjinn_spec.results import Attempt, CaseResult
 from forjinn_spec.spec.plan import Case, Target
 

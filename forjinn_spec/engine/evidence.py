@@ -48,6 +48,5 @@ def _clipped_call(call: ToolCall) -> ToolCall:
 
 
 def _clipped_node(node: NodeRun) -> NodeRun:
-    if len(node.output) <= _NODE_CHARACTERS:
-        return node
-    return replace(node, output=clip(node.output, _NODE_CHARACTERS))
+    output = clip(node.output, _NODE_CHARACTERS)
+    return replace(node, output=output, decision=clip(node.decision, _NODE_CHARACTERS), state=None, sources=None)

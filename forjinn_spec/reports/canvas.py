@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from forjinn_spec.analysis.coverage import Coverage
-from forjinn_spec.model import Flow, FlowNode
+from forjinn_spec.flow import Flow, FlowNode
 
 # In pixels. The width and the height are those of a node's box.
 WIDTH = 150

@@ -13,10 +13,10 @@ from forjinn_spec.analysis.gates import NO_VERDICT, PASSED, Conclusion, Gates
 from forjinn_spec.analysis.summary import Summary, Tally
 from forjinn_spec.diagnostics import Problem
 from forjinn_spec.engine.secrets import Secrets
+from forjinn_spec.flow import Flow
 from forjinn_spec.history.buffer import ResultBuffer
 from forjinn_spec.history.git import revision
 from forjinn_spec.history.journal import EncodedResult, Journal
-from forjinn_spec.model import Flow
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.writing import write_reports
 from forjinn_spec.results import CaseInfo, CaseResult, Run, RunInfo

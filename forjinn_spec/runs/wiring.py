@@ -13,9 +13,9 @@ from forjinn_spec.agents.replay import Replay, ReplayedAgent
 from forjinn_spec.checks.subject import Embedder, Helpers, Judge
 from forjinn_spec.diagnostics import refuse
 from forjinn_spec.engine.context import RunContext
+from forjinn_spec.flow import Flow
 from forjinn_spec.http.transport import Calls, Network
 from forjinn_spec.judges.client import Backend, JudgeClient
-from forjinn_spec.model import Flow
 from forjinn_spec.once import Once
 from forjinn_spec.runs.project import Project
 from forjinn_spec.spec.plan import DEFAULT_KEY_VARIABLE, AgentRef, Case, Target

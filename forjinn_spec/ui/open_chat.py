@@ -7,7 +7,8 @@ from forjinn_spec.authoring.case_draft import CheckDraft
 from forjinn_spec.authoring.drafting import ObservedTurn, suggest_without_secrets, target_for
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.engine.evidence import turn_result
-from forjinn_spec.model import Exchange, Flow, Message, NoVerdict, Reply
+from forjinn_spec.flow import Flow
+from forjinn_spec.model import Exchange, Message, NoVerdict, Reply
 from forjinn_spec.results import TurnResult
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.wiring import Services, services_for

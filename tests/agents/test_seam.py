@@ -12,7 +12,7 @@ from forjinn_spec.agents import registry
 from forjinn_spec.agents.flowise.canvas import read_flow
 from forjinn_spec.demo.flows import FLOWS, listed
 from forjinn_spec.engine.cases import run_case
-from forjinn_spec.model import NoFlow
+from forjinn_spec.flow import NoFlow
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.wiring import services_for
 from forjinn_spec.spec.plan import AgentRef, Target

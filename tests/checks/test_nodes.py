@@ -6,7 +6,8 @@ from support.checks import ERROR, FAIL, PASS, SKIP, compiled, status, verdicts
 from forjinn_spec import NodeRun, Reply, ToolCall
 from forjinn_spec.checks.subject import Helpers
 from forjinn_spec.diagnostics import Refused
-from forjinn_spec.model import Attachment, Exchange, Flow, FlowNode, ModelCall
+from forjinn_spec.flow import Flow, FlowNode
+from forjinn_spec.model import Attachment, Exchange, ModelCall
 
 
 def through(*nodes, **fields):

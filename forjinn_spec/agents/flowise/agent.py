@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from forjinn_spec.agents.base import Access, AttemptId, Connection
 from forjinn_spec.agents.flowise.client import Client
 from forjinn_spec.agents.flowise.conversation import Conversation
-from forjinn_spec.model import Cause, Flow, Message, NoFlow, NoVerdict
+from forjinn_spec.flow import Flow, NoFlow
+from forjinn_spec.model import Cause, Message, NoVerdict
 from forjinn_spec.spec.plan import AgentRef, Target
 
 _VERIFY_SECONDS = 30

@@ -3,7 +3,7 @@
 from typing import Any
 
 from forjinn_spec import coerce
-from forjinn_spec.model import Flow, FlowEdge, FlowNode
+from forjinn_spec.flow import Flow, FlowEdge, FlowNode
 
 _FARTHEST = 1e6
 

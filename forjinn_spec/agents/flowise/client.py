@@ -7,8 +7,9 @@ from forjinn_spec import codec, coerce
 from forjinn_spec.agents.flowise.api import Api
 from forjinn_spec.agents.flowise.canvas import read_flow
 from forjinn_spec.agents.flowise.conversation import Conversation
+from forjinn_spec.flow import Flow
 from forjinn_spec.http.transport import Network
-from forjinn_spec.model import Flow, NoVerdict
+from forjinn_spec.model import NoVerdict
 from forjinn_spec.once import Once
 from forjinn_spec.spec.plan import AgentRef, Target
 

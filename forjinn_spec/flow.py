@@ -1,0 +1,81 @@
+"""An agent's canvas as plain data."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from forjinn_spec.model import names_node
+
+
+class FlowKind(str, Enum):
+    """The generation of the builder that a flow was made in."""
+
+    AGENTFLOW = "agentflow"  # Agentflow V2, whose replies trace every node.
+    MULTI_AGENT = "multi_agent"  # Older multi-agent and sequential flows, whose replies list the agents that spoke.
+    CHATFLOW = "chatflow"  # Classic chatflows, whose replies show no path.
+
+
+@dataclass(frozen=True)
+class FlowNode:
+    """A node as it is drawn on the canvas."""
+
+    id: str
+    label: str
+    type: str
+    x: float = 0
+    y: float = 0
+    parent: str = ""  # The id of the Iteration node that holds it.
+    tools: tuple[str, ...] = ()  # Every name that its tools answer to. A Tool node's label is one.
+    unnamed_tools: int = 0  # How many more tools it has, whose names the key cannot look up.
+    model: str = ""
+    prompts: tuple[str, ...] = ()  # Its instructions to the model. They are never stored.
+    real_tool: str = ""  # For a Tool node, its tool's own name. Empty when that is unknown.
+
+
+@dataclass(frozen=True)
+class FlowEdge:
+    """An arrow on the canvas."""
+
+    source: str
+    target: str
+    branch: int | None = None  # Which output of a deciding node it leaves by.
+
+
+@dataclass(frozen=True)
+class Flow:
+    """An agent's canvas. `nodes` holds those that a reply's path can name, so a classic chatflow has none."""
+
+    id: str
+    name: str
+    nodes: tuple[FlowNode, ...]
+    edges: tuple[FlowEdge, ...]
+    overridable: tuple[str, ...] = ()  # The parameters that a request may override.
+    form_fields: tuple[str, ...] | None = None  # Empty for a flow that starts with a prompt. Null when unknown.
+    state_keys: tuple[str, ...] | None = None  # Every key that a node sets. Null when unknown.
+    kind: FlowKind = FlowKind.AGENTFLOW
+    tools: tuple[str, ...] = ()  # The names of all its tools, wherever they are.
+    all_tools_named: bool = False  # False when it may run tools besides those, such as a sub-flow's.
+    custom_tools: tuple[str, ...] = ()  # Those of `tools` that the team wrote itself.
+    flow_tools: tuple[str, ...] = ()  # Those of `tools` that run another flow.
+    silent_agent: str = ""  # The label of a classic agent that does not report its tool calls, such as a ReAct agent.
+    tool_names_remedy: str = ""  # How to let the key look up the tools that it could not name.
+
+    def has_node(self, name: str) -> bool:
+        return any(names_node(name, node.label, node.id, node.type) for node in self.nodes)
+
+    def node(self, node_id: str) -> FlowNode | None:
+        for node in self.nodes:
+            if node.id == node_id:
+                return node
+        return None
+
+    def without_prompts(self) -> "Flow":
+        """The form that may be stored: system prompts are in no report, history or recording."""
+        return replace(self, nodes=tuple(replace(node, prompts=()) for node in self.nodes))
+
+
+@dataclass(frozen=True)
+class NoFlow:
+    """Why an agent's canvas is not known, and how to make it known."""
+
+    reason: str
+    remedy: str = ""
