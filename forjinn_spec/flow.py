@@ -25,7 +25,7 @@ class FlowNode:
     y: float = 0
     parent: str = ""  # The id of the Iteration node that holds it.
     tools: tuple[str, ...] = ()  # Every name that its tools answer to. A Tool node's label is one.
-    unnamed_tools: int = 0  # How many more tools it has, whose names the key cannot look up.
+    unnamed_tools: int = 0  # How many more tools it has, whose names are unknown. A toolkit counts as one.
     model: str = ""
     prompts: tuple[str, ...] = ()  # Its instructions to the model. They are never stored.
     real_tool: str = ""  # For a Tool node, its tool's own name. Empty when that is unknown.
@@ -52,7 +52,7 @@ class Flow:
     form_fields: tuple[str, ...] | None = None  # Empty for a flow that starts with a prompt. Null when unknown.
     state_keys: tuple[str, ...] | None = None  # Every key that a node sets. Null when unknown.
     kind: FlowKind = FlowKind.AGENTFLOW
-    tools: tuple[str, ...] = ()  # The names of all its tools, wherever they are.
+    tools: tuple[str, ...] = ()  # The real names of all its tools, wherever they are. Labels are in `nodes`.
     all_tools_named: bool = False  # False when it may run tools besides those, such as a sub-flow's.
     custom_tools: tuple[str, ...] = ()  # Those of `tools` that the team wrote itself.
     flow_tools: tuple[str, ...] = ()  # Those of `tools` that run another flow.

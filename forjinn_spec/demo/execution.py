@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from forjinn_spec.demo import rules
@@ -123,11 +123,13 @@ class Execution:
                 return self._run_model(step)
 
     def _run_human_input(self, step: Step) -> _NodeResult:
+        messages = [{"role": "user", "content": text} for text in self._user_messages]
         if self._decision:
             content = self._human_input.get("feedback") or self._decision
-            return _branching({"content": content}, takes_first=self._decision == "proceed")
+            decided = _branching({"content": content}, takes_first=self._decision == "proceed")
+            return replace(decided, input={"messages": [*messages, {"role": "user", "content": content}]})
         content = f"{self._last_message}\n\n{step.text}"
-        return _NodeResult({}, {"content": content, "humanInputAction": _approval_request(step)})
+        return _NodeResult({"messages": messages}, {"content": content, "humanInputAction": _approval_request(step)})
 
     def _run_model(self, step: Step) -> _NodeResult:
         started = time.monotonic()

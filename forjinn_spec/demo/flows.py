@@ -56,6 +56,8 @@ class DemoFlow:
     """The flow's state at its start."""
     allows_overrides: bool = False
     takes_files: bool = False
+    form_fields: tuple[str, ...] = ()
+    """The fields of the form that it starts with, in place of a prompt."""
 
     @property
     def id(self) -> str:
@@ -87,7 +89,7 @@ _ROUTER = _from_start(
 _APPROVAL = _from_start(
     Step(Kind.LLM, "Draft", "Begin with 'Draft:'"),
     Step(Kind.HUMAN_INPUT, "Approve", "Refund this order?", leads_to=("Pay", "Decline")),
-    Step(Kind.TOOL, "Pay", leads_to=()),
+    Step(Kind.TOOL, "Pay", tools=("issue_refund",), leads_to=()),
     Step(Kind.DIRECT_REPLY, "Decline", "No refund was made."),
 )
 _FORM = _from_start(Step(Kind.LLM, "Book", "Begin with 'Booked:'"))
@@ -107,7 +109,7 @@ _ALL_FLOWS = (
     DemoFlow(4, "rag", _RAG),
     DemoFlow(5, "router", _ROUTER),
     DemoFlow(6, "approval", _APPROVAL),
-    DemoFlow(7, "form", _FORM),
+    DemoFlow(7, "form", _FORM, form_fields=("city", "nights")),
     DemoFlow(8, "structured", _STRUCTURED),
     DemoFlow(11, "files", _ASSISTANT, takes_files=True),
     DemoFlow(15, "guarded", _GUARDED),
@@ -116,14 +118,16 @@ _ALL_FLOWS = (
     DemoFlow(100, "planner", _PLANNER),
 )
 FLOWS = {flow.id: flow for flow in _ALL_FLOWS}
+CUSTOM_TOOL_IDS = {name: f"00000000-0000-4000-9000-{number:012d}" for number, name in enumerate(_ORDER_TOOLS, 1)}
+_KNOWLEDGE = "policies"
 
 
 def listed(flow: DemoFlow) -> dict[str, Any]:
-    """The flow as the server's list of flows shows it."""
+    """The flow as the server stores it."""
     nodes = []
     edges = []
     for step in flow.steps:
-        inputs = {"agentTools": [{"agentSelectedTool": tool} for tool in step.tools]}
+        inputs = _settings(flow, step)
         nodes.append({"id": step.id, "data": {"label": step.label, "name": step.type_name, "inputs": inputs}})
         for number, target in enumerate(flow.steps_after(step)):
             output = number if step.leads_to else step.kind.value
@@ -132,6 +136,33 @@ def listed(flow: DemoFlow) -> dict[str, Any]:
     return {
         "id": flow.id,
         "name": flow.name,
+        "type": "AGENTFLOW",
+        "apikeyid": None,
         "flowData": json.dumps({"nodes": nodes, "edges": edges}),
         "apiConfig": json.dumps({"overrideConfig": overrides}),
     }
+
+
+def _settings(flow: DemoFlow, step: Step) -> dict[str, Any]:
+    """A node's settings on the canvas."""
+    match step.kind:
+        case Kind.START:
+            return {
+                "startInputType": "formInput" if flow.form_fields else "chatInput",
+                "formInputTypes": [{"name": name} for name in flow.form_fields],
+                "startState": [{"key": key, "value": value} for key, value in flow.state.items()],
+            }
+        case Kind.TOOL:
+            return _tool_settings("toolAgentflowSelectedTool", step.tools[0])
+        case Kind.AGENT:
+            tools = [_tool_settings("agentSelectedTool", tool) for tool in step.tools if tool != _KNOWLEDGE]
+            stores = [{"documentStore": f"store-1:{tool}"} for tool in step.tools if tool == _KNOWLEDGE]
+            return {"agentTools": tools, "agentKnowledgeDocumentStores": stores}
+        case _:
+            return {}
+
+
+def _tool_settings(setting: str, tool: str) -> dict[str, Any]:
+    if tool in CUSTOM_TOOL_IDS:
+        return {setting: "customTool", f"{setting}Config": {"selectedTool": CUSTOM_TOOL_IDS[tool]}}
+    return {setting: tool}

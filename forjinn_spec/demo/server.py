@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from forjinn_spec.demo.execution import ChatState, Execution
-from forjinn_spec.demo.flows import FLOWS, DemoFlow, listed
+from forjinn_spec.demo.flows import CUSTOM_TOOL_IDS, FLOWS, DemoFlow, listed
 from forjinn_spec.demo.rules import Model, NodeError
 
 _ERROR_PREFIX = "Error: predictionsServices.buildChatflow - Error in Agent node: "
@@ -59,10 +59,14 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_json(200, [listed(flow) for flow in FLOWS.values()])
         elif self.path == "/api/v1/ping":
             self._send(200, "pong", "text/plain")
-        elif self._flow_id() in FLOWS:
-            self._send_json(200, {"isStreaming": True})
-        else:
+        elif self.path == "/api/v1/tools":
+            self._send_json(200, [{"id": tool_id, "name": name} for name, tool_id in CUSTOM_TOOL_IDS.items()])
+        elif self._flow_id() not in FLOWS:
             self._send_unknown_flow()
+        elif self.path.startswith("/api/v1/chatflows/"):
+            self._send_json(200, listed(FLOWS[self._flow_id()]))
+        else:
+            self._send_json(200, {"isStreaming": True})
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"]))

@@ -23,11 +23,7 @@ class FlowiseAgent:
         return self.client.conversation(target)
 
     def describe(self) -> Flow | NoFlow:
-        flow = self.client.graph(self.ref)
-        if flow is None:
-            remedy = f"put a key that may view flows in {self.ref.key_variable}"
-            return NoFlow("the key may not read its canvas", remedy)
-        return flow
+        return self.client.describe(self.ref)
 
 
 class FlowiseHost:

@@ -3,9 +3,12 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from forjinn_spec import coerce
 from forjinn_spec.agents.flowise import errors
+from forjinn_spec.agents.flowise.lookups import Catalog, Lookup, read_lookup
+from forjinn_spec.flow import Flow, NoFlow
 from forjinn_spec.http.bodies import is_page
 from forjinn_spec.http.keys import secret
 from forjinn_spec.http.transport import Network, Server
@@ -29,6 +32,7 @@ class Api:
         self._flow_errors: dict[AgentRef, NoVerdict] = {}
         self._failures_left = 1
         self._can_stream: Once[AgentRef, bool | None] = Once()
+        self._catalog = Catalog(self._get)
 
     def headers(self, chatflow: AgentRef, cookies: Mapping[str, str]) -> dict[str, str]:
         headers = {}
@@ -64,6 +68,35 @@ class Api:
         self._failures_left -= 1
         if self._failures_left <= 0 and self._host_error is None:
             self._host_error = error
+
+    def describe(self, chatflow: AgentRef) -> Flow | NoFlow:
+        """The flow's canvas, or why it is unknown. It is read once, and raises nothing."""
+        return self._catalog.describe(chatflow)
+
+    def lookup(self, chatflow: AgentRef, path: str) -> Any | None:
+        """The JSON at a path such as /api/v1/executions, read with this flow's key. None on any failure."""
+        return self._get(chatflow, path).data
+
+    def _get(self, chatflow: AgentRef, path: str) -> Lookup:
+        """It counts neither as a call nor as a failure of the host, so predictions go on whatever happens here."""
+        if self._host_error:
+            return Lookup(failure=self._host_error.message)
+        try:
+            for headers in self._ways_to_sign_in(chatflow):
+                response = self._server.send(path, headers, self._lookup_seconds, counted=False)
+                found = read_lookup(response.status, response.body(), self.host)
+                if not found.denied:
+                    break
+        except NoVerdict as error:
+            return Lookup(failure=error.message)
+        return found
+
+    def _ways_to_sign_in(self, chatflow: AgentRef) -> list[dict[str, str]]:
+        """With the login header the server ignores the key, so each is tried by itself."""
+        headers = self.headers(chatflow, {})
+        if "Authorization" in headers and "x-request-from" in headers:
+            return [{"Authorization": headers["Authorization"]}, headers]
+        return [headers]
 
     def ping(self) -> None:
         """Raises unless something that may be the API answers."""

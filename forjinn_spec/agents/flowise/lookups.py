@@ -1,0 +1,127 @@
+"""Reading flows and tools from the server's admin API, as far as a key's permissions go."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from forjinn_spec import codec, coerce
+from forjinn_spec.agents.flowise import errors
+from forjinn_spec.agents.flowise.canvas import read_flow
+from forjinn_spec.agents.flowise.tool_names import CustomTools
+from forjinn_spec.flow import Flow, NoFlow
+from forjinn_spec.once import Once
+from forjinn_spec.spec.plan import AgentRef
+
+_VIEW_FLOWS = "`agentflows:view` (for a classic chatflow, `chatflows:view`)"
+_MOST_PAGES = 100
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """What came of one GET."""
+
+    data: Any = None  # The JSON of a good answer.
+    failure: str = ""  # What went wrong instead.
+    denied: bool = False  # The key lacks the permission.
+    no_route: bool = False  # The server does not seem to have this part of the API.
+
+
+def read_lookup(status: int, body: bytes, host: str) -> Lookup:
+    if status in (401, 403):
+        return Lookup(failure=f"HTTP {status}", denied=True)
+    if status == 200:
+        try:
+            return Lookup(codec.loads(body))
+        except ValueError:
+            return Lookup(failure="the answer is not JSON", no_route=True)
+    error = errors.from_response(status, body, host)
+    no_route = status in (404, 405, 501) and not isinstance(error, errors.UnknownChatflow)
+    return Lookup(failure=error.message, denied=isinstance(error, errors.WrongKey), no_route=no_route)
+
+
+def grant(permission: str, ref: AgentRef) -> str:
+    """The remedy for a missing permission."""
+    return f"put a key with the permission {permission} in {ref.key_variable}"
+
+
+class Catalog:
+    """The flows and custom tools of one server. Each is asked for once, and nothing here raises."""
+
+    def __init__(self, get: Callable[[AgentRef, str], Lookup]) -> None:
+        self._get = get
+        self._rows: Once[AgentRef, Lookup] = Once()
+        self._flows: Once[AgentRef, Flow | NoFlow] = Once()
+        self._lists: Once[tuple[str, str], Lookup] = Once()
+
+    def describe(self, ref: AgentRef) -> Flow | NoFlow:
+        return self._flows.get(ref, lambda: self._describe(ref))
+
+    def row(self, ref: AgentRef) -> dict[str, Any]:
+        """The flow as the server stores it. Empty when it could not be read."""
+        return coerce.mapping(self._row(ref).data)
+
+    def listed_flows(self, ref: AgentRef) -> dict[str, Flow]:
+        """The flows that this key may view, by their ids. Their custom tools are not named."""
+        flows = [read_flow(row) for row in self._list(ref, "chatflows").data or ()]
+        return {flow.id: flow for flow in flows if flow}
+
+    def _describe(self, ref: AgentRef) -> Flow | NoFlow:
+        found = self._row(ref)
+        if found.denied:
+            return NoFlow("the key may not read its canvas", grant(_VIEW_FLOWS, ref))
+        flow = read_flow(self.row(ref), lambda: self._custom_tools(ref))
+        if flow is None:
+            failure = found.failure or "the server's answer holds none"
+            remedy = f"see that the server answers GET /api/v1/chatflows/{ref.id}, and {grant(_VIEW_FLOWS, ref)}"
+            return NoFlow(f"its canvas could not be looked up ({failure})", remedy)
+        return flow
+
+    def _row(self, ref: AgentRef) -> Lookup:
+        return self._rows.get(ref, lambda: self._find_row(ref))
+
+    def _find_row(self, ref: AgentRef) -> Lookup:
+        found = self._get(ref, f"/api/v1/chatflows/{ref.id}")
+        if "flowData" in coerce.mapping(found.data):
+            return found
+        if found.failure and not found.no_route:
+            return found
+        listed = self._list(ref, "chatflows")
+        if listed.failure:
+            return listed
+        for row in listed.data:
+            if row.get("id") == ref.id:
+                return Lookup(row)
+        return Lookup(failure="it is not among the flows that the key may view")
+
+    def _custom_tools(self, ref: AgentRef) -> CustomTools:
+        listed = self._list(ref, "tools")
+        remedy = grant("`tools:view`", ref)
+        if listed.denied:
+            return CustomTools(remedy=remedy)
+        if listed.failure:
+            return CustomTools(remedy=f"see that the server answers GET /api/v1/tools ({listed.failure}), and {remedy}")
+        return CustomTools({coerce.text(row.get("id")): coerce.text(row.get("name")) for row in listed.data})
+
+    def _list(self, ref: AgentRef, route: str) -> Lookup:
+        return self._lists.get((ref.key_variable, route), lambda: self._all_pages(ref, f"/api/v1/{route}"))
+
+    def _all_pages(self, ref: AgentRef, path: str) -> Lookup:
+        """Flowise gives a whole list unless asked for a page. Another server may give `{data, total}` unasked."""
+        first = self._get(ref, path)
+        if first.failure:
+            return first
+        rows = _rows_in(first)
+        page_size = len(rows)
+        total = coerce.tokens(coerce.mapping(first.data).get("total")) or 0
+        for page in range(2, _MOST_PAGES + 1):
+            if not 0 < len(rows) < total:
+                break
+            more = _rows_in(self._get(ref, f"{path}?page={page}&limit={page_size}"))
+            if not more:
+                break
+            rows += more
+        return Lookup(rows)
+
+
+def _rows_in(page: Lookup) -> list[dict[str, Any]]:
+    return coerce.mappings(coerce.mapping(page.data).get("data", page.data))
