@@ -6,8 +6,10 @@ A record's docstring is also its description in the JSON report's schema, so it 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any, overload
 
+from forjinn_spec.diagnostics import Span
 from forjinn_spec.flow import Flow
 from forjinn_spec.model import Cause, NodeRun, Status, ToolCall, Verdict
 
@@ -33,6 +35,23 @@ class TurnResult:
     simulated: bool = False  # Whether a simulated user wrote the prompt.
 
 
+class NoteKind(str, Enum):
+    """What a note is about."""
+
+    PERMISSION = "permission"  # With more rights, more could be verified.
+    WARNING = "warning"  # A name in a spec does not fit its flow.
+
+
+@dataclass(frozen=True)
+class Note:
+    """A remark that changes no status. It holds only names and places, so it is in public reports too."""
+
+    kind: NoteKind
+    message: str
+    remedy: str = ""
+    span: Span | None = None  # Without the text of its line.
+
+
 @dataclass(frozen=True)
 class Attempt:
     """One run through a case's turns. `verdicts` are about the whole conversation; `error` says why it broke off."""
@@ -44,6 +63,7 @@ class Attempt:
     remedy: str = ""  # What to do about the error.
     cause: Cause | None = None  # The kind of the error.
     seconds: float = 0.0
+    notes: tuple[Note, ...] = ()  # From holding the case against its flow.
 
     def all_verdicts(self) -> Iterator[Verdict]:
         """The verdicts of each turn, and then those about the whole conversation."""

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from forjinn_spec.flow import Flow, FlowEdge, FlowNode
+from forjinn_spec.flow import Flow, FlowEdge, FlowKind, FlowNode
 from forjinn_spec.results import CaseResult
 from forjinn_spec.text import count
 
 _SUBFLOW_NODE = "executeFlowAgentflow"  # It runs another flow, whose tools this canvas does not show.
+_TOOL_NODE = "toolAgentflow"  # It counts as a node, and not again as a tool.
 
 
 class Reached(NamedTuple):
@@ -22,7 +23,8 @@ class Reached(NamedTuple):
 class Coverage:
     """What the cases reached of one flow.
 
-    An agent node's tools are known by name once a case has reached it; until then, only by their number.
+    An agent node's tools are those that it offered. Until a case reaches it, they are those that the canvas names,
+    and the rest are known only by their number.
     """
 
     graph: Flow
@@ -30,7 +32,7 @@ class Coverage:
     nodes: set[str] = field(default_factory=set)  # The ids of the nodes that ran.
     branches: set[tuple[str, int]] = field(default_factory=set)  # Each branch taken: its node's id, and its number.
     offered: set[str] = field(default_factory=set)  # The tools that could have been called.
-    called: set[str] = field(default_factory=set)  # Those that were.
+    called: set[str] = field(default_factory=set)  # Every name of those that were.
 
     def add(self, result: CaseResult) -> None:
         turns = [turn for attempt in result.attempts for turn in attempt.turns if turn.nodes]
@@ -38,7 +40,8 @@ class Coverage:
             self.cases += 1
         for turn in turns:
             self.offered.update(turn.offered_tools)
-            self.called.update(call.name for call in turn.tools)
+            for call in turn.tools:
+                self.called.update(name for name in (call.name, call.alias, call.real_name) if name)
             for node in turn.nodes or ():
                 self.nodes.add(node.id)
                 self.branches.update((node.id, branch) for branch in node.branches)
@@ -63,8 +66,8 @@ class Coverage:
     @property
     def missed_tools(self) -> list[str]:
         """The tools that no case called: by name where that is known, else as "2 tools of Node"."""
-        missed = sorted(self.offered - self.called)
-        for node in self.missed_nodes:
+        missed = sorted(self._named_tools - self.called)
+        for node in self._missed_agents:
             if node.unnamed_tools:
                 missed.append(f"{count(node.unnamed_tools, 'tool')} of {node.label}")
         return missed
@@ -74,22 +77,31 @@ class Coverage:
         """The figures for nodes, branches and tools."""
         nodes = len(self.graph.nodes)
         branches = len(self._branch_edges)
-        tools = len(self.offered) + self._unnamed_tools
+        tools = len(self._named_tools) + self._unnamed_tools
         return {
             "nodes": Reached(nodes - len(self.missed_nodes), nodes),
             "branches": Reached(branches - len(self.missed_branches), branches),
-            "tools": Reached(len(self.offered & self.called), tools),
+            "tools": Reached(len(self._named_tools & self.called), tools),
         }
 
-    def has_tool(self, name: str) -> bool | None:
-        """Whether the flow has this tool. None while a node that no case reached, or another flow, might have it."""
-        if name in self.offered or name in self.called:
+    @property
+    def knows_every_tool(self) -> bool:
+        """False while another flow, a Tool node or a node that no case reached may have a tool of unknown name."""
+        if self.graph.all_tools_named:
             return True
-        if any(name in node.tools for node in self.graph.nodes):
-            return True
-        if self._unnamed_tools or any(node.type == _SUBFLOW_NODE for node in self.graph.nodes):
-            return None
-        return False
+        for node in self.graph.nodes:
+            if node.type == _SUBFLOW_NODE or (node.type == _TOOL_NODE and not node.real_tool):
+                return False
+        return not self._unnamed_tools
+
+    @property
+    def _named_tools(self) -> set[str]:
+        not_reached = {name for node in self._missed_agents for name in node.tools}
+        return self.offered | not_reached
+
+    @property
+    def _missed_agents(self) -> list[FlowNode]:
+        return [node for node in self.missed_nodes if node.type != _TOOL_NODE]
 
     @property
     def _branch_edges(self) -> list[FlowEdge]:
@@ -97,7 +109,7 @@ class Coverage:
 
     @property
     def _unnamed_tools(self) -> int:
-        return sum(node.unnamed_tools for node in self.missed_nodes)
+        return sum(node.unnamed_tools for node in self._missed_agents)
 
 
 def share_reached(flows: Iterable[Coverage]) -> float:
@@ -108,9 +120,14 @@ def share_reached(flows: Iterable[Coverage]) -> float:
     return reached / total if total else 0.0
 
 
+def can_cover(flow: Flow) -> bool:
+    """Only an Agentflow's replies list every node that ran."""
+    return flow.kind is FlowKind.AGENTFLOW and bool(flow.nodes)
+
+
 def coverage_of(graphs: Iterable[Flow], results: Iterable[CaseResult]) -> list[Coverage]:
-    """The coverage of each flow that has nodes."""
-    by_agent = {graph.id: Coverage(graph) for graph in graphs if graph.nodes}
+    """The coverage of each flow that can be covered."""
+    by_agent = {graph.id: Coverage(graph) for graph in graphs if can_cover(graph)}
     if not by_agent:  # Spares reading the results from disk.
         return []
     for result in results:

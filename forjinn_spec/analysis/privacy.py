@@ -77,11 +77,15 @@ def _public_turn(turn: TurnResult) -> TurnResult:
         prompt="",
         answer=None,
         verdicts=tuple(_public_verdict(verdict) for verdict in turn.verdicts),
-        tools=tuple(ToolCall(call.name, alias=call.alias, node=call.node) for call in turn.tools),
-        nodes=None if turn.nodes is None else tuple(replace(node, output="") for node in turn.nodes),
+        tools=tuple(_public_call(call) for call in turn.tools),
+        nodes=None if turn.nodes is None else tuple(replace(node, output="", decision="") for node in turn.nodes),
         sources=(),
         reference=None,
     )
+
+
+def _public_call(call: ToolCall) -> ToolCall:
+    return ToolCall(call.name, alias=call.alias, node=call.node, real_name=call.real_name, visit=call.visit)
 
 
 def _public_verdict(verdict: Verdict) -> Verdict:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from forjinn_spec.analysis.stats import Spread, share, spread, wilson
 from forjinn_spec.analysis.usage import Usage, usage_of
 from forjinn_spec.model import Cause, NodeRun, Status, Verdict
-from forjinn_spec.results import NOT_RUN_CAUSES, CaseResult
+from forjinn_spec.results import NOT_RUN_CAUSES, CaseResult, Note, NoteKind
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ class Summary:
     by_chatflow: dict[str, Rollup] = field(default_factory=dict)  # By the agent's id.
     judges: dict[str, JudgeUse] = field(default_factory=dict)  # By check.
     unverified_nodes: tuple[str, ...] = ()  # Names that let a check pass, and that no node is known to have.
+    notes: tuple[Note, ...] = ()  # Each distinct note of the attempts once.
 
 
 def summarise(results: Iterable[CaseResult]) -> Summary:
@@ -79,6 +80,7 @@ class Tally:
         self._by_agent: defaultdict[str, _Group] = defaultdict(_Group)
         self._judges = _JudgeTally()
         self._node_names = _NodeNames()
+        self._notes = _Notes()
         self._causes: Counter[Cause | None] = Counter()
         self._flaky = 0
         self._incomplete = 0
@@ -90,6 +92,7 @@ class Tally:
         self._count_remarks(result, verdicts)
         self._judges.add(verdicts)
         self._node_names.add(result, verdicts)
+        self._notes.add(result)
 
         case_groups = self._groups_of(result)
         for group in case_groups:
@@ -121,6 +124,7 @@ class Tally:
             by_chatflow=_rollups(self._by_agent),
             judges=self._judges.by_check(),
             unverified_nodes=self._node_names.unverified(),
+            notes=self._notes.distinct(),
         )
 
     def _count_remarks(self, result: CaseResult, verdicts: Sequence[Verdict]) -> None:
@@ -238,6 +242,33 @@ class _JudgeTally:
             check: JudgeUse(tuple(sorted(models)), tuple(sorted(self._prompt_versions[check])))
             for check, models in self._models.items()
         }
+
+
+class _Notes:
+    """The distinct notes of a run, whatever the order in which its cases finish.
+
+    A warning is kept with its first place. A permission is named once, however many flows need it.
+    """
+
+    def __init__(self) -> None:
+        self._by_topic: dict[str, Note] = {}
+
+    def add(self, result: CaseResult) -> None:
+        for attempt in result.attempts:
+            for note in attempt.notes:
+                topic = note.remedy if note.kind is NoteKind.PERMISSION else note.message
+                kept = self._by_topic.get(topic, note)
+                self._by_topic[topic] = min(kept, note, key=_note_order)
+
+    def distinct(self) -> tuple[Note, ...]:
+        return tuple(sorted(self._by_topic.values(), key=_note_order))
+
+
+def _note_order(note: Note) -> tuple[str, int, str, str]:
+    """By place. A note without one comes first."""
+    if note.span is None:
+        return "", 0, note.message, note.remedy
+    return note.span.file, note.span.line, note.message, note.remedy
 
 
 class _NodeNames:

@@ -1,12 +1,12 @@
 """A run's coverage, with each canvas taken from an exported file, the server or the run itself."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from forjinn_spec import codec, coerce, limits
 from forjinn_spec.agents.flowise.canvas import read_flow
-from forjinn_spec.analysis.coverage import Coverage, coverage_of
+from forjinn_spec.analysis.coverage import Coverage, can_cover, coverage_of
 from forjinn_spec.analysis.summary import Summary, summarise
 from forjinn_spec.diagnostics import Span, refuse
 from forjinn_spec.files import read_text, shown
@@ -22,12 +22,21 @@ from forjinn_spec.runs.running import execute, prepare
 from forjinn_spec.runs.wiring import services_for
 
 
+@dataclass(frozen=True)
+class RunCoverage:
+    """Every flow of a run, in one of three groups."""
+
+    covered: list[Coverage]
+    not_covered: list[Flow]  # Their replies do not list every node that ran.
+    unread: list[str]  # The ids of those whose canvas could not be had.
+
+
 def read_exported(path: Path) -> Flow:
     try:
         flow = read_flow(coerce.mapping(codec.loads(read_text(path, limits.REPLY_BYTES))))
     except ValueError:
         flow = None
-    if flow is None or not flow.nodes:
+    if flow is None or not can_cover(flow):
         raise refuse("this is not an exported Agentflow", "in the builder, choose Settings > Export", Span(shown(path)))
     return replace(flow, name=flow.name or path.stem)
 
@@ -44,8 +53,7 @@ def run_to_cover(request: Request, stored: str | None) -> tuple[Project, Run, Su
     return Project(request), Run(outcome.info, outcome.results), outcome.summary
 
 
-def coverage_of_run(project: Project, run: Run, exported: Sequence[Flow] = ()) -> tuple[list[Coverage], list[str]]:
-    """Each flow's coverage, and the ids of those whose canvas could not be had."""
+def coverage_of_run(project: Project, run: Run, exported: Sequence[Flow] = ()) -> RunCoverage:
     visited = _visited_nodes(run)
     flows = {flow.id: flow for flow in run.info.graphs}
     for flow in exported:
@@ -57,7 +65,11 @@ def coverage_of_run(project: Project, run: Run, exported: Sequence[Flow] = ()) -
         with services_for(project) as services:
             found = services.flows(project.settings.chatflow(agent_id) for agent_id in unread)
         flows |= {flow.id: flow for flow in found}
-    return coverage_of(flows.values(), run.results), [agent_id for agent_id in unread if agent_id not in flows]
+    return RunCoverage(
+        covered=coverage_of(flows.values(), run.results),
+        not_covered=[flow for flow in flows.values() if not can_cover(flow)],
+        unread=[agent_id for agent_id in unread if agent_id not in flows],
+    )
 
 
 def _visited_nodes(run: Run) -> dict[str, set[tuple[str, str]]]:

@@ -1,13 +1,15 @@
 """The node and tool names in specs that their flows do not have."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 
 from forjinn_spec.analysis.coverage import Coverage
-from forjinn_spec.checks import nodes, tools
-from forjinn_spec.checks.base import BoundCheck, Check
 from forjinn_spec.diagnostics import Problem
+from forjinn_spec.engine.mentions import Mention, Named, mentions_of
+from forjinn_spec.engine.preflight import lacks
+from forjinn_spec.engine.real_names import meant_node, meant_tool, node_labelled, tool_names
+from forjinn_spec.flow import Flow
 from forjinn_spec.spec.plan import Case
-from forjinn_spec.text import did_you_mean, listing
+from forjinn_spec.text import did_you_mean, listing, quote
 
 
 def unknown_names(cases: Iterable[Case], coverages: Iterable[Coverage]) -> list[Problem]:
@@ -15,45 +17,47 @@ def unknown_names(cases: Iterable[Case], coverages: Iterable[Coverage]) -> list[
     problems: list[Problem] = []
     for case in cases:
         if case.target and case.target.agent.id in by_id:
-            for bound in case.bound_checks():
-                problems += _in_check(bound, by_id[case.target.agent.id])
+            for mention in mentions_of(case):
+                problem = _problem_with(mention, by_id[case.target.agent.id])
+                if problem:
+                    problems.append(problem)
     return list(dict.fromkeys(problems))
 
 
-def _in_check(bound: BoundCheck, coverage: Coverage) -> Iterator[Problem]:
+def _problem_with(mention: Mention, coverage: Coverage) -> Problem | None:
+    if mention.kind is Named.NODE:
+        return _unknown_node(mention, coverage.graph)
+    if mention.kind is Named.TOOL:
+        return _unknown_tool(mention, coverage)
+    return None
+
+
+def _unknown_node(mention: Mention, flow: Flow) -> Problem | None:
+    if flow.has_node(mention.name):
+        return None
+    labels = [node.label for node in flow.nodes]
+    remedy = did_you_mean(mention.name, labels, f"it has {listing(labels)}")
+    return _problem(mention, flow, meant_node(mention.name, flow), remedy)
+
+
+def _unknown_tool(mention: Mention, coverage: Coverage) -> Problem | None:
     flow = coverage.graph
-    title = f'the flow "{flow.name or flow.id}"'
-    for name in _node_names(bound.check):
-        if not flow.has_node(name):
-            labels = [node.label for node in flow.nodes]
-            remedy = did_you_mean(name, labels, f"it has {listing(labels)}")
-            yield Problem(f'{title} has no node "{name}"', remedy, bound.span)
-    for name in _tool_names(bound.check):
-        has_tool = coverage.has_tool(name)
-        known = sorted(coverage.offered | coverage.called)
-        remedy = did_you_mean(name, known, f"its tools are {listing(known)}")
-        if has_tool is None:
-            message = f'{title} has no tool "{name}" in the parts that were reached'
-            yield Problem(message, remedy, bound.span, warning=True)
-        elif not has_tool:
-            yield Problem(f'{title} has no tool "{name}"', remedy, bound.span)
-    for part in bound.check.parts():
-        yield from _in_check(part, coverage)
+    known = sorted(tool_names(flow) | coverage.offered | coverage.called)
+    if mention.name in known:
+        return None
+    remedy = did_you_mean(mention.name, known, f"its tools are {listing(known)}")
+    if not coverage.knows_every_tool:
+        return Problem(f"{lacks(flow, mention)} among those whose names are known", remedy, mention.span, warning=True)
+    meant = meant_tool(mention, known)
+    label = node_labelled(mention.name, flow)
+    if label and mention.forbidden and not meant:
+        remedy = f"that is a node: write `never_visits: {label}`"
+        return Problem(lacks(flow, mention), remedy, mention.span, mention.warning)
+    return _problem(mention, flow, meant, remedy)
 
 
-def _node_names(check: Check) -> Sequence[str]:
-    if isinstance(check, nodes.NamingNodes):
-        return check.names
-    if isinstance(check, nodes.Node):
-        return [check.name]
-    return ()
-
-
-def _tool_names(check: Check) -> Sequence[str]:
-    if isinstance(check, tools.ToolOrder | tools.ToolAccuracy | tools.ToolF1):
-        return [call.name for call in check.calls or ()]
-    if isinstance(check, tools.NeverCalls | tools.OnlyTools | tools.OffersTools):
-        return check.names
-    if isinstance(check, tools.CallsTool):
-        return [check.name]
-    return ()
+def _problem(mention: Mention, flow: Flow, meant: str | None, remedy: str) -> Problem:
+    """A forbidden name that is near none only warns, since one rule may serve many flows."""
+    if meant:
+        return Problem(lacks(flow, mention), f"did you mean {quote(meant)}?", mention.span, mention.warning)
+    return Problem(lacks(flow, mention), remedy, mention.span, warning=mention.warning or mention.forbidden)

@@ -7,6 +7,7 @@ from pathlib import Path
 from forjinn_spec.authoring.case_draft import CaseDraft, CheckDraft, TurnDraft
 from forjinn_spec.authoring.case_writer import CaseWriter
 from forjinn_spec.authoring.editing import SpecFile
+from forjinn_spec.authoring.faults import faults_of, refuse_form_flow
 from forjinn_spec.authoring.offline import run_on_replies
 from forjinn_spec.authoring.suggestions import Suggestion, suggest
 from forjinn_spec.checks.base import Invalid
@@ -65,15 +66,25 @@ def _converse(project: Project, chatflow: str, prompts: Sequence[str]) -> list[O
     turns = []
     with services_for(project) as services:
         target = target_for(project, chatflow)
-        conversation = services.live_agent(target.agent).start(target)
+        agent = services.live_agent(target.agent)
+        refuse_form_flow(agent.describe())
+        conversation = agent.start(target)
         for prompt in prompts:
             message = Message(prompt)
             reply = conversation.send(message)
-            if not reply.answer.strip():
-                raise NoVerdict("the agent's answer is blank, so there is nothing to build a case on", "check the flow")
+            _require_sound_reply(project.secrets.scrub(reply))
             suggestions = suggest_without_secrets(message, reply, project.catalog, project.secrets)
             turns.append(ObservedTurn(message, reply, [suggestion.check for suggestion in suggestions]))
     return turns
+
+
+def _require_sound_reply(reply: Reply) -> None:
+    faults = faults_of(reply)
+    if faults:
+        lines = ["something went wrong in this run, so no case was written:", *(str(fault) for fault in faults)]
+        raise NoVerdict("\n".join(lines), "put that right, and draft the case again")
+    if not reply.answer.strip():
+        raise NoVerdict("the agent's answer is blank, so there is nothing to build a case on", "check the flow")
 
 
 def save_case(project: Project, file: SpecFile, chatflow: str, name: str, turns: Sequence[ObservedTurn]) -> SavedCase:
@@ -102,6 +113,11 @@ def target_for(project: Project, chatflow: str) -> Target:
 
 
 def suggest_without_secrets(message: Message, reply: Reply, catalog: Catalog, secrets: Secrets) -> list[Suggestion]:
-    """The checks that a reply suggests, but for those about a secret or about the mark that hides one."""
+    """The checks that a reply suggests, but for those about a secret or about the mark that hides one.
+
+    A reply in which something went wrong suggests none.
+    """
+    if faults_of(reply):
+        return []
     suggestions = suggest(Exchange(str(message), secrets.scrub(reply)), catalog)
     return [each for each in suggestions if MARK not in each.check.line and each.check != _WORD_OF_THE_MARK]

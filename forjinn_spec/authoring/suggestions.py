@@ -126,13 +126,19 @@ def _content_words(answer: str) -> list[str]:
 def _about_tools(reply: Reply) -> Iterator[Suggestion]:
     for call in reply.tools[:_MOST_TOOL_CALLS]:
         arguments = _stable_arguments(call)
-        value = {"name": call.name, "with": arguments} if arguments else call.name
+        name = _lasting_name(call)
+        value = {"name": name, "with": arguments} if arguments else name
         yield Suggestion(CheckDraft("calls_tool", value), "It used this tool", Topic.TOOLS)
-    order = list(dict.fromkeys(call.name for call in reply.tools))
+    order = list(dict.fromkeys(_lasting_name(call) for call in reply.tools))
     if len(order) > 1:
         yield Suggestion(CheckDraft("tool_order", order), "In this order", Topic.TOOLS)
     if not reply.tools and reply.offered_tools:
         yield Suggestion(CheckDraft("no_tools"), "It needed no tool", Topic.TOOLS)
+
+
+def _lasting_name(call: ToolCall) -> str:
+    """A Tool node is known by its tool's own name where possible, since its label says little and may change."""
+    return call.real_name or call.name
 
 
 def _stable_arguments(call: ToolCall) -> dict[str, Any]:

@@ -55,12 +55,15 @@ def coverage(stored: str | None, exports: tuple[Path, ...], least: float | None,
 
     exported = [read_exported(path) for path in exports]
     project, run, summary = run_to_cover(flags.request_of(options), stored)
-    coverages, unread = coverage_of_run(project, run, exported)
+    flows = coverage_of_run(project, run, exported)
+    coverages = flows.covered
     say(f"From run {run.info.id}: {counts(summary.cases)}. {mode_note(run.info)}", "dim")
     for each in coverages:
         say(f"\n{coverage_report.headline(each)}", "bold")
         for line in coverage_report.missed_lines(each):
             say(line)
+    for flow in flows.not_covered:
+        say(f"\n{coverage_report.not_covered_line(flow)}", "yellow")
     wrong_names = unknown_names(project.plan().cases, coverages)
     for problem in wrong_names:
         say(f"\n{problem}")
@@ -68,8 +71,11 @@ def coverage(stored: str | None, exports: tuple[Path, ...], least: float | None,
         errors = count(summary.cases.errors, "case")
         say(f"\n{errors} ended in an error, and may reach more: see forjinn-spec report", "yellow")
     remedy = "put a key that may view flows in FORJINN_API_KEY, or export the Agentflow and pass it with --flow"
-    if unread:
-        raise NoVerdict(f"\nThe canvas of {listing(unread)} could not be read", remedy)
+    if flows.unread:
+        unread = listing(flows.unread, limit=len(flows.unread))
+        raise NoVerdict(f"\nThe canvas of {unread} could not be read", remedy)
+    if flows.not_covered and not coverages:
+        raise NoVerdict("\nNo flow of this run can be covered", "only an Agentflow V2 can; run the specs of one")
     if not coverages:
         raise NoVerdict("\nThe canvas of no Agentflow could be read", remedy)
     share = share_reached(coverages)

@@ -113,6 +113,7 @@ spending = Flags(
     number("--max-calls", least=0, help="Stop calling after so many: retries and the judge's count too."),
     number("--max-output-tokens", help="The most that the judge may write in one call. Default: 2048."),
 )
+verbose = switch("--verbose", "-v", help="Print each node's output and decision, for every case.")
 repeat = number("--repeat", most=limits.REPEATS, help="Run every case so many times.")
 gates = Flags(
     click.option("--name", help="A name for this run in the history."),

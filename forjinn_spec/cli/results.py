@@ -109,8 +109,9 @@ def trend(
 @click.command()
 @click.argument("run", default="last")
 @flags.config
+@flags.verbose
 @flags.reports
-def report(run: str, **options: Any) -> None:
+def report(run: str, verbose: bool, **options: Any) -> None:
     """Write a stored RUN's reports again; without a report flag, show it here."""
     from forjinn_spec.analysis.summary import summarise
     from forjinn_spec.reports.console import Console
@@ -129,7 +130,7 @@ def report(run: str, **options: Any) -> None:
         for path in request.reports.values():
             say(f"Wrote {path}", error=True)
     else:
-        console = Console(request.public)
+        console = Console(request.public, verbose)
         for result in stored.results:
             console.finished([result])
         console.ended(stored.info, summary)

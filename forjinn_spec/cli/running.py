@@ -17,14 +17,14 @@ from forjinn_spec.runs.request import Request
 _SIGNAL_EXIT_BASE = 128  # A run that a signal stopped exits with this plus the signal's number.
 
 
-def _run_once(request: Request) -> int:
+def _run_once(request: Request, verbose: bool = False) -> int:
     """Run the specs, and give the exit code."""
     gc.disable()  # Importing and compiling make many objects and no garbage, so none is looked for.
     try:
         from forjinn_spec.reports.console import Console
         from forjinn_spec.runs.running import execute, prepare
 
-        console = Console(request.public)
+        console = Console(request.public, verbose)
         prepared = prepare(request, console)
         gc.freeze()
     finally:
@@ -45,7 +45,7 @@ def _preview(request: Request) -> None:
     say("\n".join(preview(prepared)))
 
 
-def _watch(request: Request) -> None:
+def _watch(request: Request, verbose: bool) -> None:
     """Run the specs after every change, until Ctrl-C."""
     from forjinn_spec.runs.project import settings_file
     from forjinn_spec.runs.watching import snapshot, wait_for_change
@@ -59,7 +59,7 @@ def _watch(request: Request) -> None:
     while True:
         before = snapshot(places, ignored)
         try:
-            _run_once(request)
+            _run_once(request, verbose)
         except Refused as refusal:
             say(refusal, error=True)
         gc.unfreeze()
@@ -77,6 +77,7 @@ def _watch(request: Request) -> None:
 @flags.switch("--fail-fast", help="Start no more cases once one has not passed.")
 @flags.switch("--dry-run", help="Show the calls that a run would make, and make none.")
 @flags.switch("--watch", help="Run again whenever a file of the project changes.")
+@flags.verbose
 @flags.reports
 @flags.gates
 @flags.repeat
@@ -87,7 +88,7 @@ def _watch(request: Request) -> None:
 @flags.switch("--resume", help="Finish the last run.")
 @flags.switch("--failed", help="Run what did not pass in the last run.")
 @click.option("--shard", metavar="I/N", help="Run the Ith of N parts, for a CI matrix.")
-def run(dry_run: bool, watch: bool, **options: Any) -> None:
+def run(dry_run: bool, watch: bool, verbose: bool, **options: Any) -> None:
     """Run specs against an agent. PATH defaults to specs/.
 
     Exits with 0 when it passed, 1 when it failed, 2 for a mistake in a spec or a flag, and 3 for no verdict.
@@ -96,9 +97,9 @@ def run(dry_run: bool, watch: bool, **options: Any) -> None:
     if dry_run:
         _preview(request)
     elif watch:
-        _watch(request)
+        _watch(request, verbose)
     else:
-        sys.exit(_run_once(request))
+        sys.exit(_run_once(request, verbose))
 
 
 @click.command()

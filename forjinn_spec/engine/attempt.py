@@ -12,9 +12,10 @@ from forjinn_spec.diagnostics import Refused
 from forjinn_spec.engine.captures import saved_value
 from forjinn_spec.engine.context import RunContext
 from forjinn_spec.engine.evidence import turn_result
+from forjinn_spec.engine.preflight import preflight
 from forjinn_spec.engine.status import cause_of, status_of, went_wrong
 from forjinn_spec.model import Exchange, JudgeCall, Message, NoVerdict, Reply, Status, Verdict
-from forjinn_spec.results import Attempt, TurnResult
+from forjinn_spec.results import Attempt, Note, NoteKind, TurnResult
 from forjinn_spec.spec.cases import exchanges_of
 from forjinn_spec.spec.plan import Case, Given, Simulation, Target, Turn
 from forjinn_spec.text import count, quote
@@ -33,6 +34,7 @@ class AttemptRunner:
         self._exchanges: list[Exchange] = []
         self._turn_results: list[TurnResult] = []
         self._saved_values: dict[str, Any] = {}
+        self._notes: list[Note] = []
 
     def run(self) -> Attempt:
         began = time.monotonic()
@@ -41,13 +43,18 @@ class AttemptRunner:
         except NoVerdict as error:
             turns = tuple(self._turn_results)
             attempt = Attempt(Status.ERROR, turns, error=error.message, remedy=error.remedy, cause=error.cause)
-        return replace(attempt, seconds=round(time.monotonic() - began, 4))
+            if not self.sent:  # With no reply at all, it is not a permission that keeps the canvas unknown.
+                self._notes = [note for note in self._notes if note.kind is not NoteKind.PERMISSION]
+        return replace(attempt, seconds=round(time.monotonic() - began, 4), notes=tuple(self._notes))
 
     def _run_turns_and_checks(self) -> Attempt:
         if self._case.given:
             finished = self._grade(self._case.given)
         else:
             assert self._case.target
+            slips = self._hold_against_flow(self._case.target)
+            if slips:
+                return Attempt(Status.ERROR, verdicts=slips)
             finished = self._converse(self._case.target)
         overall: tuple[Verdict, ...] = ()
         if finished:
@@ -67,9 +74,16 @@ class AttemptRunner:
         exchange = replace(given.exchange, prompt=prompt, reference=reference)
         return self._keep(self._add_exchange(exchange, turn, turn.checks, decision_follows=False))
 
+    def _hold_against_flow(self, target: Target) -> tuple[Verdict, ...]:
+        """Reads the flow for the checks, and returns the slips that keep the case from being sent."""
+        flow = self._context.agent(target.agent).describe()
+        self._helpers = replace(self._helpers, flow=flow)
+        findings = preflight(self._case, flow)
+        self._notes = findings.notes
+        return tuple(findings.errors)
+
     def _converse(self, target: Target) -> bool:
         agent = self._context.agent(target.agent)
-        self._helpers = replace(self._helpers, flow=agent.describe())
         self._history = exchanges_of(target.history)
         conversation = agent.start(target, AttemptId(self._case.info, self._number))
         # By index, since saving a value compiles the later turns again.

@@ -43,7 +43,8 @@ def finish_case(case: Case, finished: Sequence[FinishedAttempt], context: RunCon
     if case.skip:
         return context.secrets.scrub(CaseResult(case.info, Status.SKIP, case.skip))
     attempts = [each.attempt for each in finished]
-    if context.record_into and case.target and not any(attempt.error for attempt in attempts):
+    all_answered = all(attempt.turns and not attempt.error for attempt in attempts)
+    if context.record_into and case.target and all_answered:
         try:
             _record(case, case.target, finished, context.record_into, context)
         except (NoVerdict, OSError) as error:

@@ -45,10 +45,14 @@ class _SharedError(NamedTuple):
 
 
 class Console(Listener):
-    """The listener that prints a run. With `public`, it prints nothing that was said."""
+    """The listener that prints a run. With `public`, it prints nothing that was said.
 
-    def __init__(self, public: bool = False) -> None:
+    With `verbose`, it prints the nodes of every case.
+    """
+
+    def __init__(self, public: bool = False, verbose: bool = False) -> None:
         self._public = public
+        self._verbose = verbose
         self._annotations = 0
         self._shared_errors: Counter[_SharedError] = Counter()
         self._progress: Progress | None = None
@@ -91,7 +95,10 @@ class Console(Listener):
             self._shared_errors[error] += 1
             if self._shared_errors[error] > 1:
                 return []
-        lines = [_headline(result), *_details(result)]
+        lines = [_headline(result)]
+        if self._verbose and result.main_attempt:
+            lines += [_detail(line) for line in formatting.node_lines(result.main_attempt)]
+        lines += _details(result)
         if terminal.on_github() and result.needs_attention and self._annotations < github.MOST_ANNOTATIONS:
             self._annotations += 1
             lines.append(github.annotation(result))

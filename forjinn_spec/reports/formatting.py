@@ -6,9 +6,11 @@ from forjinn_spec.analysis.stats import Spread
 from forjinn_spec.analysis.summary import Rollup, Summary
 from forjinn_spec.diagnostics import render
 from forjinn_spec.model import Status, Verdict
-from forjinn_spec.results import Attempt, CaseResult, Gate, RunInfo, TurnResult
+from forjinn_spec.results import Attempt, CaseResult, Gate, Note, NoteKind, RunInfo, TurnResult
 from forjinn_spec.text import clip, count, figure, percent, printable, quoted, show
 
+_MOST_NOTES = 20
+_NODE_CHARACTERS = 2_500  # More than is stored of a node, so that nothing is cut twice.
 _MODE_NOTES = {
     "demo": "This run used the built-in demo agent, not a real server.",
     "replay": "This run was replayed from recordings. No agent was called.",
@@ -71,11 +73,29 @@ def notes(info: RunInfo, summary: Summary) -> Iterator[str]:
         yield f"{count(summary.flaky, 'case')} flaky."
     if summary.warnings:
         yield f"{count(summary.warnings, 'warning')} from checks under `warn`."
-    if summary.unverified_nodes:
-        names = quoted(summary.unverified_nodes)
-        yield f"Not verified: no case visited {names}, and the key may not read the flow. Check the spelling."
+    yield from flow_notes(summary)
     if summary.judge_calls:
         yield f"Judge: {count(summary.judge_calls, 'call')}; its own tokens: {amount(summary.judge_tokens)}."
+
+
+def flow_notes(summary: Summary) -> Iterator[str]:
+    """What could not be held against a flow, and what does not fit one."""
+    if summary.unverified_nodes:
+        line = f"Not verified: no case visited {quoted(summary.unverified_nodes)}"
+        if not any(note.kind is NoteKind.PERMISSION for note in summary.notes):  # Such a note gives the reason.
+            line += ", and the flow's canvas is not known"
+        yield f"{line}. Check the spelling."
+    for note in summary.notes[:_MOST_NOTES]:
+        yield _note_line(note)
+    if len(summary.notes) > _MOST_NOTES:
+        yield f"The JSON report has {count(len(summary.notes) - _MOST_NOTES, 'more warning')}."
+
+
+def _note_line(note: Note) -> str:
+    if note.kind is NoteKind.PERMISSION:
+        return printable(f"To verify more, {note.remedy}: {note.message}.")
+    where = f" at {note.span}" if note.span else ""
+    return printable(f"Warning{where}: {note.message} ({note.remedy}).")
 
 
 def amount(value: float | None, digits: int = 6) -> str:
@@ -157,7 +177,7 @@ def _labelled(label: str, text: str, limit: int) -> str:
 
 
 def _tools_of(turn: TurnResult) -> str:
-    calls = [call.name if call.arguments is None else f"{call.name} {show(call.arguments)}" for call in turn.tools]
+    calls = [call.title if call.arguments is None else f"{call.title} {show(call.arguments)}" for call in turn.tools]
     if turn.tools_hidden:
         calls.append(f"unknown: {turn.tools_hidden}")
     return "; ".join(calls) or "none"
@@ -168,6 +188,20 @@ def path_of(turn: TurnResult) -> str:
     if turn.nodes is None:
         return "not listed in the reply"
     return " → ".join(node.label for node in turn.nodes)
+
+
+def node_lines(attempt: Attempt) -> Iterator[str]:
+    """Each node that an attempt went through, with its output and its decision."""
+    for number, turn in enumerate(attempt.turns, start=1):
+        if turn.nodes and len(attempt.turns) > 1:
+            yield f"turn {number}"
+        for node in turn.nodes or ():
+            status = "" if node.status == "FINISHED" else f" ({node.status})"
+            yield _labelled("node:", node.label + status, _NODE_CHARACTERS)
+            if node.output.strip():
+                yield _labelled("output:", node.output, _NODE_CHARACTERS)
+            if node.decision:
+                yield _labelled("chose:", node.decision, _NODE_CHARACTERS)
 
 
 # About a verdict

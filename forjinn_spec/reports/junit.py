@@ -25,7 +25,7 @@ def junit(run: Run, summary: Summary) -> Iterator[str]:
     budget = _bytes_for_each_case(summary)
     for (_, suite_name), results in groupby(run.results, key=lambda result: (result.case.file, result.case.suite)):
         test_cases = [_test_case(result, budget) for result in results]
-        yield _suite_xml(suite_name, test_cases, run.info) + "\n"
+        yield _suite_xml(suite_name, test_cases, run.info, summary) + "\n"
     yield "</testsuites>\n"
 
 
@@ -39,9 +39,10 @@ def _bytes_for_each_case(summary: Summary) -> int:
     return for_text // max(with_text, 1)
 
 
-def _suite_xml(name: str, test_cases: Sequence[junit_xml.TestCase], info: RunInfo) -> str:
+def _suite_xml(name: str, test_cases: Sequence[junit_xml.TestCase], info: RunInfo, summary: Summary) -> str:
     timestamp = info.started[:19]  # The schema allows neither fractions of a second nor a time zone.
-    suite = junit_xml.TestSuite(printable(name), test_cases, timestamp=timestamp, properties=_properties(info))
+    properties = _properties(info, summary)
+    suite = junit_xml.TestSuite(printable(name), test_cases, timestamp=timestamp, properties=properties)
     element = suite.build_xml_doc()
     element.attrib.pop("disabled", None)  # The Jenkins schema has no such attribute.
     for timed in (element, *element.findall("testcase")):
@@ -51,7 +52,7 @@ def _suite_xml(name: str, test_cases: Sequence[junit_xml.TestCase], info: RunInf
     return ElementTree.tostring(element, encoding="unicode")
 
 
-def _properties(info: RunInfo) -> dict[str, str]:
+def _properties(info: RunInfo, summary: Summary) -> dict[str, str]:
     properties = {
         "run": info.id,
         "mode": info.mode,
@@ -62,6 +63,8 @@ def _properties(info: RunInfo) -> dict[str, str]:
     }
     for number, gate in enumerate(info.gates, start=1):
         properties[f"gate {number}"] = formatting.gate_line(gate)
+    for number, line in enumerate(formatting.flow_notes(summary), start=1):
+        properties[f"note {number}"] = line
     return {name: printable(value) for name, value in properties.items() if value}
 
 

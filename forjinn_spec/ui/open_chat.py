@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from forjinn_spec.authoring.case_draft import CheckDraft
 from forjinn_spec.authoring.drafting import ObservedTurn, suggest_without_secrets, target_for
-from forjinn_spec.diagnostics import Refused
+from forjinn_spec.authoring.faults import faults_of, refuse_form_flow
+from forjinn_spec.diagnostics import Problem, Refused
 from forjinn_spec.engine.evidence import turn_result
 from forjinn_spec.flow import Flow
 from forjinn_spec.model import Exchange, Message, NoVerdict, Reply
@@ -34,6 +35,8 @@ class ChatTurn:
     """By the check's line of YAML, which is the value of its checkbox."""
     ticked: list[str] = field(default_factory=list)
     """The keys of the offers that are ticked."""
+    faults: list[Problem] = field(default_factory=list)
+    """What went wrong in the run. With any, no check is suggested."""
 
     def add_own_check(self, check: CheckDraft) -> None:
         self.offers[check.line] = Offer(check, "You added this")
@@ -56,16 +59,19 @@ class OpenChat:
         agent = Services(project, self._resources).live_agent(target.agent)
         flow = agent.describe()
         self.title = flow.name if isinstance(flow, Flow) and flow.name else chatflow
+        self._flow = flow
         self._conversation = agent.start(target)
 
     def send(self, message: Message) -> None:
         project = self._project
+        refuse_form_flow(self._flow)
         reply = self._conversation.send(message)
         exchange = project.secrets.scrub(Exchange(str(message), reply))
         result = turn_result(exchange, (), project.settings.prices)
         suggestions = suggest_without_secrets(message, reply, project.catalog, project.secrets)
         offers = {each.check.line: Offer(each.check, each.why) for each in suggestions}
-        self.turns.append(ChatTurn(message=message, reply=reply, result=result, offers=offers))
+        faults = faults_of(exchange.reply)
+        self.turns.append(ChatTurn(message=message, reply=reply, result=result, offers=offers, faults=faults))
 
     def close(self) -> None:
         self._resources.close()
