@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from forjinn_spec.analysis.stats import Spread, share, spread, wilson
 from forjinn_spec.analysis.usage import Usage, usage_of
 from forjinn_spec.model import Cause, NodeRun, Status, Verdict
-from forjinn_spec.results import NOT_RUN_CAUSES, CaseResult, Note, NoteKind
+from forjinn_spec.results import NOT_RUN_CAUSES, CaseResult, Note
 
 
 @dataclass(frozen=True)
@@ -251,17 +251,16 @@ class _Notes:
     """
 
     def __init__(self) -> None:
-        self._by_topic: dict[str, Note] = {}
+        self._by_message: dict[str, Note] = {}
 
     def add(self, result: CaseResult) -> None:
         for attempt in result.attempts:
             for note in attempt.notes:
-                topic = note.remedy if note.kind is NoteKind.PERMISSION else note.message
-                kept = self._by_topic.get(topic, note)
-                self._by_topic[topic] = min(kept, note, key=_note_order)
+                kept = self._by_message.get(note.message, note)
+                self._by_message[note.message] = min(kept, note, key=_note_order)
 
     def distinct(self) -> tuple[Note, ...]:
-        return tuple(sorted(self._by_topic.values(), key=_note_order))
+        return tuple(sorted(self._by_message.values(), key=_note_order))
 
 
 def _note_order(note: Note) -> tuple[str, int, str, str]:
