@@ -1,24 +1,20 @@
 """On the real server. Start it with: eval "$(tests/lab/lab up)"."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
 from support import flow, report, spec, statuses, write
+from support.lab import HOST, VIEWER_KEY
 
 pytestmark = pytest.mark.live
-HOST = os.environ.get("FORJINN_HOST")
-KEY = os.environ.get("LAB_API_KEY")
 STREAMING = pytest.mark.parametrize("form", ["--stream", "--no-stream"])
 
 
 @pytest.fixture(autouse=True)
-def lab(empty_project, monkeypatch):
-    assert HOST, __doc__
-    assert KEY, __doc__
-    monkeypatch.setenv("FORJINN_HOST", HOST)
-    monkeypatch.setenv("FORJINN_API_KEY", KEY)
+def viewer(lab, monkeypatch):
+    """The key of the secured flow. It may read flows, but not tools."""
+    monkeypatch.setenv("FORJINN_API_KEY", VIEWER_KEY)
 
 
 @STREAMING
