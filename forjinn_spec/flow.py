@@ -79,3 +79,11 @@ class NoFlow:
 
     reason: str
     remedy: str = ""
+
+
+@dataclass(frozen=True)
+class MissingPermission:
+    """Something about a flow that its key may not look up."""
+
+    loss: str  # What a run cannot do for that reason.
+    remedy: str

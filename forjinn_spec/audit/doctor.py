@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 from urllib.parse import urlsplit
 
 from forjinn_spec.authoring.drafting import target_for
@@ -15,7 +16,7 @@ from forjinn_spec.checks.judged.shapes import Judged
 from forjinn_spec.checks.subject import Subject
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.engine.cases import run_case
-from forjinn_spec.flow import Flow, NoFlow
+from forjinn_spec.flow import Flow, MissingPermission, NoFlow
 from forjinn_spec.model import Exchange, NoVerdict, Reply, Status
 from forjinn_spec.results import CaseResult
 from forjinn_spec.runs.project import Project
@@ -40,6 +41,14 @@ class Finding:
     level: str  # OK, WARNING or PROBLEM.
     message: str
     remedy: str = ""
+
+
+@runtime_checkable
+class _HasPermissions(Protocol):
+    """A host whose keys may do some things and not others."""
+
+    def missing_permissions(self, ref: AgentRef) -> list[MissingPermission]:
+        """What the agent's key lacks."""
 
 
 def examine(project: Project, probe: bool) -> Iterator[Finding]:
@@ -100,7 +109,8 @@ def _examine_host(services: Services) -> Iterator[Finding]:
 def _examine_agent(services: Services, ref: AgentRef, targets: Sequence[Target]) -> Iterator[Finding]:
     title = f"chatflow {ref.id}"
     try:
-        access = services.host(ref.kind).verify(ref)
+        host = services.host(ref.kind)
+        access = host.verify(ref)
     except NoVerdict as error:
         yield Finding(PROBLEM, f"{title}: {error.message.removeprefix(f'{title}: ')}", error.remedy)
         return
@@ -113,11 +123,14 @@ def _examine_agent(services: Services, ref: AgentRef, targets: Sequence[Target])
         yield Finding(WARNING, message, "set `streaming: false`")
     overrides = sorted({name for target in targets for name in target.override or ()})
     yield from _examine_canvas(title, flow, overrides)
+    if isinstance(host, _HasPermissions):
+        for missing in host.missing_permissions(ref):
+            yield Finding(WARNING, f"{title}: {missing.loss}", missing.remedy)
 
 
 def _examine_canvas(title: str, flow: Flow | NoFlow, overrides: Sequence[str]) -> Iterator[Finding]:
     if isinstance(flow, NoFlow):
-        message = f"{title}: {flow.reason}, so node names cannot be verified"
+        message = f"{title}: {flow.reason}, so the names of nodes, tools, state keys and form fields cannot be verified"
         if overrides:
             message += f", or whether it would ignore the override of {quoted(overrides)}"
         yield Finding(WARNING, message, flow.remedy)

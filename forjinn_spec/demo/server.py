@@ -17,6 +17,7 @@ from forjinn_spec.demo.flows import CUSTOM_TOOL_IDS, FLOWS, DemoFlow, listed
 from forjinn_spec.demo.rules import Model, NodeError
 
 _ERROR_PREFIX = "Error: predictionsServices.buildChatflow - Error in Agent node: "
+_OTHER_TEXT_TYPES = ("application/json", "application/sql", "application/x-yaml", "application/xml")
 _Event = tuple[str, Any]
 
 
@@ -65,6 +66,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_unknown_flow()
         elif self.path.startswith("/api/v1/chatflows/"):
             self._send_json(200, listed(FLOWS[self._flow_id()]))
+        elif self.path.startswith("/api/v1/chatflows-uploads/"):
+            self._send_json(200, {"isSpeechToTextEnabled": False})
         else:
             self._send_json(200, {"isStreaming": True})
 
@@ -87,7 +90,8 @@ class _Handler(BaseHTTPRequestHandler):
         header = f"Content-Type: {self.headers['Content-Type']}\r\n\r\n"
         form = email.message_from_bytes(header.encode() + body)
         file: Any = list(form.walk())[1]
-        if not flow.takes_files or file.get_content_maintype() != "text":
+        is_text = file.get_content_maintype() == "text" or file.get_content_type() in _OTHER_TEXT_TYPES
+        if not flow.takes_files or not is_text:
             self._send_json(400, {"message": "the demo takes only text files, and only in its flow for files"})
             return
         content = file.get_payload(decode=True)

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from forjinn_spec.agents.base import Access, AttemptId, Connection
 from forjinn_spec.agents.flowise.client import Client
 from forjinn_spec.agents.flowise.conversation import Conversation
-from forjinn_spec.flow import Flow, NoFlow
-from forjinn_spec.model import Cause, Message, NoVerdict
+from forjinn_spec.agents.flowise.lookups import grant
+from forjinn_spec.flow import Flow, FlowKind, MissingPermission, NoFlow
 from forjinn_spec.spec.plan import AgentRef, Target
-
-_VERIFY_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -44,11 +42,18 @@ class FlowiseHost:
 
     def verify(self, ref: AgentRef) -> Access:
         can_stream = self._client.can_stream(ref)
-        # The server checks the key first, and then finds no pause to resume: so no node of an Agentflow runs.
-        conversation = self._client.conversation(Target(ref, timeout=_VERIFY_SECONDS))
-        try:
-            conversation.send(Message(decision="reject"))
-        except NoVerdict as error:
-            if error.cause is not Cause.REPLY:
-                raise
+        self._client.check_key(ref)
         return Access(can_stream)
+
+    def missing_permissions(self, ref: AgentRef) -> list[MissingPermission]:
+        """What the flow's key may not do, besides reading the canvas, that a run would use."""
+        missing = []
+        flow = self._client.describe(ref)
+        if isinstance(flow, Flow) and flow.tool_names_remedy:
+            loss = "its custom tools could not be looked up, so tool names cannot be verified"
+            missing.append(MissingPermission(loss, flow.tool_names_remedy))
+        has_executions = isinstance(flow, NoFlow) or flow.kind is FlowKind.AGENTFLOW
+        if has_executions and self._client.is_denied(ref, f"/api/v1/executions?agentflowId={ref.id}&page=1&limit=1"):
+            loss = "the key may not read its executions, so a crash may not name its node"
+            missing.append(MissingPermission(loss, grant("`executions:view`", ref)))
+        return missing

@@ -1,6 +1,8 @@
 """Requests to a Flowise server: its keys, and what is known to be out of reach."""
 
+import json
 import os
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -17,6 +19,7 @@ from forjinn_spec.once import Once
 from forjinn_spec.spec.plan import AgentRef
 
 _FAILURES_IN_A_ROW = 3  # A host that has answered before is given up only after so many.
+_KEY_CHECK_SECONDS = 30
 
 
 class Api:
@@ -77,6 +80,10 @@ class Api:
         """The JSON at a path such as /api/v1/executions, read with this flow's key. None on any failure."""
         return self._get(chatflow, path).data
 
+    def is_denied(self, chatflow: AgentRef, path: str) -> bool:
+        """Whether the server refuses to let this flow's key read the path."""
+        return self._get(chatflow, path).denied
+
     def _get(self, chatflow: AgentRef, path: str) -> Lookup:
         """It counts neither as a call nor as a failure of the host, so predictions go on whatever happens here."""
         if self._host_error:
@@ -104,6 +111,29 @@ class Api:
         body = response.body()
         if response.status >= 500 or is_page(body):
             raise errors.from_response(response.status, body, self.host)
+
+    def check_key(self, chatflow: AgentRef) -> None:
+        """Raises unless the flow lets our key in. No node of the flow runs."""
+        row = self._catalog.row(chatflow)
+        if "apikeyid" in row and not row["apikeyid"]:
+            return
+        # The server checks the key, and then fails on the null upload before it starts a flow of any type.
+        # Should a server skip that upload, an Agentflow V2 still stops, as it finds no pause to resume.
+        request = {
+            "uploads": [None],
+            "humanInput": {"type": "reject", "startNodeId": ""},
+            "chatId": str(uuid.uuid4()),
+            "streaming": False,
+        }
+        with self.reaching(chatflow) as server:
+            path = f"/api/v1/prediction/{chatflow.id}"
+            headers = {**self.headers(chatflow, {}), "Content-Type": "application/json"}
+            response = server.send(path, headers, _KEY_CHECK_SECONDS, json.dumps(request).encode())
+            body = response.body()
+            if response.status != 200 or is_page(body):
+                failure = errors.from_response(response.status, body, self.host)
+                if failure.cause is not Cause.REPLY:
+                    raise failure
 
     def can_stream(self, chatflow: AgentRef, timeout: float = Network.lookup_seconds) -> bool | None:
         """None when it cannot tell. Raises for an unknown flow, to which a streamed request is never answered."""

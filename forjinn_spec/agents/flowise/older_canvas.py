@@ -58,10 +58,7 @@ class OlderCanvas:
         return combined(self._tools_of(node) for node in self._nodes)
 
     def may_have_other_tools(self) -> bool:
-        for node in self._nodes:
-            if node.kind in _HAVE_TOOLS_ELSEWHERE or _is_unknown_agent(node):
-                return True
-        return False
+        return any(node.kind in _HAVE_TOOLS_ELSEWHERE or _is_unknown_agent(node) for node in self._nodes)
 
     def silent_agent(self) -> str:
         """The label of a node of a classic chatflow that may call tools and does not report them."""
