@@ -63,7 +63,7 @@ def examine(project: Project, probe: bool) -> Iterator[Finding]:
         if reachable:
             for ref in agents:
                 yield from _examine_agent(services, ref, [target for target in targets if target.agent == ref])
-        yield _examine_judge(services, cases)
+        yield _examine_judge(services, cases, probe)
         if probe and reachable:
             yield from _probe_first(services, agents)
 
@@ -141,8 +141,11 @@ def _examine_canvas(title: str, flow: Flow | NoFlow, overrides: Sequence[str]) -
         yield Finding(WARNING, message, _ALLOW_OVERRIDE)
 
 
-def _examine_judge(services: Services, cases: Sequence[Case]) -> Finding:
+def _examine_judge(services: Services, cases: Sequence[Case], probe: bool) -> Finding:
     judge = services.project.settings.judge
+    if judge and judge.kind == "chatflow" and not probe:
+        message = f"judge: chatflow {judge.model} was not tried, since that would run it"
+        return Finding(WARNING, message, "pass --probe to try it")
     if judge:
         return _try_judge(services, judge)
     checks = [check for case in cases for bound in case.bound_checks() for check in bound.walk()]
