@@ -152,13 +152,16 @@ class Conversation:
             raise NoVerdict(f"the reply is not whole JSON: {start}", "see whether a proxy cuts or alters it") from None
 
     def _upload(self, path: Path) -> Upload:
-        """An image travels with the prompt. A document goes ahead, and the text that the server read travels."""
+        """Images and audio travel with the prompt. A document goes ahead, and the text read from it travels."""
         content = uploads.read_file(path)
-        mime_type = uploads.mime_type_of(path)
-        if mime_type.startswith("image/"):
-            return uploads.image(path.name, mime_type, content)
-        form, content_type = urllib3.encode_multipart_formdata({"files": (path.name, content, mime_type)})
         agent = self._target.agent
+        inline = uploads.inline(path, content)
+        if inline:
+            if inline.is_audio:
+                uploads.require_speech_to_text(path, self._api.lookup(agent, f"/api/v1/chatflows-uploads/{agent.id}"))
+            return inline
+        file_name, mime_type = uploads.as_document(path)
+        form, content_type = urllib3.encode_multipart_formdata({"files": (file_name, content, mime_type)})
         with self._api.reaching(agent) as server:
             address = f"/api/v1/attachments/{agent.id}/{self.chat_id}"
             response = self._post(server, address, form, content_type, counted=False)
@@ -167,9 +170,9 @@ class Conversation:
             except NoVerdict as error:
                 if error.cause is not Cause.REPLY:
                     raise
-                remedy = f'in the flow\'s Configuration, turn on "File Upload" and allow the type {mime_type}'
+                remedy = uploads.remedy_for_refusal(path)
                 raise NoVerdict(f"the server did not take {path.name}: {error.message}", remedy) from None
-        return uploads.document(path.name, mime_type, parsed)
+        return uploads.document(path, parsed)
 
 
 def _is_stream(response: Response) -> bool:
