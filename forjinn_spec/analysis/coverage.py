@@ -1,5 +1,6 @@
 """Which parts of a canvas the cases reached."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -66,7 +67,7 @@ class Coverage:
     @property
     def missed_tools(self) -> list[str]:
         """The tools that no case called: by name where that is known, else as "2 tools of Node"."""
-        missed = sorted(self._named_tools - self.called)
+        missed = sorted(self._named_tools - self._called_tools)
         for node in self._missed_agents:
             if node.unnamed_tools:
                 missed.append(f"{count(node.unnamed_tools, 'tool')} of {node.label}")
@@ -81,7 +82,7 @@ class Coverage:
         return {
             "nodes": Reached(nodes - len(self.missed_nodes), nodes),
             "branches": Reached(branches - len(self.missed_branches), branches),
-            "tools": Reached(len(self._named_tools & self.called), tools),
+            "tools": Reached(len(self._called_tools), tools),
         }
 
     @property
@@ -97,7 +98,11 @@ class Coverage:
     @property
     def _named_tools(self) -> set[str]:
         not_reached = {name for node in self._missed_agents for name in node.tools}
-        return self.offered | not_reached
+        return _without_dates(self.offered | not_reached)
+
+    @property
+    def _called_tools(self) -> set[str]:
+        return self._named_tools & _without_dates(self.called)
 
     @property
     def _missed_agents(self) -> list[FlowNode]:
@@ -110,6 +115,11 @@ class Coverage:
     @property
     def _unnamed_tools(self) -> int:
         return sum(node.unnamed_tools for node in self._missed_agents)
+
+
+def _without_dates(names: Iterable[str]) -> set[str]:
+    """A tool that a model's provider runs may be listed twice: as `web_search` and as `web_search_20250305`."""
+    return {re.sub(r"_20\d{6}$", "", name) for name in names}
 
 
 def share_reached(flows: Iterable[Coverage]) -> float:

@@ -58,7 +58,7 @@ def test_a_flow_that_cannot_be_covered_is_named(cli, agent, monkeypatch, kind, n
 def test_the_tools_of_an_agent_that_was_not_reached_are_named_and_counted_once():
     nodes = (
         FlowNode("a", "Sales", "agentAgentflow", tools=("search", "quote")),
-        FlowNode("b", "Support", "agentAgentflow", tools=("search", "refund"), unnamed_tools=1),
+        FlowNode("b", "Support", "agentAgentflow", tools=("search", "search_20250305", "refund"), unnamed_tools=1),
         FlowNode("c", "Mail", "toolAgentflow", tools=("Mail", "send_email")),
     )
     coverage = Coverage(Flow("id", "shop", nodes, ()), nodes={"a"}, offered={"search", "quote"}, called={"search"})

@@ -168,3 +168,10 @@ def test_an_approval_is_saved_and_a_case_without_a_check_is_not(post, cli):
     assert post("/chat", do="save", file="a", **{"checks.1": "path: [Approve, Pay]"}).ok
     assert "approve: true" in Path("specs/a.yaml").read_text()
     assert cli("run").code == 0
+
+
+def test_a_reply_with_a_failed_tool_is_shown_and_suggests_nothing(agent, post):
+    agent.answer = lambda _: {"text": "Order A-17", "usedTools": [{"tool": "lookup", "error": "it is down"}]}
+    shown = post("/chat", do="send", chatflow=flow(1), prompt="Hi").text
+    assert "the tool lookup failed" in shown
+    assert 'type="checkbox"' not in shown
