@@ -112,6 +112,7 @@ class NodeRun:
     parent: str = ""  # The id of the Iteration node that ran it.
     state: dict[str, Any] | None = None  # The flow's state after this visit. It is in no report.
     sources: tuple[str, ...] | None = None  # What this visit retrieved. Reports have them by turn.
+    offered_tools: tuple[str, ...] | None = None  # Reports have these by turn too.
 
     def is_named(self, name: str) -> bool:
         return names_node(name, self.label, self.id, self.type)
@@ -163,7 +164,8 @@ class Aspect(str, Enum):
     SOURCE_COUNT = "source_count"  # Several sources may be joined into one text.
 
 
-_HIDDEN_ASPECTS = (Aspect.TOOLS, Aspect.TOOL_ERRORS, Aspect.MODEL_CALLS, Aspect.MODEL_NAMES)
+OUTSIDE_THE_NODES = -1  # The `visit` of something that the flow does besides running its nodes.
+_HIDDEN_ASPECTS = (Aspect.TOOLS, Aspect.MODEL_CALLS, Aspect.MODEL_NAMES)
 
 
 @dataclass(frozen=True)
@@ -174,6 +176,7 @@ class BlindSpot:
     reason: str  # It names the node.
     remedy: str = ""
     visit: int | None = None  # The position in the reply's `nodes` of the visit that it is about.
+    only_tools: tuple[str, ...] = ()  # The only tools whose calls may be hidden, when that is known.
 
 
 class IncidentKind(str, Enum):
@@ -215,19 +218,16 @@ class Reply:
     blind_spots: tuple[BlindSpot, ...] = ()
     incidents: tuple[Incident, ...] = ()
 
-    def blind_spot(self, aspect: Aspect) -> BlindSpot | None:
-        """Why this part of the turn is not fully known, or None when it is."""
-        for spot in self.blind_spots:
-            if spot.aspect is aspect:
-                return spot
+    def blind_spots_of(self, aspect: Aspect) -> list[BlindSpot]:
+        """Why this part of the turn is not fully known. Empty when it is."""
         if self.hidden and not self.blind_spots and aspect in _HIDDEN_ASPECTS:
-            return BlindSpot(aspect, self.hidden)
-        return None
+            return [BlindSpot(aspect, self.hidden)]
+        return [spot for spot in self.blind_spots if spot.aspect is aspect]
 
     @property
     def tokens(self) -> int | None:
         """The true total, when all of it is known."""
-        if self.blind_spot(Aspect.MODEL_CALLS) or self.model_calls is None:
+        if self.blind_spots_of(Aspect.MODEL_CALLS) or self.model_calls is None:
             return None
         if any(call.total is None for call in self.model_calls):
             return None

@@ -118,6 +118,13 @@ class Counting(Check):
         if self.min is not None and self.max is not None and self.min > self.max:
             raise Invalid('"min" is larger than "max"', "swap them")
 
+    def is_settled_by(self, number: int) -> bool:
+        """Whether the verdict on this count stays the same, however many more there are."""
+        most = self.max if self.equals is None else self.equals
+        if most is None:
+            return number >= (self.min or 0)
+        return number > most
+
     def counted(self, number: int, what: str, noun: str, detail: str = "") -> Verdict:
         """The verdict on a count. It expects `what`, then the limits in `noun`s: "the answer to have 3 words"."""
         if self.equals is None:

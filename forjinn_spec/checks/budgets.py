@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from forjinn_spec.checks.base import Check, Example, Invalid, option, verdict
 from forjinn_spec.checks.subject import Missing, Subject
-from forjinn_spec.model import ModelCall, Reply, Verdict, cost_of
+from forjinn_spec.model import Aspect, ModelCall, Reply, Verdict, cost_of
 from forjinn_spec.text import count, figure, quoted
 
 _NO_USAGE = "the reply does not report its tokens"
@@ -31,7 +31,8 @@ def _model_calls(subject: Subject) -> list[ModelCall]:
 def _total(subject: Subject, measure: _Measure) -> _Total:
     amounts = [measure(call) for call in _model_calls(subject)]
     known = [amount for amount in amounts if amount is not None]
-    every_call_is_listed = not subject.hidden and all(reply.model_calls is not None for reply in subject.replies)
+    has_lists = all(reply.model_calls is not None for reply in subject.replies)
+    every_call_is_listed = has_lists and not subject.blind_spots(Aspect.MODEL_CALLS)
     return _Total(amount=sum(known), is_complete=every_call_is_listed and len(known) == len(amounts))
 
 
@@ -89,8 +90,7 @@ class MaxTokens(Check):
             passes.append(verdict(True, expected, found))
 
         # Part of the tokens can prove a failure, but only all of them can prove a pass.
-        if subject.hidden:
-            raise Missing(subject.hidden, "check the flow that does the work")
+        subject.require_known(Aspect.MODEL_CALLS, "check the flow that does the work")
         if not all_complete:
             raise Missing(_NO_USAGE, _USAGE_REMEDY)
         return passes[-1]
@@ -108,9 +108,10 @@ class MaxCost(Check):
         cost = _total(subject, lambda call: cost_of(call, prices))
         holds = cost.amount <= self.amount + _ROUNDING_ERROR
         if holds and not cost.is_complete:
+            subject.require_known(Aspect.MODEL_CALLS, _USAGE_REMEDY)
             tokens = _total(subject, lambda call: call.input)
             if not tokens.is_complete:
-                raise Missing(subject.hidden or _NO_USAGE, _USAGE_REMEDY)
+                raise Missing(_NO_USAGE, _USAGE_REMEDY)
             unpriced = {call.model for call in _model_calls(subject) if cost_of(call, prices) is None}
             raise Missing(f"there is no price for {quoted(sorted(unpriced))}", "add it under `prices` in forjinn.yaml")
         return verdict(holds, f"the run to cost at most {figure(self.amount)}", f"it cost {figure(cost.amount)}")

@@ -17,10 +17,18 @@ def misspelt_name(name: str, known: Collection[str]) -> str | None:
     """The known name that differs from this one only by a typo, by case or by separators."""
     from rapidfuzz.distance import OSA
 
-    if not known or name in known:
+    # "Agent 1" is no typo of "Agent 2".
+    candidates = [other for other in known if not _differ_in_number(name, other)]
+    if not candidates or name in known:
         return None
-    distance, closest = min((OSA.distance(squash(name), squash(other)), other) for other in known)
+    distance, closest = min((OSA.distance(squash(name), squash(other)), other) for other in candidates)
     return closest if distance <= _typos_allowed(name) else None
+
+
+def _differ_in_number(first: str, second: str) -> bool:
+    first_numbers = re.findall(r"\d+", first)
+    second_numbers = re.findall(r"\d+", second)
+    return bool(first_numbers) and bool(second_numbers) and first_numbers != second_numbers
 
 
 def _typos_allowed(name: str) -> int:

@@ -1,19 +1,20 @@
 """Nodes: the way that the run took across the canvas."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from forjinn_spec.checks.base import BoundCheck, Check, Counting, Example, option, verdict
 from forjinn_spec.checks.combining import all_hold
 from forjinn_spec.checks.matching import difference
+from forjinn_spec.checks.near_misses import misspelt_name
+from forjinn_spec.checks.node_visits import visits_to
 from forjinn_spec.checks.options import NAMES, Checks, Data
 from forjinn_spec.checks.subject import Missing, Subject
-from forjinn_spec.checks.tool_calls import require_all_calls_shown
-from forjinn_spec.model import Exchange, NodeRun, NoVerdict, Reply, Status, Verdict
-from forjinn_spec.text import did_you_mean, listing, quote, quoted, show
+from forjinn_spec.model import Aspect, Exchange, IncidentKind, NodeRun, NoVerdict, Reply, Status, Verdict
+from forjinn_spec.text import count, did_you_mean, listing, quote, quoted, show
 
-# The types of node that can call a tool or another flow.
-_CALLING_NODE_TYPES = ("executeFlowAgentflow", "agentAgentflow", "toolAgentflow")
+_VERSION_DATE = re.compile(r"-20\d\d-?\d\d-?\d\d$")
 
 
 def _reply_visiting(*labels: str) -> Reply:
@@ -43,52 +44,33 @@ def _flag_unknown_nodes(result: Verdict, names: Iterable[str], subject: Subject)
 
     flow = subject.helpers.graph()
     if flow is None:
-        hint = ""
-        if result.status is Status.FAIL:
-            hint = did_you_mean(unvisited[0], [node.label for node in subject.nodes])
-        return replace(result, unverified=tuple(unvisited), remedy=hint)
+        return _flag_unverified_nodes(result, unvisited, subject)
 
+    labels = [node.label for node in flow.nodes]
     for name in unvisited:
-        if not flow.has_node(name):
-            labels = [node.label for node in flow.nodes]
-            hint = did_you_mean(name, labels, otherwise=f"it has {listing(labels)}")
-            doubt = f'the flow has no node "{name}": {hint}'
-            return replace(result, doubt=doubt, remedy=doubt)
+        if flow.has_node(name):
+            continue
+        hint = f'the flow has no node "{name}": {did_you_mean(name, labels, otherwise=f"it has {listing(labels)}")}'
+        if misspelt_name(name, labels):
+            return replace(result, doubt=hint, remedy=hint)
+        # A name that is near none is no doubt: one rule may serve many flows.
+        if result.status is Status.FAIL:
+            result = replace(result, remedy=hint)
     return result
 
 
-def _reply_of_visit(reply: Reply, node: NodeRun, is_first_visit: bool) -> Reply:
-    """The part of a reply that belongs to one visit to a node."""
-
-    def is_own(node_id: str) -> bool:
-        # Calls are known by node and not by visit, so the first visit carries them all.
-        return is_first_visit and node_id == node.id
-
-    model_calls = None
-    if reply.model_calls is not None:
-        model_calls = tuple(call for call in reply.model_calls if is_own(call.node))
-    return replace(
-        reply,
-        answer=node.output,
-        tools=tuple(call for call in reply.tools if is_own(call.node)),
-        model_calls=model_calls,
-        hidden=_why_calls_may_be_hidden(reply, node),
-        nodes=(node,),
-        paused_at=reply.paused_at if node.status == "STOPPED" else "",
-        seconds=node.seconds,
-        first_token_seconds=None,
-    )
-
-
-def _why_calls_may_be_hidden(reply: Reply, node: NodeRun) -> str:
-    """Why this node may have made calls that the reply does not show as its own, or ""."""
-    if node.type not in _CALLING_NODE_TYPES:
-        return ""
-    if reply.hidden:
-        return reply.hidden
-    if any(not call.node for call in reply.tools):
-        return "the reply does not say which node made its calls"
-    return ""
+def _flag_unverified_nodes(result: Verdict, unvisited: list[str], subject: Subject) -> Verdict:
+    """Without the canvas, only the visited nodes' labels can show a typo."""
+    labels = [node.label for node in subject.nodes]
+    result = replace(result, unverified=tuple(unvisited))
+    for name in unvisited:
+        meant = misspelt_name(name, labels)
+        if meant:
+            doubt = f'the run visited no node "{name}": did you mean "{meant}"?'
+            return replace(result, doubt=doubt, remedy=doubt)
+    if result.status is Status.FAIL:
+        return replace(result, remedy=did_you_mean(unvisited[0], labels))
+    return result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,7 +96,7 @@ class Visits(NamingNodes):
 
 
 class NeverVisits(NamingNodes):
-    """The run went through none of these nodes. A name that the flow does not have is an error, not a pass."""
+    """The run went through none of these nodes. A name that is nearly one of its nodes is an error, not a pass."""
 
     example = Example("never_visits: General", _BILLING, _GENERAL)
 
@@ -124,6 +106,8 @@ class NeverVisits(NamingNodes):
         if not holds:
             return result
         result = _flag_unknown_nodes(result, self.names, subject)
+        if result.doubt and result.unverified:
+            raise Missing(result.doubt, "correct the name, or use a key that may view the flow")
         if result.doubt:
             raise NoVerdict(result.doubt, "correct the name, or this check could never fail")
         return result
@@ -157,10 +141,12 @@ class NodeCount(Counting):
 
 @dataclass(frozen=True, kw_only=True)
 class Node(Check):
-    """These checks hold on one node's output, tools, tokens and time. Several visits are read like several turns."""
+    """These checks hold on one node's own output, tools, sources, state, model, tokens and time. An Iteration node
+    holds its children. Several visits are read like several turns, unless `visit` picks one."""
 
     name: str = option("The node's label, id or type.")
     expect: Checks = option("The checks for that node.")
+    visit: int | None = option("Which visit to check, counted from 1.", None, minimum=1)
     example = Example("node: {name: Billing, expect: [{contains: done}]}", _BILLING, _GENERAL)
 
     def parts(self) -> tuple[BoundCheck, ...]:
@@ -170,20 +156,29 @@ class Node(Check):
         if not _was_visited(self.name, subject):
             failure = verdict(False, f"the run to visit {quote(self.name)}", _describe_path(subject))
             return _flag_unknown_nodes(failure, [self.name], subject)
-        visits = tuple(visit for turn in subject.turns for visit in self._visits(turn))
-        result = all_hold(self.expect, replace(subject, turns=visits))
+        visits = [visit for turn in subject.turns for visit in visits_to(self.name, turn)]
+        place = f"the node {quote(self.name)}"
+        if self.visit is not None:
+            if len(visits) < self.visit:
+                expected = f"the run to visit {quote(self.name)} at least {count(self.visit, 'time')}"
+                return verdict(False, expected, f"it did so {count(len(visits), 'time')}")
+            visits = [visits[self.visit - 1]]
+            place = f"visit {self.visit} to {place}"
+
+        result = all_hold(self.expect, replace(subject, turns=tuple(visits)))
         if not result.expected:
             return result
-        return replace(result, expected=f"{result.expected} at the node {quote(self.name)}")
+        result = replace(result, expected=f"{result.expected} at {place}")
+        if result.status is Status.FAIL:
+            return _with_output(result, visits[-1].reply.answer)
+        return result
 
-    def _visits(self, turn: Exchange) -> Iterator[Exchange]:
-        """Each visit to the node in this turn, as a turn of its own."""
-        visited_ids: set[str] = set()
-        for node in turn.reply.nodes or ():
-            if node.is_named(self.name):
-                reply = _reply_of_visit(turn.reply, node, is_first_visit=node.id not in visited_ids)
-                visited_ids.add(node.id)
-                yield replace(turn, reply=reply)
+
+def _with_output(failure: Verdict, output: str) -> Verdict:
+    """A report shows the flow's answer, which is not what the check saw."""
+    if not output.strip() or quote(output) in failure.found:
+        return failure
+    return replace(failure, found=f"{failure.found}; the node's output was {quote(output, 300)}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -217,11 +212,16 @@ class Model(Check):
     def evaluate(self, subject: Subject) -> Verdict:
         models = _models_used(subject)
         if not models:
+            subject.require_known(Aspect.MODEL_NAMES)
             raise Missing("the reply names no model", "only Agent and LLM nodes do")
-        holds = all(model.casefold() == self.name.casefold() for model in models)
+        holds = all(self._is_name_of(model) for model in models)
         if holds:
-            require_all_calls_shown(subject)
+            subject.require_known(Aspect.MODEL_NAMES, "test the flow that does the work")
         return verdict(holds, f"the model to be {quote(self.name)}", f"the run used {quoted(models)}")
+
+    def _is_name_of(self, model: str) -> bool:
+        """Where only the provider names the model, it adds the date of its version."""
+        return self.name.casefold() in (model.casefold(), _VERSION_DATE.sub("", model).casefold())
 
 
 def _models_used(subject: Subject) -> list[str]:
@@ -233,13 +233,17 @@ def _models_used(subject: Subject) -> list[str]:
 
 
 class AllNodesFinished(Check):
-    """Every node finished. A pause for approval counts as finished when the case expects it."""
+    """Every node finished, and no answer was cut off by a token limit.
+    A pause for approval counts as finished when the case expects it."""
 
     example = Example("all_nodes_finished", _BILLING, _PAUSED)
 
     def evaluate(self, subject: Subject) -> Verdict:
         expected = "every node to finish"
-        path = _describe_path(subject)  # First, because it skips the check when any turn's nodes are unknown.
+        cut_short = subject.incident(IncidentKind.CUT_SHORT)
+        if cut_short:
+            return verdict(False, expected, cut_short.message, cut_short.remedy)
+        path = _describe_path(subject)  # It skips the check when any turn's nodes are unknown.
         for turn in subject.turns:
             for node in turn.reply.nodes or ():
                 paused_as_expected = node.status == "STOPPED" and turn.pause_expected

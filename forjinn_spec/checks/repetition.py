@@ -9,6 +9,7 @@ from forjinn_spec.checks.tool_calls import call_key
 from forjinn_spec.model import Reply
 
 _LOOP_NODE_TYPES = ("loopAgentflow", "iterationAgentflow")
+_DECIDING_TYPES = ("conditionAgentAgentflow", "humanInputAgentflow")  # Their outputs are alike by nature.
 _COMPARED_CHARACTERS = 2000
 _NEARLY_IDENTICAL_PERCENT = 95
 
@@ -31,7 +32,7 @@ def model_outputs(replies: Sequence[Reply]) -> list[str]:
     """What the models said, normalised. The answer stands in where the nodes are unknown or loop on purpose."""
     outputs = []
     for reply in replies:
-        texts = [node.output for node in reply.nodes or () if node.model]
+        texts = [node.output for node in reply.nodes or () if node.model and node.type not in _DECIDING_TYPES]
         if not texts or _loops_on_purpose(reply):
             texts = [reply.answer]
         for text in texts:

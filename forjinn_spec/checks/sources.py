@@ -7,7 +7,7 @@ from forjinn_spec.checks.base import Check, Counting, Example, option, scored, t
 from forjinn_spec.checks.matching import normal, occurs_in, words_of
 from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.checks.text import Searching
-from forjinn_spec.model import Attachment, Reply, Verdict
+from forjinn_spec.model import Aspect, Attachment, Reply, Status, Verdict
 from forjinn_spec.text import quote, quoted
 
 _POLICY = ("Refunds are available within 30 days of purchase.",)
@@ -44,16 +44,23 @@ class SourcesContain(Searching):
     example = Example("sources_contain: 30 days", _SOURCED, _OTHER)
 
     def evaluate(self, subject: Subject) -> Verdict:
-        return self.all_in("the sources", *_retrieved(subject))
+        result = self.all_in("the sources", *_retrieved(subject))
+        if result.status is Status.FAIL:
+            subject.require_known(Aspect.SOURCES)
+        return result
 
 
 class SourceCount(Counting):
-    """The agent retrieved this many passages. A Retriever node's whole output is one."""
+    """The agent retrieved this many passages. It is skipped where the flow joins them into one text."""
 
     example = Example("source_count: 1", _SOURCED, _OTHER)
 
     def evaluate(self, subject: Subject) -> Verdict:
-        return self.counted(len(_retrieved(subject)), "the agent to retrieve", "source")
+        retrieved = len(_retrieved(subject))
+        if not self.is_settled_by(retrieved):
+            subject.require_known(Aspect.SOURCES)
+            subject.require_known(Aspect.SOURCE_COUNT)
+        return self.counted(retrieved, "the agent to retrieve", "source")
 
 
 @dataclass(frozen=True, kw_only=True)

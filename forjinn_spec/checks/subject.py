@@ -5,7 +5,18 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from forjinn_spec.flow import Flow, NoFlow
-from forjinn_spec.model import Exchange, JudgeCall, NodeRun, Price, Reply, ToolCall
+from forjinn_spec.model import (
+    Aspect,
+    BlindSpot,
+    Exchange,
+    Incident,
+    IncidentKind,
+    JudgeCall,
+    NodeRun,
+    Price,
+    Reply,
+    ToolCall,
+)
 
 
 class Missing(Exception):
@@ -15,6 +26,10 @@ class Missing(Exception):
         super().__init__(reason)
         self.reason = reason
         self.remedy = remedy
+
+
+class Hidden(Missing):
+    """What a check needs may have happened, but the reply does not show it."""
 
 
 class Blank(Exception):
@@ -107,6 +122,10 @@ class Subject:
     def answer(self) -> str:
         """The last answer. A blank one fails the check that asks for it."""
         if is_blank(self.reply.answer):
+            last_visit = len(self.reply.nodes or ()) - 1
+            for spot in self.reply.blind_spots_of(Aspect.OUTPUT):
+                if spot.visit == last_visit:
+                    raise Hidden(spot.reason, spot.remedy)
             raise Blank
         return self.reply.answer
 
@@ -139,11 +158,26 @@ class Subject:
 
     @property
     def sources(self) -> list[str]:
+        self.require_known(Aspect.SOURCES)
         found = [text for turn in self.turns for text in turn.reply.sources or () if text.strip()]
         if not found:
             remedy = 'turn on "Return Source Documents" in the flow, or supply `given: {sources: …}`'
             raise Missing("the reply has no sources", remedy)
         return found
+
+    def blind_spots(self, aspect: Aspect) -> list[BlindSpot]:
+        return [spot for turn in self.turns for spot in turn.reply.blind_spots_of(aspect)]
+
+    def require_known(self, aspect: Aspect, remedy: str = "") -> None:
+        """Skips the check if the replies may hide something of this. Call it when that could overturn the verdict."""
+        spots = self.blind_spots(aspect)
+        if spots:
+            raise Hidden(spots[0].reason, spots[0].remedy or remedy)
+
+    def incident(self, kind: IncidentKind) -> Incident | None:
+        """The first failure of this kind that the server reported as a success."""
+        found = [incident for turn in self.turns for incident in turn.reply.incidents if incident.kind is kind]
+        return found[0] if found else None
 
     def in_turn(self, index: int) -> str:
         """Words that place a finding, when there is more than one turn."""

@@ -1,16 +1,18 @@
 """What the tool checks share: expected calls, how they are matched, and doubts about names and hidden calls."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from forjinn_spec.checks.base import option
 from forjinn_spec.checks.matching import difference
 from forjinn_spec.checks.near_misses import meant_name
 from forjinn_spec.checks.options import Data
-from forjinn_spec.checks.subject import Missing, Subject
-from forjinn_spec.model import NoVerdict, Status, ToolCall, Verdict
+from forjinn_spec.checks.subject import Hidden, Subject
+from forjinn_spec.model import Aspect, NoVerdict, Status, ToolCall, Verdict
 from forjinn_spec.text import show
+
+_HIDDEN_REMEDY = "test the flow that makes the calls, or check the answer instead"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,8 +101,30 @@ def compare_by_f1(wanted: Sequence[Call], made: Sequence[ToolCall]) -> Compariso
 
 def require_all_calls_shown(subject: Subject) -> None:
     """Skip the check if the reply may hide calls. Call it whenever one more call could overturn the verdict."""
-    if subject.hidden:
-        raise Missing(subject.hidden, "test the flow that makes the calls, or check the answer instead")
+    subject.require_known(Aspect.TOOLS, _HIDDEN_REMEDY)
+
+
+def require_calls_shown_of(names: Collection[str], subject: Subject) -> None:
+    """Skip the check if one of these tools may have run without the reply saying so."""
+    for spot in subject.blind_spots(Aspect.TOOLS):
+        if not spot.only_tools or any(name in spot.only_tools or meant_name(name, spot.only_tools) for name in names):
+            raise Hidden(spot.reason, spot.remedy or _HIDDEN_REMEDY)
+
+
+def require_tool_names(names: Collection[str], subject: Subject) -> None:
+    """Skip the check if a Tool node may have run one of these tools, and the reply does not say which it ran."""
+    labels = {call.name for call in unnamed_calls(subject)}
+    if any(name not in labels for name in names):
+        subject.require_known(Aspect.TOOL_NAMES)
+
+
+def unnamed_calls(subject: Subject) -> list[ToolCall]:
+    """The calls of Tool nodes whose tool's own name is unknown."""
+    calls = []
+    for reply in subject.replies:
+        visits = {spot.visit for spot in reply.blind_spots_of(Aspect.TOOL_NAMES)}
+        calls += [call for call in reply.tools if call.visit in visits]
+    return calls
 
 
 def reject_misspelt_tools(names: Iterable[str], subject: Subject) -> None:
@@ -129,10 +153,13 @@ def _misspelling_hint(names: Iterable[str], subject: Subject) -> str:
 
 
 def _known_tools(subject: Subject) -> set[str]:
-    """The names of the tools that were on offer or were called."""
-    known: set[str] = set()
+    """The names of the tools that are on the canvas, were on offer or were called."""
+    flow = subject.helpers.graph()
+    known = set(flow.tools if flow else ())
+    for node in flow.nodes if flow else ():
+        known.update(node.tools)
     for reply in subject.replies:
         known.update(reply.offered_tools or ())
     for call in subject.tools:
-        known.update(name for name in (call.name, call.alias) if name)
+        known.update(name for name in (call.name, call.alias, call.real_name) if name)
     return known

@@ -18,8 +18,11 @@ from forjinn_spec.checks.tool_calls import (
     occur_in_order,
     reject_misspelt_tools,
     require_all_calls_shown,
+    require_calls_shown_of,
+    require_tool_names,
+    unnamed_calls,
 )
-from forjinn_spec.model import Reply, Status, ToolCall, Verdict
+from forjinn_spec.model import Aspect, IncidentKind, Reply, Status, ToolCall, Verdict
 from forjinn_spec.text import count, listing, nearest, quote, show
 
 
@@ -34,7 +37,7 @@ _NONE = _reply_calling()
 
 
 def _describe_calls(calls: Sequence[ToolCall]) -> str:
-    return f"it called {listing(call.name for call in calls)}" if calls else "it called no tool"
+    return f"it called {listing(call.title for call in calls)}" if calls else "it called no tool"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,8 +52,6 @@ class CallsTool(Check):
     example = Example("calls_tool: {name: issue_refund, with: {order_id: A-17}}", _REFUND, _LOOKUP)
 
     def evaluate(self, subject: Subject) -> Verdict:
-        if self.times == 0:
-            reject_misspelt_tools([self.name], subject)
         calls = [call for call in subject.tools if call.is_named(self.name)]
         hits = len([call for call in calls if not self._mismatch(call)])
 
@@ -61,7 +62,10 @@ class CallsTool(Check):
             holds = hits == self.times
             certain = hits > self.times
         if not certain:
-            require_all_calls_shown(subject)
+            require_tool_names([self.name], subject)
+            if self.times == 0:
+                reject_misspelt_tools([self.name], subject)
+            require_calls_shown_of([self.name], subject)
 
         if hits:
             found = f"it did so {count(hits, 'time')}"
@@ -138,9 +142,10 @@ class NeverCalls(_Naming):
         expected = f"the agent not to call {listing(self.names, 'or')}"
         for call in subject.tools:
             if self.is_listed(call):
-                return verdict(False, expected, f"it called {call.name} with {show(call.arguments)}")
+                return verdict(False, expected, f"it called {call.title} with {show(call.arguments)}")
+        require_tool_names(self.names, subject)
         reject_misspelt_tools(self.names, subject)
-        require_all_calls_shown(subject)
+        require_calls_shown_of(self.names, subject)
         return verdict(True, expected, _describe_calls(subject.tools))
 
 
@@ -154,9 +159,13 @@ class OnlyTools(_Naming):
         expected = f"the agent to call only {listing(self.names)}"
         others = [call for call in subject.tools if not self.is_listed(call)]
         if others:
+            if all(call in unnamed_calls(subject) for call in others):
+                require_tool_names(self.names, subject)
             failure = verdict(False, expected, _describe_calls(others))
             return flag_misspelt_tools(failure, self.names, subject)
-        require_all_calls_shown(subject)
+        for spot in subject.blind_spots(Aspect.TOOLS):
+            if not spot.only_tools or not set(spot.only_tools) <= set(self.names):
+                require_all_calls_shown(subject)
         return verdict(True, expected, _describe_calls(subject.tools))
 
 
@@ -203,13 +212,9 @@ class ToolCount(Counting):
 
     def evaluate(self, subject: Subject) -> Verdict:
         made = len(subject.tools)
-        names = f" ({listing(call.name for call in subject.tools)})" if made else ""
+        names = f" ({listing(call.title for call in subject.tools)})" if made else ""
         result = self.counted(made, "the agent to make", "tool call", names)
-        # Hidden calls can only raise the count.
-        most = self.max if self.equals is None else self.equals
-        enough_for_good = most is None and result.status is Status.PASS
-        too_many = most is not None and made > most
-        if not (enough_for_good or too_many):
+        if not self.is_settled_by(made):
             require_all_calls_shown(subject)
         return result
 
@@ -237,12 +242,17 @@ class ToolOrder(Check):
             expected = f"the agent to call {order}"
             holds = in_order
             certain = in_order
+        names = [call.name for call in self.calls]
         if not certain:
-            require_all_calls_shown(subject)
+            if not holds:
+                require_tool_names(names, subject)
+            if self.exact:
+                require_all_calls_shown(subject)
+            require_calls_shown_of(names, subject)
 
-        made = ", then ".join(call.name for call in subject.tools)
+        made = ", then ".join(call.title for call in subject.tools)
         result = verdict(holds, expected, f"it called {made or 'no tool'}")
-        return flag_misspelt_tools(result, [call.name for call in self.calls], subject)
+        return flag_misspelt_tools(result, names, subject)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -268,8 +278,10 @@ class _ComparingCalls(Check):
         else:
             comparison = Comparison(score=1.0, missing=[], extra=[])
         missing = listing(str(call) for call in comparison.missing)
-        extra = listing(call.name for call in comparison.extra)
+        extra = listing(call.title for call in comparison.extra)
         result = scored(comparison.score, self.at_least, "the tool calls", f"missing: {missing}; extra: {extra}")
+        if result.status is Status.FAIL:
+            require_tool_names([call.name for call in comparison.missing], subject)
         return flag_misspelt_tools(result, [call.name for call in wanted], subject)
 
     def _wanted_calls(self, subject: Subject) -> tuple[Call, ...]:
@@ -302,7 +314,7 @@ class ToolF1(_ComparingCalls):
 
 
 class NoToolErrors(Check):
-    """No tool call ended in an error."""
+    """No tool call ended in an error, and no HTTP node got a status of 400 or more."""
 
     example = Example("no_tool_errors", _LOOKUP, Reply("Sorry.", (ToolCall("lookup_order", error="service is down"),)))
 
@@ -310,28 +322,36 @@ class NoToolErrors(Check):
         expected = "the tool calls not to fail"
         for call in subject.tools:
             if call.error:
-                return verdict(False, expected, f"{call.name} failed with {quote(call.error)}")
+                return verdict(False, expected, f"{call.title} failed with {quote(call.error)}")
+        failed_request = subject.incident(IncidentKind.FAILED_REQUEST)
+        if failed_request:
+            return verdict(False, expected, failed_request.message, failed_request.remedy)
         require_all_calls_shown(subject)
+        subject.require_known(Aspect.TOOL_ERRORS)
         return verdict(True, expected, "none failed")
 
 
 @dataclass(frozen=True, kw_only=True)
 class NoLoops(Check):
     """The agent does not go in circles: it repeats no identical call, and no nearly identical output, too often.
-    What a Loop or Iteration node repeats is intended."""
+    What a Loop or Iteration node repeats is intended, but giving up at a limit on rounds fails."""
 
     max_repeats: int = option("How often the same thing may occur.", 2, minimum=1)
     known_as = ("AgentLoopDetection",)
     example = Example("no_loops", _REFUND, _reply_calling("lookup_order", "lookup_order", "lookup_order"))
 
     def evaluate(self, subject: Subject) -> Verdict:
+        gave_up = subject.incident(IncidentKind.GAVE_UP)
+        if gave_up:
+            return verdict(False, "the agent to finish its work", gave_up.message, gave_up.remedy)
+
         expected = f"the agent not to repeat itself more than {count(self.max_repeats, 'time')}"
 
         call_counts = repetition.count_calls(subject.replies)
         for call in subject.tools:
             times = call_counts[call_key(call)]
             if times > self.max_repeats:
-                return verdict(False, expected, f"it called {call.name} with {show(call.arguments)} {times} times")
+                return verdict(False, expected, f"it called {call.title} with {show(call.arguments)} {times} times")
 
         outputs = repetition.model_outputs(subject.replies)
         for text in outputs:

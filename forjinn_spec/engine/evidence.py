@@ -49,4 +49,5 @@ def _clipped_call(call: ToolCall) -> ToolCall:
 
 def _clipped_node(node: NodeRun) -> NodeRun:
     output = clip(node.output, _NODE_CHARACTERS)
-    return replace(node, output=output, decision=clip(node.decision, _NODE_CHARACTERS), state=None, sources=None)
+    decision = clip(node.decision, _NODE_CHARACTERS)
+    return replace(node, output=output, decision=decision, state=None, sources=None, offered_tools=None)

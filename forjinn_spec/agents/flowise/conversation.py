@@ -6,17 +6,19 @@ import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import urllib3
 
 from forjinn_spec import codec, coerce, limits
-from forjinn_spec.agents.flowise import errors, uploads
+from forjinn_spec.agents.flowise import crashes, errors, uploads
 from forjinn_spec.agents.flowise.api import Api
 from forjinn_spec.agents.flowise.replies import Memory, read_reply
 from forjinn_spec.agents.flowise.stream import Stream
 from forjinn_spec.agents.flowise.uploads import Upload
+from forjinn_spec.flow import Flow
 from forjinn_spec.http.bodies import is_page
 from forjinn_spec.http.deadlines import set_deadline
 from forjinn_spec.http.transport import Response, Server
@@ -42,6 +44,14 @@ class Conversation:
         """The flow's reply. Raises NoVerdict unless the flow finished or paused."""
         if isinstance(message, str):
             message = Message(message)
+        try:
+            return self._exchange(message)
+        except errors.FlowFailed as failure:
+            agent = self._target.agent
+            raise crashes.located(failure, agent.id, self.chat_id, partial(self._api.lookup, agent)) from None
+
+    def _exchange(self, message: Message) -> Reply:
+        flow = self._api.describe(self._target.agent)
         files = [self._upload(path) for path in message.attach]
         with self._predict(message, files) as response:
             if message.interrupt:
@@ -51,17 +61,26 @@ class Conversation:
             self._refuse_another_chat(data)
             if not message.decision:
                 self._memory.paused_at = ""  # A new prompt starts the flow afresh.
-            reply = read_reply(data, self._memory, sent_image=any(file.is_image for file in files))
+            sent_image = any(file.is_image for file in files)
+            reply = read_reply(data, self._memory, sent_image, flow if isinstance(flow, Flow) else None)
         self._api.admitted.add(self._target.agent)
         attachments = tuple(file.attachment for file in files)
         return replace(reply, attachments=attachments, seconds=seconds, first_token_seconds=first_token_seconds)
 
+    def _should_stream(self, message: Message) -> bool:
+        if not self._target.streaming and not message.interrupt:
+            return False
+        # When a flow that cannot stream fails, a streamed request to it is never answered.
+        if self._api.can_stream(self._target.agent, self._target.timeout) is not False:
+            return True
+        if message.interrupt:
+            raise NoVerdict("the flow cannot stream, so its answer cannot be interrupted", "use a flow that can stream")
+        return False
+
     @contextmanager
     def _predict(self, message: Message, files: list[Upload]) -> Iterator[Response]:
         agent = self._target.agent
-        streaming = self._target.streaming or message.interrupt
-        if streaming:
-            self._api.can_stream(agent, self._target.timeout)
+        streaming = self._should_stream(message)
         body = json.dumps(self._request_body(message, files, streaming)).encode()
         with self._api.reaching(agent) as server:
             response = self._post(server, f"/api/v1/prediction/{agent.id}", body, "application/json")
@@ -71,9 +90,7 @@ class Conversation:
     def _request_body(self, message: Message, files: list[Upload], streaming: bool) -> dict[str, Any]:
         body: dict[str, Any] = {}
         if message.decision:
-            body["humanInput"] = {"type": message.decision, "startNodeId": self._memory.paused_at}
-            if message.feedback:
-                body["humanInput"]["feedback"] = message.feedback
+            body |= self._decision(message)
         elif message.form is not None:
             body["form"] = message.form
         else:
@@ -87,6 +104,21 @@ class Conversation:
         if self._target.override:
             body["overrideConfig"] = self._target.override
         return body
+
+    def _decision(self, message: Message) -> dict[str, Any]:
+        action = self._memory.older_action
+        if action is None:
+            human_input = {"type": message.decision, "startNodeId": self._memory.paused_at}
+            if message.feedback:
+                human_input["feedback"] = message.feedback
+            return {"humanInput": human_input}
+        if message.feedback:
+            raise NoVerdict("an older multi-agent flow takes no feedback with a decision", "remove the feedback")
+        # Such a flow would ignore `humanInput` and run afresh. It knows a decision by the text of its button.
+        buttons = coerce.mapping(action.get("mapping"))
+        if message.decision == "proceed":
+            return {"question": buttons.get("approve", "Yes"), "action": action}
+        return {"question": buttons.get("reject", "No"), "action": action}
 
     def _post(self, server: Server, path: str, body: bytes, content_type: str, counted: bool = True) -> Response:
         headers = self._api.headers(self._target.agent, self._cookies)

@@ -32,6 +32,15 @@ class UnknownChatflow(NoVerdict):
         super().__init__(f"the server has no such chatflow ({said})", remedy, Cause.CHATFLOW)
 
 
+class FlowFailed(NoVerdict):
+    """The flow began, and crashed. `path` holds the labels up to the node that did, when they are known."""
+
+    def __init__(self, message: str, path: tuple[str, ...] = (), execution_id: str = "") -> None:
+        super().__init__(message, SEE_EXECUTIONS)
+        self.path = path
+        self.execution_id = execution_id
+
+
 def _key_remedy(variable: str) -> str:
     return f"put the flow's API key in {variable}, or your login token in FORJINN_TOKEN"
 
@@ -48,7 +57,7 @@ def from_message(message: str, lead: str = "the flow failed") -> NoVerdict:
         return WrongKey(said)
     if _NOT_FOUND.match(said):
         return UnknownChatflow(said)
-    return NoVerdict(f"{lead}: {said or 'it gave no reason'}", SEE_EXECUTIONS)
+    return FlowFailed(f"{lead}: {said or 'it gave no reason'}")
 
 
 def from_response(status: int, body: bytes, host: str, admitted: bool = False) -> NoVerdict:

@@ -4,6 +4,7 @@ from typing import Any
 
 from forjinn_spec import codec, coerce
 from forjinn_spec.agents.flowise import errors
+from forjinn_spec.agents.flowise.crashes import path_to_crash
 from forjinn_spec.agents.flowise.errors import SEE_EXECUTIONS
 from forjinn_spec.http.events import EventSplitter
 from forjinn_spec.model import Cause, NoVerdict
@@ -11,6 +12,7 @@ from forjinn_spec.model import Cause, NoVerdict
 _TRACE_EVENT = b'{"event":"agentFlowExecutedData"'
 # The events whose data an unstreamed reply holds under the same name.
 _KEPT = ("usedTools", "calledTools", "sourceDocuments", "agentReasoning", "action", "usageMetadata")
+_KEPT_METADATA = ("chatId", "action", "followUpPrompts")
 
 
 class Stream:
@@ -50,7 +52,7 @@ class Stream:
         if name == "token":
             self._add_token(coerce.text(data))
         elif name == "error":
-            raise errors.from_message(coerce.text(data))
+            raise self._failure(coerce.text(data))
         elif name == "abort":
             raise NoVerdict("the server aborted the run", SEE_EXECUTIONS)
         elif name == "agentFlowExecutedData":
@@ -58,11 +60,17 @@ class Stream:
         elif name == "agentFlowEvent":
             self._flow_status = coerce.text(data)
         elif name == "metadata":
-            self._data |= {key: value for key, value in coerce.mapping(data).items() if key in ("chatId", "action")}
+            self._data |= {key: value for key, value in coerce.mapping(data).items() if key in _KEPT_METADATA}
         elif name in _KEPT:
             self._data[name] = coerce.parsed(data)
         elif name == "end":
             self.ended = True
+
+    def _failure(self, message: str) -> NoVerdict:
+        failure = errors.from_message(message)
+        if isinstance(failure, errors.FlowFailed) and self._last_trace:
+            failure.path = path_to_crash(_event(self._last_trace).get("data"))
+        return failure
 
     def _add_token(self, token: str) -> None:
         self._tokens.append(token)

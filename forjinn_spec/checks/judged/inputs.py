@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from forjinn_spec.checks.subject import Missing, Subject
-from forjinn_spec.model import Exchange, ToolCall
+from forjinn_spec.model import Aspect, Exchange, ToolCall
 from forjinn_spec.text import show
 
 # Group 1 is what still belongs to the sentence after its full stop: closing quotes, brackets and citations.
@@ -13,10 +13,6 @@ _SENTENCE_END = re.compile(r"(?<=[.!?…])([\"'”’)]*(?: ?\[\d[\d, ]*\])*)\s+
 _ABBREVIATION = re.compile(r"(?i)(?:\b(?:mr|mrs|ms|dr|st|prof|vs|no|inc|ltd|jr|e\.g|i\.e|[a-z])|^\W*\d{1,2}) ?\.$")
 _LONGEST_ABBREVIATION = 12
 _NO_LIMIT = 10**9
-
-
-class HiddenTools(Missing):
-    """The agent may have called tools that its reply does not show."""
 
 
 def sentences(text: str) -> list[str]:
@@ -76,9 +72,8 @@ def question_of(subject: Subject) -> str:
 
 
 def visible_tools(subject: Subject) -> list[ToolCall]:
-    """The tool calls. Raises HiddenTools when there may be more than the replies show."""
-    if subject.hidden:
-        raise HiddenTools(subject.hidden, "test the flow that makes the calls")
+    """The tool calls. Raises Hidden when there may be more than the replies show."""
+    subject.require_known(Aspect.TOOLS, "test the flow that makes the calls")
     return subject.tools
 
 

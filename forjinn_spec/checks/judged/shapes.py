@@ -6,9 +6,8 @@ from typing import ClassVar
 
 from forjinn_spec.checks.base import Check, option, scored, threshold, undecided
 from forjinn_spec.checks.judged.findings import Finding
-from forjinn_spec.checks.judged.inputs import HiddenTools
 from forjinn_spec.checks.judged.prompting import Prompter
-from forjinn_spec.checks.subject import Missing, Subject
+from forjinn_spec.checks.subject import Hidden, Missing, Subject
 from forjinn_spec.codec import encode
 from forjinn_spec.model import NoVerdict, Verdict
 
@@ -54,7 +53,7 @@ class Judged(Check):
         for number, turn in enumerate(prompter.subject.each_turn(), 1):
             try:
                 findings[number] = self._measure_once(replace(prompter, subject=turn))
-            except HiddenTools:
+            except Hidden:
                 # The calls may have happened, so the other turns cannot speak for this one.
                 raise
             except Missing as missing:

@@ -92,7 +92,7 @@ specs/checks.yaml:54:9: expected the run not to visit "Start", but its path was 
 specs/checks.yaml:55:9: expected the run to take the path Order Agent, but its path was Start → Order Agent
   55 |       - path: [Order Agent]
      |         ^^^^ fix the flow, or change this check if the agent is right
-specs/checks.yaml:56:9: expected the agent not to call any tool at the node "Order Agent", but it called lookup_order and issue_refund
+specs/checks.yaml:56:9: expected the agent not to call any tool at the node "Order Agent", but it called lookup_order and issue_refund; the node's output was "Here is what I found: {"order_id":"A-17","status":"shipped","total":42.5} Refunded 42.5 for A-17"
   56 |       - node: {name: Order Agent, expect: [no_tools]}
      |         ^^^^ fix the flow, or change this check if the agent is right</failure>
   </testcase>
