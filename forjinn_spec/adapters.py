@@ -10,13 +10,20 @@ from dataclasses import replace
 from typing import Any
 
 from forjinn_spec import codec, coerce
-from forjinn_spec.model_output import call_of
+from forjinn_spec.model_output import call_of, without_thinking
+from forjinn_spec.text import quote
 from forjinn_spec.traces.messages import read_messages
 from forjinn_spec.traces.plain import FORMAT, Trace, TraceCall, usage_of
 from forjinn_spec.traces.steps import read_steps
 from forjinn_spec.traces.transcript import Transcript
 
 __all__ = ["from_autogen", "from_crewai", "from_langchain", "from_mastra", "from_openai_agents", "from_vercel_ai"]
+_AUTOGEN_EVENTS_WITHOUT_TOOLS = (
+    *("StopMessage", "ThoughtEvent", "ModelClientStreamingChunkEvent", "MemoryQueryEvent"),
+    *("UserInputRequestedEvent", "SelectSpeakerEvent", "SelectorEvent", "CodeGenerationEvent"),
+)
+# What LangChain's AgentExecutor returns in place of an answer when it reaches a limit.
+_GAVE_UP = ("Agent stopped due to iteration limit or time limit.", "Agent stopped due to max iterations.")
 _REACT_CALL = re.compile(
     r"Action: *(?P<name>[^\n]+)\s+Action Input: *(?P<arguments>.*?)\s*\nObservation: *(?P<output>.*)", re.S
 )
@@ -34,7 +41,11 @@ def from_langchain(result: Any, prompt: str = "") -> dict[str, Any]:
     calls = None
     if steps is not None:
         calls = tuple(_langchain_call(action, observation) for action, observation in steps or ())
-    trace = Trace(FORMAT, answer=coerce.text(output), prompt=coerce.text(_field(result, "input")), tools=calls)
+    trace = Trace(
+        FORMAT, answer=without_thinking(coerce.text(output)), prompt=coerce.text(_field(result, "input")), tools=calls
+    )
+    if output in _GAVE_UP:
+        trace = replace(trace, error=output)
     return _encoded(trace, prompt)
 
 
@@ -50,17 +61,20 @@ def from_openai_agents(result: Any, prompt: str = "") -> dict[str, Any]:
     transcript = Transcript()
     for message in coerce.mappings(run_input) or [{"role": "user", "content": run_input}]:
         transcript.add_message(message)
-    calls_in_input = len(transcript.calls)
+    calls_in_input = len(transcript.log.calls)
     for item in new_items:
         transcript.add_message(coerce.mapping(_as_data(_field(item, "raw_item"))))
     answer = coerce.text(_as_data(_field(result, "final_output")))
-    transcript.add_message({"role": "assistant", "content": answer})
+    transcript.add_message({"role": "assistant", "content": answer, "finish_reason": transcript.cut_short})
 
     usage = []
     for response in _field(result, "raw_responses") or ():
         usage.append(usage_of(call_of(_as_data(_field(response, "usage")))))
-    new_calls = tuple(transcript.calls[calls_in_input:])
-    return _encoded(replace(transcript.trace(), usage=tuple(usage) or None, tools=new_calls), prompt)
+    new_calls = tuple(transcript.log.calls[calls_in_input:])
+    trace = replace(transcript.trace(), usage=tuple(usage) or None, tools=new_calls)
+    if _field(result, "interruptions"):
+        trace = replace(trace, error="it stopped before its end, to wait for approval of a tool call")
+    return _encoded(trace, prompt)
 
 
 def from_autogen(result: Any, prompt: str = "") -> dict[str, Any]:
@@ -75,14 +89,24 @@ def from_autogen(result: Any, prompt: str = "") -> dict[str, Any]:
             usage.append(usage_of(call_of(message["models_usage"]), asked_for_tool=kind == "ToolCallRequestEvent"))
         if kind == "ToolCallRequestEvent":
             for call in coerce.mappings(content):
-                transcript.add_call(call)
+                transcript.note_action()
+                transcript.log.add_call(call)
         elif kind == "ToolCallExecutionEvent":
             for call_result in coerce.mappings(content):
-                transcript.add_result(call_result)
+                transcript.log.add_result(call_result)
         elif kind.endswith("Message") and kind != "StopMessage":
             role = "user" if message.get("source") == "user" else "assistant"
             transcript.add_message({"role": role, "content": content})
+        elif kind == "CodeExecutionEvent":
+            transcript.note_action()
+            transcript.log.add_result(_code_execution(coerce.mapping(message.get("result"))))
+        elif kind not in _AUTOGEN_EVENTS_WITHOUT_TOOLS:
+            transcript.log.note_gap(f"the result has an event that is not known and may be a tool call: {quote(kind)}")
     return _encoded(replace(transcript.trace(), usage=tuple(usage) or None), prompt)
+
+
+def _code_execution(result: dict[str, Any]) -> dict[str, Any]:
+    return {"name": "code_execution", "output": result.get("output"), "is_error": bool(result.get("exit_code"))}
 
 
 def from_crewai(result: Any, prompt: str = "") -> dict[str, Any]:
@@ -92,7 +116,7 @@ def from_crewai(result: Any, prompt: str = "") -> dict[str, Any]:
     tokens = call_of(_as_data(_field(result, "token_usage")))
     trace = Trace(
         FORMAT,
-        answer=coerce.text(_field(result, "raw")),
+        answer=without_thinking(coerce.text(_field(result, "raw"))),
         prompt=coerce.text(first_description),
         tools=_crew_calls(tasks),
         usage=(usage_of(tokens),) if tokens.total else None,
@@ -110,6 +134,8 @@ def _crew_calls(tasks: Any) -> tuple[TraceCall, ...] | None:
         if not messages:
             return None
         trace = read_messages(messages)
+        if trace is not None and trace.tools_incomplete:
+            return None
         if trace is not None and trace.tools:
             calls.extend(trace.tools)
         else:

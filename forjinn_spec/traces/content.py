@@ -4,7 +4,14 @@ from typing import Any
 
 from forjinn_spec import coerce
 
-_ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system", "function": "tool"}
+_ROLES = {
+    "human": "user",
+    "ai": "assistant",
+    "model": "assistant",
+    "bot": "assistant",
+    "developer": "system",
+    "function": "tool",
+}
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal", None)
 
 
@@ -16,7 +23,10 @@ def text_of(content: Any) -> str:
     for part in content:
         if not isinstance(part, dict):
             texts.append(coerce.text(part))
-        elif part.get("type") in _TEXT_PARTS:
+        elif "citationsContent" in part:  # Bedrock.
+            cited = coerce.mappings(coerce.mapping(part["citationsContent"]).get("content"))
+            texts.extend(coerce.text(each.get("text")) for each in cited)
+        elif part.get("type") in _TEXT_PARTS and not part.get("thought"):  # Gemini marks its thinking so.
             texts.append(coerce.first_text(part, "text", "content", "refusal"))
     return "".join(texts)
 

@@ -1,5 +1,6 @@
 """Telling a trace's format from its content."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -12,18 +13,21 @@ from forjinn_spec.files import read_text, shown
 from forjinn_spec.model import Exchange, NoVerdict
 from forjinn_spec.spec.plan import Given
 from forjinn_spec.traces.evalforge import read_evalforge
+from forjinn_spec.traces.flowise import read_flowise_records
+from forjinn_spec.traces.langfuse import read_langfuse
 from forjinn_spec.traces.messages import read_messages
-from forjinn_spec.traces.plain import FORMAT, Trace, given_of, read_plain
+from forjinn_spec.traces.plain import FORMAT, SeveralRuns, Trace, given_of, read_plain
 from forjinn_spec.traces.spans import read_spans
 from forjinn_spec.traces.steps import read_steps
 
 _KNOWN_FORMATS = (
-    "known are a Forjinn or Flowise reply or stream, OpenAI or Anthropic messages, LangChain and LangGraph\n"
-    "results, OpenTelemetry GenAI and OpenInference spans, EvalForge traces, Mastra and Vercel AI SDK results,\n"
-    "and our own: see forjinn-spec schema trace"
+    "known are a Forjinn or Flowise reply, stream, execution or message export; OpenAI, Anthropic, Gemini\n"
+    "and Bedrock messages; LangChain and LangGraph results; OpenTelemetry GenAI and OpenInference spans; Langfuse\n"
+    "and EvalForge traces; Mastra and Vercel AI SDK results; and our own: see forjinn-spec schema trace"
 )
 _FLOWISE_KEYS = {"chatId", "chatMessageId", "agentFlowExecutedData", "sessionId", "usedTools", "question"}
 _STREAM_START = re.compile(r"\s*(?:message:|data:|event:|:)")
+_NOT_SPACE = re.compile(r"\S")
 # What PowerShell's ConvertTo-Json writes in place of anything deeper than its -Depth.
 _FLATTENED = re.compile(r'":\s*"(?:@\{\w+=|System\.Object\[\]")')
 
@@ -51,6 +55,15 @@ def trace_in(text: str, name: str) -> Given:
 
 def given_in(data: Any, name: str) -> Given:
     """The run in a trace's data, whichever known format it has."""
+    try:
+        return _given_in(data, name)
+    except SeveralRuns as error:
+        raise refuse(error.message, error.remedy, Span(name)) from None
+    except NoVerdict as error:
+        return Given(None, error=error)
+
+
+def _given_in(data: Any, name: str) -> Given:
     keys = coerce.mapping(data).keys()
     if "forjinn_trace" in keys:
         try:
@@ -63,7 +76,10 @@ def given_in(data: Any, name: str) -> Given:
     is_flowise_error = "statusCode" in keys and "message" in keys
     if is_flowise_reply or is_flowise_error:
         return _of_reply(data)
-    trace = read_spans(data) or read_steps(data) or read_messages(data)
+    given = read_flowise_records(data)
+    if given is not None:
+        return given
+    trace = read_langfuse(data) or read_spans(data) or read_steps(data) or read_messages(data)
     if trace is not None:
         return given_of(trace)
     is_provider_error = "error" in keys and keys <= {"error", "type", "request_id"}
@@ -83,7 +99,7 @@ def _json(text: str, name: str) -> Any:
     try:
         return codec.loads(text)
     except ValueError as error:
-        documents = _json_lines(text)
+        documents = _documents(text)
         if documents:
             return documents
         # Only a JSONDecodeError has a position.
@@ -92,9 +108,16 @@ def _json(text: str, name: str) -> Any:
         raise refuse(message, f"check its commas and quotes;\n{_KNOWN_FORMATS}", span) from None
 
 
-def _json_lines(text: str) -> list[Any]:
-    """One document on each line, as OpenTelemetry's file exporter writes them. Empty for any other text."""
-    try:
-        return [codec.loads(line) for line in text.split("\n") if line.strip()]
-    except ValueError:
-        return []
+def _documents(text: str) -> list[Any]:
+    """One JSON document after another, as OpenTelemetry's file and console exporters write. Empty for other text."""
+    documents = []
+    decoder = json.JSONDecoder()
+    start = _NOT_SPACE.search(text)
+    while start:
+        try:
+            _, end = decoder.raw_decode(text, start.start())
+            documents.append(codec.loads(text[start.start() : end]))
+        except (ValueError, RecursionError):
+            return []
+        start = _NOT_SPACE.search(text, end)
+    return documents

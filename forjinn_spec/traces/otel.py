@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -33,8 +33,15 @@ _KINDS = {
     "execute_tool": "TOOL",
     "tool": "TOOL",
     "invoke_agent": "AGENT",
+    "invoke_workflow": "CHAIN",
     "retrieval": "RETRIEVER",
+    "embeddings": "EMBEDDING",
+    "create_agent": "SETUP",
 }
+# Langfuse's types, where OpenInference has another name. Its plain spans and events can be anything.
+_LANGFUSE_KINDS = {"GENERATION": "LLM", "SPAN": "UNKNOWN", "EVENT": "UNKNOWN"}
+_KNOWN_KINDS = {*_KINDS.values(), "RERANKER", "GUARDRAIL", "EVALUATOR", "PROMPT"}
+_MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 
 
 @dataclass(frozen=True)
@@ -48,17 +55,21 @@ class OtelSpan:
     end: float
     attributes: dict[str, Any]  # By dotted key. An event's text is under "event.NAME".
     error: str  # Empty unless the operation failed.
+    trace_id: str = ""
 
     @property
     def kind(self) -> str:
-        """LLM, TOOL, AGENT, CHAIN and so on, or "" for a span that has nothing to do with an agent."""
-        kind = coerce.text(self.attributes.get("openinference.span.kind"))
-        if kind:
-            return kind.upper()
+        """LLM, TOOL, AGENT, CHAIN and so on. UNKNOWN for another step of an agent, and "" for any other span."""
+        kind = coerce.text(self.attribute("openinference.span.kind", "langfuse.observation.type")).upper()
+        kind = _LANGFUSE_KINDS.get(kind, kind)
+        if kind in _KNOWN_KINDS:
+            return kind
         operation = coerce.text(self.attribute("gen_ai.operation.name", "traceloop.span.kind", "llm.request.type"))
         if operation in _KINDS:
             return _KINDS[operation]
-        return "TOOL" if "gen_ai.tool.name" in self.attributes else ""
+        if self.attribute("gen_ai.tool.name", "ai.toolCall.name") or self.attribute("mcp.method.name") == "tools/call":
+            return "TOOL"
+        return "UNKNOWN" if kind or "gen_ai.operation.name" in self.attributes else ""
 
     def attribute(self, *keys: str) -> Any:
         """The first of these attributes that is set, or None."""
@@ -68,8 +79,10 @@ class OtelSpan:
 def spans_in(data: Any) -> list[OtelSpan]:
     """The spans in an export, each once, in the order in which they started."""
     unique = {}
+    logged = _logged_attributes(data)
     for entry in _entries(data):
         span = _read_span(entry)
+        span = replace(span, attributes=logged.get(span.id, {}) | span.attributes)
         unique[span.id, span.name, span.start] = span
     return sorted(unique.values(), key=lambda span: span.start)
 
@@ -96,9 +109,35 @@ def _entries(data: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
             yield item
 
 
+def _logged_attributes(data: Any) -> dict[str, dict[str, Any]]:
+    """By span id, the content that some libraries write to log records, which the console exporter prints too."""
+    by_span: dict[str, dict[str, Any]] = {}
+    for record in coerce.mappings(data):
+        if "name" in record or "body" not in record:
+            continue
+        attributes = by_span.setdefault(coerce.text(record.get("span_id")), {})
+        own = _attributes(record.get("attributes"))
+        attributes.update({key: value for key, value in own.items() if key.startswith("gen_ai.")})
+        event_name = coerce.text(record.get("event_name") or own.get("event.name"))
+        body = coerce.mapping(coerce.parsed(record["body"]))
+        speaker = _MESSAGE_EVENT.fullmatch(event_name)
+        message = coerce.mapping(body.get("message"))
+        if speaker:
+            _append(attributes, "gen_ai.input.messages", {"role": speaker[1]} | body)
+        elif event_name == "gen_ai.choice" and message.keys() & {"content", "tool_calls"}:
+            said = {"role": "assistant", "finish_reason": body.get("finish_reason")} | message
+            _append(attributes, "gen_ai.output.messages", said)
+    return by_span
+
+
+def _append(attributes: dict[str, Any], key: str, message: dict[str, Any]) -> None:
+    attributes[key] = [*coerce.mappings(attributes.get(key)), message]
+
+
 def _read_span(entry: dict[str, Any]) -> OtelSpan:
     attributes = _attributes_with_events(entry)
-    span_id = coerce.first(entry, "spanId", "span_id") or coerce.mapping(entry.get("context")).get("span_id")
+    context = coerce.mapping(entry.get("context"))
+    span_id = coerce.first(entry, "spanId", "span_id") or context.get("span_id")
     return OtelSpan(
         id=coerce.text(span_id),
         parent_id=coerce.first_text(entry, "parentSpanId", "parent_span_id", "parent_id"),
@@ -107,15 +146,20 @@ def _read_span(entry: dict[str, Any]) -> OtelSpan:
         end=_seconds(coerce.first(entry, "endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")),
         attributes=attributes,
         error=_error(entry, attributes),
+        trace_id=coerce.first_text(context | entry, "traceId", "trace_id"),
     )
 
 
 def _error(entry: dict[str, Any], attributes: dict[str, Any]) -> str:
     status = coerce.mapping(entry.get("status"))
     code = coerce.text(coerce.first(status, "code", "status_code") or entry.get("status_code"))
+    if isinstance(entry.get("status"), str):
+        code = entry["status"]
+    if attributes.get("langfuse.observation.level") == "ERROR":
+        return coerce.text(attributes.get("langfuse.observation.status_message") or "it failed")
     if code == _STATUS_ERROR or "ERROR" in code.upper() or attributes.get("gen_ai.tool.status") == "error":
         return coerce.text(coerce.first(status, "message", "description") or "it failed")
-    return ""
+    return coerce.text(attributes.get("error.type"))
 
 
 def _attributes_with_events(entry: dict[str, Any]) -> dict[str, Any]:
@@ -127,6 +171,7 @@ def _attributes_with_events(entry: dict[str, Any]) -> dict[str, Any]:
         attributes = gen_ai | attributes
         event_name = coerce.first_text(event, "name", "event_name")
         attributes[f"event.{event_name}"] = coerce.first(event_attributes, "message", "content")
+        attributes[f"event.{event_name}.finish_reason"] = event_attributes.get("finish_reason")
     return attributes
 
 

@@ -4,11 +4,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from forjinn_spec import codec, coerce
-from forjinn_spec.model import Exchange, ModelCall, NoVerdict, Reply, ToolCall
+from forjinn_spec.model import Aspect, BlindSpot, Exchange, ModelCall, NoVerdict, Reply, ToolCall
 from forjinn_spec.spec.plan import Given
-from forjinn_spec.text import brief, did_you_mean
+from forjinn_spec.text import brief, did_you_mean, quote
 
 FORMAT = 1
+
+
+class SeveralRuns(Exception):
+    """An export holds more than one conversation, and a case grades one."""
+
+    def __init__(self, count: int, how_to_pick_one: str) -> None:
+        self.message = f"this trace holds {count} conversations, and a case grades one"
+        self.remedy = f"save each in a file of its own: {how_to_pick_one}"
+        super().__init__(self.message)
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,7 @@ class TraceCall:
     arguments: Any = None
     output: Any = None
     error: str = ""
+    outcome_unknown: bool = False  # The trace does not show whether it failed.
 
 
 @dataclass(frozen=True)
@@ -58,6 +68,8 @@ class Trace:
     reference: str | None = None  # The ideal answer.
     expected_tools: tuple[str, ...] | None = None  # The names of the tools that should be called.
     error: str = ""
+    tools_incomplete: str = ""  # Why there may be more calls than `tools` lists.
+    answer_unknown: str = ""  # Why the trace does not hold the answer.
 
 
 def usage_of(call: ModelCall, asked_for_tool: bool = False) -> TraceUsage:
@@ -96,15 +108,42 @@ def given_of(trace: Trace) -> Given:
         answer=trace.answer,
         tools=tools,
         offered_tools=trace.offered_tools,
-        hidden="the trace does not list its tool calls" if trace.tools is None else "",
+        hidden=_why_tools_are_hidden(trace),
         sources=_sources(trace, tools),
         model_calls=tuple(_model_call(usage) for usage in trace.usage) if trace.usage else None,
         system_prompt=trace.system_prompt,
         seconds=coerce.amount(trace.seconds),
+        blind_spots=_blind_spots(trace),
     )
     exchange = Exchange(trace.prompt, reply, reference=trace.reference, expected_tools=trace.expected_tools)
     earlier = tuple(Exchange(turn.prompt, Reply(turn.answer)) for turn in trace.earlier)
     return Given(exchange, earlier)
+
+
+def _why_tools_are_hidden(trace: Trace) -> str:
+    if trace.tools is None:
+        return trace.tools_incomplete or "the trace does not list its tool calls"
+    return trace.tools_incomplete
+
+
+def _blind_spots(trace: Trace) -> tuple[BlindSpot, ...]:
+    spots: list[BlindSpot] = []
+    hidden = _why_tools_are_hidden(trace)
+    if hidden:
+        spots.extend(hidden_steps(hidden, "trace the run with all its steps, or check the answer instead"))
+    for call in trace.tools or ():
+        if call.outcome_unknown:
+            reason = f"the trace does not show how the call to {quote(call.name)} ended"
+            spots.append(BlindSpot(Aspect.TOOL_ERRORS, reason, "save the trace with the tools' results"))
+    if trace.answer_unknown:
+        spots.append(BlindSpot(Aspect.OUTPUT, trace.answer_unknown, "turn on the capture of message content"))
+    return tuple(spots)
+
+
+def hidden_steps(reason: str, remedy: str) -> tuple[BlindSpot, ...]:
+    """All that is unknown when a trace may leave steps out."""
+    aspects = (Aspect.TOOLS, Aspect.TOOL_ERRORS, Aspect.MODEL_CALLS, Aspect.MODEL_NAMES)
+    return tuple(BlindSpot(aspect, reason, remedy) for aspect in aspects)
 
 
 def _tool_call(call: TraceCall) -> ToolCall:

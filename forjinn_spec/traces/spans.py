@@ -1,147 +1,189 @@
-"""A trace from OpenTelemetry spans, by the GenAI or the OpenInference conventions."""
+"""A trace from spans, by the conventions of OpenTelemetry GenAI, OpenInference or Langfuse."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from forjinn_spec import coerce
-from forjinn_spec.model_output import call_of
-from forjinn_spec.traces.content import role_of, text_of
+from forjinn_spec.model_output import call_of, cut_short_reason, without_thinking
+from forjinn_spec.traces.content import text_of
+from forjinn_spec.traces.offered import offered_tools
 from forjinn_spec.traces.otel import OtelSpan, list_under, spans_in
-from forjinn_spec.traces.plain import FORMAT, Trace, TraceCall, TraceUsage, usage_of
-from forjinn_spec.traces.transcript import Transcript
+from forjinn_spec.traces.plain import FORMAT, Trace, TraceUsage, usage_of
+from forjinn_spec.traces.span_messages import (
+    INPUT,
+    OUTPUT,
+    Side,
+    messages_in_value,
+    messages_of,
+    stop_reasons,
+    transcript_of,
+    unquoted,
+    value_of,
+)
+from forjinn_spec.traces.span_tools import tool_calls, with_tools_marked
+from forjinn_spec.traces.span_tree import SpanTree
+from forjinn_spec.traces.transcript import Transcript, cut_short_message
 
-_MOST_ANCESTORS = 200  # A damaged file may link its spans in a circle.
-
-
-@dataclass(frozen=True)
-class _Side:
-    """The input or the output of a model call, and the names that the conventions have for it."""
-
-    name: str
-    older_key: str  # The attribute in earlier versions of the GenAI conventions.
-    event_key: str
-    role: str  # That of a message which names none.
-
-
-_INPUT = _Side(name="input", older_key="gen_ai.prompt", event_key="event.gen_ai.user.message", role="user")
-_OUTPUT = _Side(name="output", older_key="gen_ai.completion", event_key="event.gen_ai.choice", role="assistant")
-
-
-class _SpanTree:
-    """A run's spans in the order in which they started, and how they are nested."""
-
-    def __init__(self, spans: list[OtelSpan]) -> None:
-        self.spans = spans
-        self._by_id = {span.id: span for span in spans}
-
-    def of_kind(self, *kinds: str) -> list[OtelSpan]:
-        return [span for span in self.spans if span.kind in kinds]
-
-    def is_root(self, span: OtelSpan) -> bool:
-        return span.parent_id not in self._by_id
-
-    def ancestors(self, span: OtelSpan) -> Iterator[OtelSpan]:
-        for _ in range(_MOST_ANCESTORS):
-            if not span.parent_id or self.is_root(span):
-                return
-            span = self._by_id[span.parent_id]
-            yield span
-
-    def tools_around(self, span: OtelSpan) -> list[str]:
-        """The names of the tool spans that this one is within."""
-        return [ancestor.name for ancestor in self.ancestors(span) if ancestor.kind == "TOOL"]
+# Where an application that takes or returns a mapping usually has its text.
+_TEXT_KEYS = {INPUT: ("input", "question", "query", "prompt"), OUTPUT: ("output", "answer")}
 
 
 def read_spans(data: Any) -> Trace | None:
     """The trace in an export of spans. None when it holds no span of an agent."""
-    tree = _SpanTree(spans_in(data))
+    tree = SpanTree(spans_in(data))
     if not any(span.kind for span in tree.spans):
         return None
+    tree = with_tools_marked(tree)
     # What a model says inside a tool is a sub-agent's word to its caller, not the answer.
     own_model_calls = [span for span in tree.of_kind("LLM") if not tree.tools_around(span)]
-    speakers = own_model_calls or tree.of_kind("AGENT", "CHAIN")
-    roots = [span for span in tree.spans if tree.is_root(span)]
-    first_input = _transcript(speakers[0], _INPUT) if speakers else Transcript()
-    outputs = _trace_of_outputs(speakers)
+    # A conversation has one trace for each turn. The last holds the prompt and the answer.
+    last_trace_id = [span for span in tree.spans if span.kind][-1].trace_id
+    last_turn = [span for span in tree.spans if span.trace_id == last_trace_id]
+    speakers = [span for span in own_model_calls if span.trace_id == last_trace_id]
+    agents = [span for span in last_turn if span.kind in ("AGENT", "CHAIN") and not tree.tools_around(span)]
+    roots = [span for span in last_turn if tree.is_root(span) and span.kind not in ("LLM", "TOOL", "RETRIEVER")]
+    if not any(messages_of(span, OUTPUT) for span in speakers):
+        speakers = agents or speakers
+
+    first_input = _first_input(speakers, roots)
+    answer = _answer(tree, speakers, roots)
+    calls, gap = tool_calls(tree)
     return Trace(
         FORMAT,
-        answer=outputs.answer or _output_value([*roots, *reversed(speakers)]),
+        answer=answer or "",
         prompt=_prompt(first_input, roots),
-        # The calls that the models asked for serve when no tool has a span of its own.
-        tools=_tool_calls(tree) or outputs.tools,
+        tools=calls,
+        offered_tools=_offered_tools(tree),
         sources=_documents(tree) or None,
         usage=_usages(tree) or None,
         seconds=_duration(tree),
-        system_prompt=first_input.system_prompt,
+        system_prompt=_system_instructions([*speakers, *agents]) or first_input.system_prompt,
         earlier=tuple(first_input.turns[:-1]),
-        error=_run_error(tree, own_model_calls),
+        error=_run_error(tree, own_model_calls or speakers),
+        tools_incomplete=gap,
+        answer_unknown="the trace was recorded without the text of the answer" if answer is None else "",
     )
 
 
-def _trace_of_outputs(speakers: list[OtelSpan]) -> Trace:
-    """What the models said, with the results that they were given for their calls."""
-    in_order = sorted(speakers, key=lambda span: span.end)
-    transcript = Transcript()
-    for span in in_order:
-        for message in _messages(span, _OUTPUT):
-            transcript.add_message(message)
-    for span in in_order:
-        for message in _messages(span, _INPUT):
-            if role_of(message) == "tool":
-                # Every later input repeats a result. With its name, a repeat would count as another call.
-                transcript.add_message(message | {"name": None})
-    return transcript.trace()
-
-
-def _output_value(spans: list[OtelSpan]) -> str:
-    for span in spans:
-        text = text_of(_unquoted(span.attribute("output.value", "final_result")))
+def _answer(tree: SpanTree, speakers: list[OtelSpan], roots: list[OtelSpan]) -> str | None:
+    """None when the spans were recorded without it."""
+    for span in roots:
+        # Langfuse records what the application returned, which may differ from what its model said.
+        is_from_langfuse = "langfuse.observation.type" in span.attributes
+        holds_the_speakers = bool(speakers) and all(span in tree.ancestors(speaker) for speaker in speakers)
+        is_whole_run = span.kind != "UNKNOWN" or holds_the_speakers
+        if is_from_langfuse and is_whole_run and value_of(span, OUTPUT) is not None:
+            return _text_in_value(span, OUTPUT)
+    said = _last_words(speakers)
+    if said:
+        return said
+    for span in [*roots, *reversed(speakers)]:
+        text = "" if span.kind == "LLM" else _text_in_value(span, OUTPUT)
+        text = text or text_of(unquoted(span.attribute("final_result")))
         if text:
             return text
-    return ""
+    return said
+
+
+def _last_words(speakers: list[OtelSpan]) -> str | None:
+    """The models' last text since the last prompt. None when the last call was recorded without its content."""
+    in_order = sorted(speakers, key=lambda span: span.end)
+    if not in_order:
+        return None
+    last = in_order[-1]
+    last_with_inner = [span for span in in_order if span is last or span.parent_id == last.id]
+    if not any(messages_of(span, OUTPUT) for span in last_with_inner):
+        return None
+    transcript = Transcript()
+    prompt = ""
+    for span in in_order:
+        turns = transcript_of(span, INPUT).turns
+        if turns and turns[-1].prompt not in ("", prompt):
+            prompt = turns[-1].prompt
+            transcript.add_message({"role": "user", "content": prompt})
+        for message in messages_of(span, OUTPUT):
+            transcript.add_message(message)
+    return transcript.trace().answer
+
+
+def _transcript_in_value(span: OtelSpan, side: Side) -> Transcript:
+    transcript = Transcript()
+    for message in messages_in_value(span, side):
+        transcript.add_message(message)
+    return transcript
+
+
+def _text_in_value(span: OtelSpan, side: Side) -> str:
+    """The prompt or the answer in what an application took or returned."""
+    transcript = _transcript_in_value(span, side)
+    if transcript.turns:
+        return transcript.turns[-1].prompt if side is INPUT else transcript.turns[-1].answer
+    value = unquoted(value_of(span, side))
+    text = coerce.first(coerce.mapping(coerce.parsed(value)), *_TEXT_KEYS[side])
+    if not isinstance(text, str):
+        text = text_of(value) or coerce.text(value)
+    return text if side is INPUT else without_thinking(text)
+
+
+def _first_input(speakers: list[OtelSpan], roots: list[OtelSpan]) -> Transcript:
+    """The conversation as the run found it."""
+    candidates = [transcript_of(span, INPUT) for span in speakers[:1]]
+    candidates.extend(_transcript_in_value(span, INPUT) for span in roots)
+    for transcript in candidates:
+        if transcript.turns:
+            return transcript
+    return Transcript()
 
 
 def _prompt(first_input: Transcript, roots: list[OtelSpan]) -> str:
     if first_input.turns and first_input.turns[-1].prompt:
         return first_input.turns[-1].prompt
     for span in roots:
-        if "input.value" in span.attributes:
-            return coerce.text(_unquoted(span.attributes["input.value"]))
+        if value_of(span, INPUT) is not None:
+            return _text_in_value(span, INPUT)
     return ""
 
 
-def _tool_calls(tree: _SpanTree) -> tuple[TraceCall, ...]:
-    # Two layers may each wrap the same call in a span; the outer one counts.
-    return tuple(_tool_call(span) for span in tree.of_kind("TOOL") if span.name not in tree.tools_around(span))
+def _system_instructions(spans: list[OtelSpan]) -> str:
+    for span in spans:
+        written = span.attribute("gen_ai.system_instructions")
+        if written:
+            return text_of(coerce.mappings(coerce.parsed(written)) or written)
+    return ""
 
 
-def _tool_call(span: OtelSpan) -> TraceCall:
-    name = span.attribute("tool.name", "gen_ai.tool.name", "traceloop.entity.name") or span.name
-    arguments = span.attribute("gen_ai.tool.call.arguments", "gen_ai.tool.args", "input.value", "tool_arguments")
-    if not arguments:
-        arguments = span.attribute("traceloop.entity.input", "event.gen_ai.tool.message")
-    output = span.attribute("gen_ai.tool.call.result", "gen_ai.output", "output.value", "tool_response")
-    if output is None:
-        output = span.attribute("traceloop.entity.output", "event.gen_ai.choice")
-    return TraceCall(
-        name=coerce.text(name).removeprefix("execute_tool "),
-        arguments=coerce.parsed(arguments),
-        output=output,
-        error=span.error,
-    )
+def _offered_tools(tree: SpanTree) -> tuple[str, ...] | None:
+    definitions: list[Any] = []
+    for span in tree.of_kind("LLM", "AGENT"):
+        written = coerce.parsed(span.attribute("gen_ai.tool.definitions"))
+        if isinstance(written, list):
+            definitions.extend(coerce.parsed(definition) for definition in written)
+        definitions.extend(
+            coerce.parsed(tool.get("tool.json_schema")) for tool in list_under(span.attributes, "llm.tools")
+        )
+        definitions.extend(list_under(span.attributes, "llm.request.functions"))
+        request = coerce.mapping(coerce.parsed(span.attribute("langfuse.observation.input")))
+        definitions.extend(coerce.mappings(request.get("tools")))
+    return offered_tools(definitions, mcp_tools={})
 
 
-def _documents(tree: _SpanTree) -> tuple[str, ...]:
+def _documents(tree: SpanTree) -> tuple[str, ...]:
     texts = []
     for span in tree.spans:
-        for document in list_under(span.attributes, "retrieval.documents"):
-            if document.get("document.content"):
-                texts.append(coerce.text(document["document.content"]))
-    return tuple(texts)
+        documents = list_under(span.attributes, "retrieval.documents")
+        written = coerce.parsed(span.attribute("gen_ai.retrieval.documents"))
+        if written is None and not documents and span.kind == "RETRIEVER":
+            written = coerce.parsed(value_of(span, OUTPUT))
+            written = coerce.mapping(written).get("documents", written)
+        if isinstance(written, list):
+            documents.extend(each if isinstance(each, dict) else {"content": each} for each in written)
+        for document in documents:
+            texts.append(
+                coerce.first_text(document, "document.content", "content", "page_content", "pageContent", "text")
+            )
+    return tuple(text for text in texts if text)
 
 
-def _usages(tree: _SpanTree) -> tuple[TraceUsage, ...]:
+def _usages(tree: SpanTree) -> tuple[TraceUsage, ...]:
     model_calls = tree.of_kind("LLM")
     # A framework and a provider may each wrap the same call in a span; the inner one counts.
     wrapper_ids: set[str] = set()
@@ -156,82 +198,53 @@ def _usage(span: OtelSpan) -> TraceUsage:
     for key, value in span.attributes.items():
         if key.startswith("llm.token_count."):
             counts[key.removeprefix("llm.token_count.") + "_tokens"] = value
-    model = coerce.text(span.attribute("llm.model_name", "gen_ai.response.model", "gen_ai.request.model"))
-    return usage_of(call_of(counts, model), asked_for_tool=bool(_transcript(span, _OUTPUT).calls))
+    counts.update(_langfuse_counts(span))
+    model_keys = ("llm.model_name", "gen_ai.response.model", "gen_ai.request.model", "langfuse.observation.model.name")
+    asked_for_tool = bool(transcript_of(span, OUTPUT).log.calls) or "tool" in coerce.text(stop_reasons(span))
+    return usage_of(call_of(counts, coerce.text(span.attribute(*model_keys))), asked_for_tool)
 
 
-def _duration(tree: _SpanTree) -> float | None:
-    start = tree.spans[0].start
-    if not start:
+def _langfuse_counts(span: OtelSpan) -> dict[str, Any]:
+    """Langfuse splits a count into kinds that do not overlap, such as `input` and `input_cached_tokens`."""
+    details = coerce.mapping(coerce.parsed(span.attribute("langfuse.observation.usage_details")))
+    if "input" not in details:
+        return details
+    counts = {"total_tokens": details.get("total")}
+    for side in ("input", "output"):
+        counts[f"{side}_tokens"] = sum(coerce.tokens(count) or 0 for kind, count in details.items() if side in kind)
+    has_figures = any(counts.values())  # It writes 0 where it knows no figure.
+    return counts if has_figures else {}
+
+
+def _duration(tree: SpanTree) -> float | None:
+    start = min((span.start for span in tree.spans if span.start), default=0)
+    end = max(span.end for span in tree.spans)
+    if not start or end < start:
         return None
-    return round(max(span.end for span in tree.spans) - start, 3)
+    return round(end - start, 3)
 
 
-def _run_error(tree: _SpanTree, own_model_calls: list[OtelSpan]) -> str:
+def _run_error(tree: SpanTree, speakers: list[OtelSpan]) -> str:
     """Why the run failed, if a root span or the last model call did. A tool's error belongs to its call."""
-    last_model_call = max(own_model_calls, key=lambda span: span.end, default=None)
+    in_order = sorted(speakers, key=lambda span: span.end)
+    last = in_order[-1] if in_order else None
+    outermost_ids = {span.id for span in tree.spans if tree.is_root(span)}
     for span in tree.spans:
-        if span.error and (tree.is_root(span) or span is last_model_call):
-            return "" if span.kind == "TOOL" else f"{span.name}: {span.error}"
+        # A model call that failed and was made again is no failure of the run.
+        is_whole_run = span.id in outermost_ids and span.kind not in ("TOOL", "LLM")
+        if span.error and (is_whole_run or span is last):
+            return f"{span.name}: {span.error}"
+    for span in in_order:
+        if span is last or (last is not None and span.parent_id == last.id and span.kind == last.kind == "LLM"):
+            error = _early_end(span)
+            if error:
+                return error
     return ""
 
 
-def _transcript(span: OtelSpan, side: _Side) -> Transcript:
-    transcript = Transcript()
-    for message in _messages(span, side):
-        transcript.add_message(message)
-    return transcript
-
-
-def _messages(span: OtelSpan, side: _Side) -> list[dict[str, Any]]:
-    """What a model was given or said, as chat messages."""
-    return _messages_from_keys(span, side) or _messages_from_json(span, side) or _message_from_text(span, side)
-
-
-def _messages_from_keys(span: OtelSpan, side: _Side) -> list[dict[str, Any]]:
-    """From numbered keys, such as llm.input_messages.0.message.role."""
-    entries = list_under(span.attributes, f"llm.{side.name}_messages")
-    if not entries and side.older_key not in span.attributes:
-        entries = list_under(span.attributes, side.older_key)
-    messages = []
-    for entry in entries:
-        fields = {key.removeprefix("message."): value for key, value in entry.items()}
-        part_texts = [coerce.text(part.get("message_content.text")) for part in list_under(fields, "contents")]
-        message = {
-            "role": fields.get("role") or side.role,
-            "content": _unquoted(fields.get("content")) or "".join(part_texts),
-            "tool_calls": [_with_short_keys(call) for call in list_under(fields, "tool_calls")],
-            "tool_call_id": fields.get("tool_call_id"),
-        }
-        messages.append(message)
-    return messages
-
-
-def _with_short_keys(fields: dict[str, Any]) -> dict[str, Any]:
-    """With "name" for "tool_call.function.name", and so on."""
-    return {key.rpartition(".")[2]: value for key, value in fields.items()}
-
-
-def _messages_from_json(span: OtelSpan, side: _Side) -> list[dict[str, Any]]:
-    """From one attribute that holds the whole list."""
-    return coerce.mappings(coerce.parsed(span.attribute(f"gen_ai.{side.name}.messages", side.older_key)))
-
-
-def _message_from_text(span: OtelSpan, side: _Side) -> list[dict[str, Any]]:
-    """From one attribute or event that holds a single message's text, blocks or calls."""
-    written = span.attribute(f"gen_ai.{side.name}", side.older_key, side.event_key)
-    if not written:
-        return []
-    blocks = coerce.mappings(coerce.parsed(written))
-    calls = [{"name": block["tool.name"], "args": block.get("tool.args")} for block in blocks if "tool.name" in block]
-    if calls:
-        return [{"role": "assistant", "tool_calls": calls}]
-    if any("text" in block or "toolUse" in block for block in blocks):
-        return [{"role": side.role, "content": blocks}]
-    return [{"role": side.role, "content": coerce.text(written)}]
-
-
-def _unquoted(value: Any) -> Any:
-    """Some exporters write a text as JSON, quotes and all."""
-    parsed = coerce.parsed(value)
-    return parsed if isinstance(parsed, str) else value
+def _early_end(span: OtelSpan) -> str:
+    """Why a model's output is not its whole answer."""
+    reason = cut_short_reason({"finish_reasons": stop_reasons(span)})
+    if reason:
+        return cut_short_message(reason)
+    return transcript_of(span, OUTPUT).early_end() or _transcript_in_value(span, OUTPUT).early_end()

@@ -28,6 +28,8 @@ def read_steps(data: Any) -> Trace | None:
 
     if result.get("error"):
         return replace(trace, error=coerce.text(result["error"]))
+    if result.get("tripwire"):
+        return replace(trace, error=f"a processor stopped it: {coerce.text(result['tripwire'])}")
     if "error" in (result.get("finishReason"), steps[-1]["finishReason"]):
         return replace(trace, error="the model gave an error")
     return trace

@@ -32,6 +32,24 @@ def test_adapters_on_the_real_libraries_results(name):
         getattr(adapters, f"from_{name}")({})
 
 
+def test_an_agent_executor_that_gave_up_is_an_error():
+    trace = adapters.from_langchain({"output": "Agent stopped due to iteration limit or time limit."})
+    with pytest.raises(AssertionError, match=r"^ERROR"):
+        expect(trace, "not_empty")
+
+
+def test_a_run_that_waits_for_approval_is_an_error():
+    trace = adapters.from_openai_agents({"input": "Refund", "new_items": [], "interruptions": [{"name": "refund"}]})
+    assert "approval" in trace["error"]
+
+
+@pytest.mark.parametrize("kind, status", [("CodeExecutionEvent", "FAIL"), ("ANewEvent", "SKIP")])
+def test_autogens_other_events_are_not_taken_for_nothing(kind, status):
+    messages = [{"type": kind}, {"type": "TextMessage", "source": "agent", "content": "Done."}]
+    with pytest.raises(AssertionError, match=f"^{status}"):
+        expect(adapters.from_autogen({"messages": messages}), "no_tools")
+
+
 def test_an_agent_executor_without_its_steps_has_unknown_tools():
     steps = [(SimpleNamespace(tool="weather", tool_input=ARGUMENTS), "wet")]
     assert adapters.from_langchain({"output": "Yes.", "intermediate_steps": steps})["tools"][0]["output"] == "wet"

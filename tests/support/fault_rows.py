@@ -27,7 +27,7 @@ def rows(name):
 def outcome(row, *flags, host=None, flow_id=None, key=None):
     """Runs a row in the current folder: "REFUSED", or its cases' statuses, as in "PASS" or "PASS+FAIL".
 
-    A row that names a `chatflow` runs on `host`, with `key` unless it is `keyless`. `flow_id` turns the name into an id.
+    A row that names a `chatflow` runs on `host`, with `key` unless it is `keyless`. `flow_id` gives the name's id.
     """
     case = dict(row.get("case", {}))
     environment = {}

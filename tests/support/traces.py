@@ -2,6 +2,8 @@
 
 import json
 
+from forjinn_spec import expect
+
 
 def span(number, parent=None, **attributes):
     listed = [{"key": key.replace("__", "."), "value": {"stringValue": value}} for key, value in attributes.items()]
@@ -50,6 +52,42 @@ FORMATS = {
         },
         {"role": "assistant", "content": [{"type": "thinking", "thinking": "No"}, {"type": "text", "text": "Yes."}]},
     ],
+    "an MCP call in the Responses API": {
+        "request": {"input": "Rain?"},
+        "response": {
+            "object": "response",
+            "output": [
+                {"type": "mcp_list_tools", "server_label": "s", "tools": [{"name": "weather"}]},
+                {"type": "mcp_call", "id": "1", "output": "wet", "error": None, **FUNCTION},
+                {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Yes."}]},
+            ],
+        },
+    },
+    "Bedrock": {
+        "messages": [
+            {"role": "user", "content": [{"text": "Rain?"}]},
+            {"role": "assistant", "content": [{"toolUse": {"toolUseId": "1", "name": "weather", "input": ARGUMENTS}}]},
+            {"role": "user", "content": [{"toolResult": {"toolUseId": "1", "content": [{"text": "wet"}]}}]},
+        ],
+        "output": {"message": {"role": "assistant", "content": [{"reasoningContent": {}}, {"text": "Yes."}]}},
+        "stopReason": "end_turn",
+    },
+    "LangChain's blocks beside its list of calls": [
+        {"type": "human", "content": "Rain?"},
+        {
+            "type": "ai",
+            "content": [{"type": "functionCall", "functionCall": {"name": "weather"}}],
+            "tool_calls": [{"id": "1", "name": "weather", "args": ARGUMENTS}],
+        },
+        {"type": "tool", "content": "wet", "tool_call_id": "1"},
+        {"type": "ai", "content": "Yes."},
+    ],
+    "Langfuse": {
+        "id": "t",
+        "input": {"question": "Rain?"},
+        "output": "Yes.",
+        "observations": [{"id": "1", "type": "TOOL", "name": "weather", "input": ARGUMENTS, "output": "wet"}],
+    },
     "serialised LangChain": [
         {"lc": 1, "id": ["langchain_core", "HumanMessage"], "kwargs": {"content": "Rain?"}},
         {"type": "ai", "data": {"content": "", "tool_calls": [{"id": "1", "name": "weather", "args": ARGUMENTS}]}},
@@ -119,3 +157,12 @@ FORMATS = {
         },
     ],
 }
+
+
+def status_of(trace, checks):
+    """How these checks end on a trace: "PASS", "SKIP", "FAIL" or "ERROR"."""
+    try:
+        expect(trace, checks)
+    except AssertionError as error:
+        return str(error).partition(":")[0]
+    return "PASS"

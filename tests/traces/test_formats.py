@@ -14,8 +14,11 @@ from forjinn_spec.traces.detect import given_in, read_trace
 def test_every_public_trace():
     expected = json.loads((PUBLIC_DATA / "traces/expected.json").read_text("utf-8"))
     assert len(expected) == len(list((PUBLIC_DATA / "traces").glob("*.json"))) - 1
+    # After the user's last message, this agent hands over without a word. The listed answer is an earlier turn's.
+    expected["openai-tau-airline-38.json"]["final_answer_starts"] = ""
     for name, truth in expected.items():
         exchange = read_trace(PUBLIC_DATA / "traces" / name).exchange
+        assert bool(exchange.reply.answer) == bool(truth["final_answer_starts"]), name
         assert exchange.reply.answer.startswith(truth["final_answer_starts"]), name
         assert exchange.prompt, name
         assert [call.name for call in exchange.reply.tools] == truth["tool_calls"], name
@@ -58,6 +61,7 @@ def test_evalforges_hints_supply_the_reference_sources_and_tools():
         ('{"hello": 1}', "OpenTelemetry"),
         ("[]", "not known"),
         ("Hello", "not valid JSON"),
+        ('{"name": "a"}\n{"name": ', "not valid JSON"),
         ('{"forjinn_trace": 1, "answer": "a", "tool": []}', 'did you mean "tools"?'),
         ('{"text": "a", "chatId": "1", "agentFlowExecutedData": [{"data": "@{id=1; output=}"}]}', "-Depth 100"),
     ],
@@ -85,7 +89,13 @@ def test_unknown_tools_and_failed_runs_never_pass(trace, status):
     "last, status",
     [
         ({"content": "Done", "toolInvocations": [{"toolName": "refund"}]}, "SKIP"),
-        ({"content": [{"toolUse": {"name": "refund"}}, {"text": "Done"}]}, "SKIP"),
+        ({"content": [{"toolUse": {"name": "refund"}}, {"text": "Done"}]}, "FAIL"),
+        ({"content": [{"type": "a_new_block"}, {"type": "text", "text": "Done"}]}, "SKIP"),
+        ({"content": [{"aNewBlock": {}}, {"text": "Done"}]}, "SKIP"),
+        ({"content": "Done", "tool_calls": [{"id": "1", "type": "function"}]}, "SKIP"),
+        ({"content": "Done", "usage": {"server_tool_use": {"web_search_requests": 2}}}, "SKIP"),
+        ({"content": "Done", "annotations": [{"type": "url_citation"}]}, "SKIP"),
+        ({"content": "Done", "additional_kwargs": {"executed_tools": [{"type": "search"}]}}, "SKIP"),
         ({"parts": [{"type": "tool-refund"}, {"type": "text", "text": "Done"}]}, "SKIP"),
         ({"content": "The", "stop_reason": "max_tokens"}, "ERROR"),
         ({"content": "The", "response_metadata": {"finish_reason": "length"}}, "ERROR"),
