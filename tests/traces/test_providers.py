@@ -84,6 +84,11 @@ def test_a_failed_call_is_a_tool_error(trace):
     assert status_of(trace, "no_tool_errors") == "FAIL"
 
 
+def test_a_call_without_a_result_may_have_failed():
+    trace = openai({"type": "function_call", "call_id": "1", "name": "a", "status": "completed"})
+    assert status_of(trace, "no_tool_errors") == "SKIP"
+
+
 def test_a_known_call_still_fails_beside_an_unknown_item():
     trace = openai({"type": "a_new_item"}, {"type": "mcp_call", "name": "refund", "output": "ok"})
     assert status_of(trace, "never_calls: refund") == "FAIL"
