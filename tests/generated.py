@@ -5,11 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+from forjinn_spec.agents.flowise.node_kinds import NODE_KINDS
 from forjinn_spec.authoring.reference import reference_page
 from forjinn_spec.authoring.schemas import schema_text
 from forjinn_spec.checks.catalog import Catalog
 
 ROOT = Path(__file__).resolve().parents[1]
+_KINDS_TABLE = "| Node | Output | Tools | Model calls | Sources | Errors |\n|---|---|---|---|---|---|\n"
 _TABLE = "| Theirs | Ours |\n|---|---|\n"
 
 
@@ -19,6 +21,16 @@ def _evaluators():
     )
     before = (ROOT / "docs/from-forjinn-eval.md").read_text("utf-8").rpartition(_TABLE)[0]
     return before + _TABLE + "".join(f"| {theirs} | [`{ours}`](checks.md#{ours}) |\n" for theirs, ours in names)
+
+
+def _node_kinds():
+    before, _, rest = (ROOT / "docs/server.md").read_text("utf-8").partition(_KINDS_TABLE)
+    after = rest[rest.index("\n## ") :]
+    rows = [
+        f"| {kind.title} | {kind.output} | {kind.tools} | {kind.model_calls} | {kind.sources} | {kind.errors} |\n"
+        for kind in NODE_KINDS.values()
+    ]
+    return before + _KINDS_TABLE + "".join(rows) + after
 
 
 def _output(folder):
@@ -33,6 +45,7 @@ def generated():
         f"schemas/{name}.schema.json": schema_text(name, Catalog()) for name in ("spec", "settings", "report", "trace")
     }
     files |= {f"examples/{name}/output.txt": _output(f"examples/{name}") for name in ("failing", "mistakes")}
+    files["docs/server.md"] = _node_kinds()
     return files | {"docs/checks.md": reference_page(Catalog()), "docs/from-forjinn-eval.md": _evaluators()}
 
 

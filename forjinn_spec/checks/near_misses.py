@@ -1,7 +1,7 @@
 """Names that are nearly, but not quite, a real one."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from forjinn_spec.text import squash
 
@@ -10,25 +10,30 @@ def meant_name(name: str, known: Collection[str]) -> str | None:
     """The known name that this one is a slip for: a typo of it, a part of it, or a phrase that holds it."""
     if not known or name in known:
         return None
-    return misspelt_name(name, known) or _with_shared_words(name, known)
+    return misspelt_name(name, known) or _with_shared_words(name, without_other_numbers(name, known))
 
 
 def misspelt_name(name: str, known: Collection[str]) -> str | None:
     """The known name that differs from this one only by a typo, by case or by separators."""
     from rapidfuzz.distance import OSA
 
-    # "Agent 1" is no typo of "Agent 2".
-    candidates = [other for other in known if not _differ_in_number(name, other)]
+    candidates = without_other_numbers(name, known)
     if not candidates or name in known:
         return None
     distance, closest = min((OSA.distance(squash(name), squash(other)), other) for other in candidates)
     return closest if distance <= _typos_allowed(name) else None
 
 
-def _differ_in_number(first: str, second: str) -> bool:
-    first_numbers = re.findall(r"\d+", first)
-    second_numbers = re.findall(r"\d+", second)
-    return bool(first_numbers) and bool(second_numbers) and first_numbers != second_numbers
+def without_other_numbers(name: str, known: Iterable[str]) -> list[str]:
+    """The known names that this one could be a slip for. "Agent 2" is no typo of "Agent 1", nor of "Agent"."""
+    return [other for other in known if not _differs_only_by_number(name, other)]
+
+
+def _differs_only_by_number(name: str, other: str) -> bool:
+    numbers = re.findall(r"\d+", name)
+    if not numbers or numbers == re.findall(r"\d+", other):
+        return False
+    return re.sub(r"\d+", "", squash(name)) == re.sub(r"\d+", "", squash(other))
 
 
 def _typos_allowed(name: str) -> int:
@@ -41,14 +46,14 @@ def _typos_allowed(name: str) -> int:
 
 
 def _with_shared_words(name: str, known: Collection[str]) -> str | None:
-    words = _words_in_name(name)
+    words = words_in_name(name)
     for other in sorted(known):
-        is_part_of_other = bool(words) and words < _words_in_name(other)
+        is_part_of_other = bool(words) and words < words_in_name(other)
         is_phrase_with_other = other in name.split()
         if is_part_of_other or is_phrase_with_other:
             return other
     return None
 
 
-def _words_in_name(name: str) -> set[str]:
+def words_in_name(name: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", name.casefold()))

@@ -15,7 +15,7 @@ from forjinn_spec.text import count, listing, percent
 @click.command()
 @flags.specs
 @flags.connection
-@flags.switch("--probe", help="Also try text, JSON, a tool call, streaming and closing a stream, on one flow.")
+@flags.switch("--probe", help="Also run one flow, to try text, JSON, a tool call and streaming, and a judge flow.")
 def doctor(probe: bool, **options: Any) -> None:
     """Check the host, TLS, keys, each flow, overrides and the judge. Exits with 1 on a problem."""
     from forjinn_spec.audit.doctor import OK, PROBLEM, WARNING, examine

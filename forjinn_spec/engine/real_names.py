@@ -1,9 +1,8 @@
 """The name on a canvas that a name in a spec is a slip for."""
 
-import re
 from collections.abc import Collection, Iterable
 
-from forjinn_spec.checks.near_misses import meant_name, misspelt_name
+from forjinn_spec.checks.near_misses import meant_name, misspelt_name, without_other_numbers, words_in_name
 from forjinn_spec.engine.mentions import Mention
 from forjinn_spec.flow import Flow
 from forjinn_spec.text import squash
@@ -23,19 +22,19 @@ def tool_names(flow: Flow) -> set[str]:
 
 def meant_tool(mention: Mention, known: Collection[str]) -> str | None:
     """The tool that was meant. A list of allowed tools that has the real name too means another tool by this one."""
-    meant = meant_name(mention.name, _without_other_numbers(mention.name, known))
+    meant = meant_name(mention.name, known)
     return None if meant in mention.allowed else meant
 
 
 def meant_node(name: str, flow: Flow) -> str | None:
     """The label, id or type that was meant: one that the name misspells, or a label that it is a part of."""
-    labels = _without_other_numbers(name, [node.label for node in flow.nodes])
+    labels = without_other_numbers(name, [node.label for node in flow.nodes])
     return misspelt_name(name, labels) or _misspelt_id_or_type(name, flow) or _longer_label(name, labels)
 
 
 def meant_key(name: str, known: Iterable[str]) -> str | None:
     """The state key or form field that was meant."""
-    return misspelt_name(name, _without_other_numbers(name, known))
+    return misspelt_name(name, list(known))
 
 
 def node_labelled(name: str, flow: Flow) -> str | None:
@@ -57,24 +56,8 @@ def _misspelt_id_or_type(name: str, flow: Flow) -> str | None:
 
 
 def _longer_label(name: str, labels: Iterable[str]) -> str | None:
-    words = _words(name)
+    words = words_in_name(name)
     for label in labels:
-        if words and words < _words(label):
+        if words and words < words_in_name(label):
             return label
     return None
-
-
-def _words(name: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", name.casefold()))
-
-
-def _without_other_numbers(name: str, known: Iterable[str]) -> list[str]:
-    """The known names that this one could be a slip for. "Agent 2" is no typo of "Agent 1", nor of "Agent"."""
-    return [other for other in known if not _differs_only_by_number(name, other)]
-
-
-def _differs_only_by_number(name: str, other: str) -> bool:
-    numbers = re.findall(r"\d+", name)
-    if not numbers or numbers == re.findall(r"\d+", other):
-        return False
-    return re.sub(r"\d+", "", squash(name)) == re.sub(r"\d+", "", squash(other))

@@ -53,6 +53,8 @@ class Conversation:
     def _exchange(self, message: Message) -> Reply:
         flow = self._api.describe(self._target.agent)
         files = [self._upload(path) for path in message.attach]
+        if len([file for file in files if file.is_audio]) > 1:
+            raise NoVerdict("the server would hear only the last of these recordings", "attach one to each turn")
         with self._predict(message, files) as response:
             if message.interrupt:
                 return self._interrupt(response)

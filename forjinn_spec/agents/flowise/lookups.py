@@ -36,7 +36,8 @@ def read_lookup(status: int, body: bytes, host: str) -> Lookup:
             return Lookup(failure="the answer is not JSON", no_route=True)
     error = errors.from_response(status, body, host)
     no_route = status in (404, 405, 501) and not isinstance(error, errors.UnknownChatflow)
-    return Lookup(failure=error.message, denied=isinstance(error, errors.WrongKey), no_route=no_route)
+    # The server's own words stay out: they would reach the closing notes of a public report.
+    return Lookup(failure=f"HTTP {status}", denied=isinstance(error, errors.WrongKey), no_route=no_route)
 
 
 def grant(permission: str, ref: AgentRef) -> str:

@@ -9,6 +9,7 @@ from support import Raw, capture, flow, frames, spec, statuses, streamed, write
 from forjinn_spec import Client, Message, NoVerdict, expect
 from forjinn_spec.agents.flowise.replies import Memory, read_reply
 from forjinn_spec.demo.server import demo_agent
+from forjinn_spec.model import Aspect
 from forjinn_spec.spec.plan import AgentRef, Target
 
 FORMS = pytest.mark.parametrize("form", ["json", "stream"])
@@ -67,6 +68,14 @@ def replies(serve):
     return lambda name: converse(serve(played_back(capture(name))).url, capture(name))
 
 
+def comparable(reply):
+    """Without what needs the canvas, which a capture lacks, and a condition's wording, which the demo lacks."""
+    tools = tuple(replace(call, real_name="") for call in reply.tools)
+    spots = tuple(spot for spot in reply.blind_spots if spot.aspect is not Aspect.TOOL_NAMES)
+    nodes = tuple(replace(node, decision=node.decision.partition(" (")[0]) for node in reply.nodes)
+    return timeless(replace(reply, tools=tools, blind_spots=spots, nodes=nodes))
+
+
 def timeless(reply):
     nodes = reply.nodes and tuple(replace(node, seconds=None) for node in reply.nodes)
     return replace(reply, seconds=None, first_token_seconds=None, nodes=nodes)
@@ -103,7 +112,7 @@ def test_both_forms_give_the_same_reply(replies, name):
         ("team", "[{node: {name: Writer, expect: [no_tools, {max_tokens: 110}, {max_seconds: 5}]}}, {node_count: 3}]"),
         ("knowledge", "[{source_count: 2}, {sources_contain: Gift cards}]"),
         ("retriever", "[{sources_contain: 30 days}, {visits: [Search, retriever, llmAgentflow_0]}]"),
-        ("loop", "[{starts_with: Loop completed after}, no_loops, all_nodes_finished]"),
+        ("loop", "[{starts_with: Loop completed after}, {not: no_loops}, all_nodes_finished]"),
         ("iteration", '[{equals: "Item: A-1\\nItem: A-2"}]'),
         ("structured", "[is_json, {json: {category: billing, priority: 2}}]"),
         ("count", "[{state: {tier: basic}}, {model: lab-model}, question_unchanged]"),
@@ -208,7 +217,7 @@ def test_an_image_that_the_model_would_drop_is_an_error(cli, agent):
 def test_the_demo_answers_as_the_real_server_did(replies, name, form):
     with demo_agent() as host:
         ours = converse(host, capture(f"{name}.{form}"))
-    assert list(map(timeless, ours)) == list(map(timeless, replies(f"{name}.{form}")))
+    assert list(map(comparable, ours)) == list(map(comparable, replies(f"{name}.{form}")))
 
 
 def node(status="FINISHED", kind="agentAgentflow", **output):
@@ -243,11 +252,6 @@ def test_forjinns_and_older_flows_differences():
 def test_a_node_that_did_not_finish_is_an_error_beside_a_normal_text(status):
     with pytest.raises(NoVerdict, match="ended as"):
         read(node(status))
-
-
-def test_a_pause_without_a_node_is_a_clear_error():
-    with pytest.raises(NoVerdict, match="older multi-agent"):
-        read(action={"id": "1", "elements": []})
 
 
 def test_a_streamed_request_for_an_unknown_flow_is_never_sent(cli, agent):

@@ -67,3 +67,12 @@ def test_audio_that_the_server_may_ignore_is_not_sent(agent, name, settings, sai
     with pytest.raises(NoVerdict, match=said):
         send(agent, name)
     assert agent.posts == []
+
+
+def test_two_recordings_in_one_turn_are_not_sent(agent):
+    agent.lookup = lambda _: {"isSpeechToTextEnabled": True}
+    write("a.m4a", "words")
+    chat = Client(agent.url, keys={}).conversation(flow(1))
+    with pytest.raises(NoVerdict, match="only the last"):
+        chat.send(Message("hello", attach=(Path("a.m4a"), Path("a.m4a"))))
+    assert agent.posts == []
