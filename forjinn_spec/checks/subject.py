@@ -124,7 +124,7 @@ class Subject:
         if is_blank(self.reply.answer):
             last_visit = len(self.reply.nodes or ()) - 1
             for spot in self.reply.blind_spots_of(Aspect.OUTPUT):
-                if spot.visit == last_visit:
+                if spot.visit in (None, last_visit):
                     raise Hidden(spot.reason, spot.remedy)
             raise Blank
         return self.reply.answer

@@ -156,7 +156,8 @@ def test_a_permission_is_named_only_when_it_would_help(canvas, case, expected):
 @pytest.fixture
 def shop(agent, monkeypatch):
     monkeypatch.setattr("forjinn_spec.agents.flowise.agent.FlowiseAgent.describe", lambda _: SHOP)
-    agent.answer = lambda _: {"text": "Hi", "agentFlowExecutedData": [{"nodeLabel": "Start", "status": "FINISHED"}]}
+    start = {"nodeId": "startAgentflow_0", "nodeLabel": "Start", "status": "FINISHED"}
+    agent.answer = lambda _: {"text": "Hi", "agentFlowExecutedData": [start]}
     return agent
 
 

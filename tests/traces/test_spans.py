@@ -66,7 +66,7 @@ def test_a_forbidden_tool_passes_only_when_the_spans_rule_it_out(spans, status):
 
 def test_without_content_the_answer_is_unknown():
     assert given_in([chat(1, "stop")], "t").exchange.reply.blind_spots_of(Aspect.OUTPUT)
-    assert status_of([chat(1, "stop")], "not_contains: password") != "PASS"
+    assert status_of([chat(1, "stop")], "not_contains: password") == "SKIP"
 
 
 def test_a_providers_own_tool_counts_beside_the_tools_spans():
