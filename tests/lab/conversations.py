@@ -10,7 +10,17 @@ class Conversation:
     answer: str | None = None  # A part of the last answer. None means that it is the model's last text.
     crashes: bool = False
 
+    def is_true_answer(self, answer, log):
+        """Whether this is the last turn's answer, given the scripted model's log."""
+        if self.answer is None:
+            texts = [call["text"] for call in log["model_calls"] if call["text"]]
+            return answer == texts[-1]
+        if self.answer == BLANK:
+            return answer.strip() == ""
+        return self.answer in answer
 
+
+BLANK = ""  # What the user gets when an HTTP node runs last.
 APPROVE = "proceed"
 REJECT = "reject"
 EMAIL_FORM = {"subject": "Delivery", "body": "When will it ship?", "from": "ada@example.com"}
@@ -24,10 +34,10 @@ def talk(flow, *turns, answer=None, crashes=False):
 KINDS = {
     "tool-node": talk("toolnode", "hi", answer="Sent to ada@example.com"),
     "tool-node-builtin": talk("toolnode-builtin", "hi", answer="gold"),
-    "http-last": talk("httpend", "A-17", answer="gold"),
-    "http-last-500": talk("httpend", "X-0", answer="the service is down"),
+    "http-last": talk("httpend", "A-17", answer=BLANK),
+    "http-last-500": talk("httpend", "X-0", answer=BLANK),
     "http-midway": talk("crm", "Where is A-17?"),
-    "http-beside": talk("fanout", "hi", answer="gold"),
+    "http-beside": talk("fanout", "hi", answer=BLANK),
     "function": talk("function", "hello", answer="HELLO"),
     "function-crash": talk("function", "X-0", crashes=True),
     "condition-agent": talk("triage", "I want a refund"),
@@ -77,9 +87,9 @@ TEMPLATES = {
     "arag-gives-up": talk("arag", "quantum AI?", answer="maximum iteration count"),
     "handoff": talk("handoff", "I want to buy a widget"),
     "debate": talk("debate", "energy"),
-    "research": talk("research", {"query": "energy"}),
+    "research": talk("research", {"query": "energy"}, answer="Solar and wind are growing."),
     "hitl": talk("hitl", EMAIL_FORM, REJECT, APPROVE, answer="Sent to ada@example.com"),
-    "api": talk("api", "hi", answer="gold"),
+    "api": talk("api", "hi", answer=BLANK),
     "iterations": talk("iterations", "hi"),
     "sql": talk("sql", "broken count"),
     "simplerag": talk("simplerag", "What is the refund policy?"),
