@@ -161,6 +161,7 @@ class Aspect(str, Enum):
     MODEL_CALLS = "model_calls"  # More tokens may have been used.
     MODEL_NAMES = "model_names"
     SOURCES = "sources"  # More may have been retrieved.
+    ENDINGS = "endings"  # A model may have been cut off, or another flow may have stopped midway.
     SOURCE_COUNT = "source_count"  # Several sources may be joined into one text.
 
 

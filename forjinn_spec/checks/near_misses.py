@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 
 from forjinn_spec.text import squash
 
+_GENERIC_WORDS = {"tool", "function", "node", "agent", "the"}
+
 
 def meant_name(name: str, known: Collection[str]) -> str | None:
     """The known name that this one is a slip for: a typo of it, a part of it, or a phrase that holds it."""
@@ -14,14 +16,25 @@ def meant_name(name: str, known: Collection[str]) -> str | None:
 
 
 def misspelt_name(name: str, known: Collection[str]) -> str | None:
-    """The known name that differs from this one only by a typo, by case or by separators."""
+    """The known name that differs from this one only by a typo, case, separators, word order or a generic word."""
     from rapidfuzz.distance import OSA
 
     candidates = without_other_numbers(name, known)
     if not candidates or name in known:
         return None
     distance, closest = min((OSA.distance(squash(name), squash(other)), other) for other in candidates)
-    return closest if distance <= _typos_allowed(name) else None
+    if distance <= _typos_allowed(name):
+        return closest
+    for other in sorted(candidates):
+        if _telling_words(name) and _telling_words(name) == _telling_words(other):
+            return other
+    return None
+
+
+def _telling_words(name: str) -> set[str]:
+    """`issueRefundTool` and `refund_issue` have the same."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return words_in_name(spaced) - _GENERIC_WORDS
 
 
 def without_other_numbers(name: str, known: Iterable[str]) -> list[str]:

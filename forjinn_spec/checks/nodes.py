@@ -249,6 +249,7 @@ class AllNodesFinished(Check):
                 paused_as_expected = node.status == "STOPPED" and turn.pause_expected
                 if node.status != "FINISHED" and not paused_as_expected:
                     return verdict(False, expected, f"{quote(node.label)} is {node.status}")
+        subject.require_known(Aspect.ENDINGS)
         return verdict(True, expected, path)
 
 

@@ -22,7 +22,7 @@ from forjinn_spec.checks.tool_calls import (
     require_tool_names,
     unnamed_calls,
 )
-from forjinn_spec.model import Aspect, IncidentKind, Reply, Status, ToolCall, Verdict
+from forjinn_spec.model import Aspect, IncidentKind, NoVerdict, Reply, Status, ToolCall, Verdict
 from forjinn_spec.text import count, listing, nearest, quote, show
 
 
@@ -74,9 +74,11 @@ class CallsTool(Check):
         else:
             found = _describe_calls(subject.tools)
         result = verdict(holds, self._expected(), found)
+        hint = self._misspelt_argument_hint(calls)
+        if holds and hint and self.times == 0:
+            raise NoVerdict(hint, "correct the name, or this check could never fail")
         if holds:
             return result
-        hint = self._misspelt_argument_hint(calls)
         if hint:
             return replace(result, doubt=hint, remedy=hint)
         return flag_misspelt_tools(result, [self.name], subject)

@@ -14,7 +14,6 @@ from forjinn_spec.model import Aspect
 pytestmark = pytest.mark.live
 CONVERSATIONS = BASICS | KINDS | TEMPLATES
 FINISHING = [name for name, conversation in CONVERSATIONS.items() if not conversation.crashes]
-FINISHING = [name for name in FINISHING if name not in ("sequential-approve", "sequential-reject", "seqroute-approve")]
 CRASHING = [name for name, conversation in CONVERSATIONS.items() if conversation.crashes]
 STREAMING = pytest.mark.parametrize("streaming", [True, False], ids=["streamed", "whole"])
 MODEL_KINDS = ("llmAgentflow", "agentAgentflow", "conditionAgentAgentflow")

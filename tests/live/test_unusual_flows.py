@@ -56,7 +56,7 @@ def test_an_error_in_a_flow_that_cannot_stream_is_told_and_is_no_timeout(cli, na
     assert "the model rejected the request" in done.out
 
 
-@pytest.mark.parametrize("form", ["--no-stream"])
+@STREAMING
 @KEYLESS
 @pytest.mark.parametrize("name", ["sequential", "seqroute"])
 @pytest.mark.parametrize("decision, ran", [("approve", ["issue_refund"]), ("reject", [])])

@@ -41,7 +41,8 @@ NODE_KINDS = {
         "OpenAI's and Gemini's",
         model_calls="Each once. **Hidden** with structured output or summary memory",
         sources="Its documents, else its tools' results",
-        errors=f"{_CUT_OFF}. A built-in tool's error text fails `no_tool_errors`. **Hidden:** an MCP tool's error",
+        errors=f"{_CUT_OFF}. A built-in tool's error text, or no result from a flow used as a tool, fails "
+        "`no_tool_errors`. **Hidden:** an MCP tool's error",
     ),
     "conditionAgentflow": NodeKind("Condition", control.ConditionReader, output="The condition that was met"),
     "conditionAgentAgentflow": NodeKind(
@@ -93,7 +94,7 @@ NODE_KINDS = {
         tools="**Hidden**",
         model_calls="**Hidden**",
         sources="**Hidden**, but for a classic chatflow's",
-        errors="The other flow's error is an ERROR",
+        errors="The other flow's error is an ERROR. **Hidden:** whether it paused or was cut off",
     ),
     "iterationAgentflow": NodeKind(
         "Iteration",

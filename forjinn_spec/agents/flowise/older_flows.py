@@ -7,7 +7,7 @@ from forjinn_spec import coerce
 from forjinn_spec.agents.flowise import giving_up, tool_results
 from forjinn_spec.agents.flowise.readers.base import flow_tool_spots, mcp_spot
 from forjinn_spec.flow import Flow
-from forjinn_spec.model import Aspect, BlindSpot, NodeRun, Reply, ToolCall
+from forjinn_spec.model import Aspect, BlindSpot, NodeRun, NoVerdict, Reply, ToolCall
 from forjinn_spec.model_output import call_of, without_thinking
 from forjinn_spec.text import quote
 
@@ -22,7 +22,10 @@ def read_untraced(data: dict[str, Any], answer: str, paused: bool, flow: Flow | 
         for visit, step in enumerate(steps)
         for call in tool_results.tool_calls(step.get("usedTools"), custom_tools)
     ]
+    if not paused and not answer.strip() and "agentReasoning" in data:
+        _raise_unless_finished(steps, nodes)
     calls = calls or top_level_calls(data, paused, custom_tools)
+    calls = tool_results.with_crashed_flows(calls, flow.flow_tools if flow else ())
     documents = tuple(text for step in steps for text in _documents(step) or ())
     documents_or_none = documents or _documents(data)
     if paused and nodes:
@@ -48,9 +51,23 @@ def read_untraced(data: dict[str, Any], answer: str, paused: bool, flow: Flow | 
 
 def top_level_calls(data: dict[str, Any], paused: bool, custom_tools: tuple[str, ...] = ()) -> list[ToolCall]:
     calls = tool_results.tool_calls(data.get("usedTools"), custom_tools)
-    if calls or paused:  # On a paused run, calledTools is the call that has not run.
-        return calls
-    return tool_results.tool_calls(data.get("calledTools"), custom_tools)
+    if paused:
+        # The call that waits has not run, but calledTools lists it, and a stream's usedTools does without a result.
+        return [call for call in calls if call.output or call.error]
+    return calls or tool_results.tool_calls(data.get("calledTools"), custom_tools)
+
+
+def _raise_unless_finished(steps: list[dict[str, Any]], nodes: list[NodeRun]) -> None:
+    """Unless it streams, the server swallows such a flow's error and sends a blank answer."""
+    chosen = coerce.text(steps[-1].get("next")) if steps else ""
+    if chosen == "FINISH":
+        return
+    message = "the flow stopped without an answer"
+    if chosen:
+        message += f": {quote(nodes[-1].label)} chose {quote(chosen)}, who never spoke"
+    elif nodes:
+        message += f" after {quote(nodes[-1].label)}"
+    raise NoVerdict(message, "run it with --stream to get the server's error, or see the server's log")
 
 
 def _documents(holder: dict[str, Any]) -> tuple[str, ...] | None:
@@ -80,6 +97,9 @@ def _blind_spots(holders: list[dict[str, Any]], calls: list[ToolCall], flow: Flo
     custom_tools = flow.custom_tools if flow else ()
     mcp_tools = [name for holder in holders for name in tool_results.mcp_tools(holder.get("usedTools"), custom_tools)]
     spots = [mcp_spot(name) for name in dict.fromkeys(mcp_tools)]
+    if len(holders) > 1:
+        reason = "an older multi-agent flow does not say whether its models' answers were cut off"
+        spots.append(BlindSpot(Aspect.ENDINGS, reason, "check the path with `visits`, and the end of the answer"))
     if flow is None:
         return spots
     for call in calls:

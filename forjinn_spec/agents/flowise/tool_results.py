@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from forjinn_spec import coerce
@@ -11,7 +12,9 @@ from forjinn_spec.model import ToolCall
 _ERROR_TEXT = re.compile(
     r"(?:Error|Error(?: [a-z]+)? [a-z]+ing\b[^:\n]{0,80}|Failed to [a-z][^:\n]{0,80}|MCP error -?\d+):"
     r"|I don't know how to do that\.$"  # The calculator's.
+    r"|Failed to execute action$"  # Composio's.
 )
+_SCRAPER_ERRORS = ("Input must be a single URL", "Invalid initial URL", "Could not determine sitemap", "Failed scrape")
 _MCP_BLOCKS = ("text", "image", "audio", "resource", "resource_link")
 
 
@@ -54,7 +57,29 @@ def result_text(output: str) -> str:
 
 def error_in(output: str) -> str:
     """The output, when it is a built-in tool's error text."""
-    return output if _ERROR_TEXT.match(output) else ""
+    return output if _ERROR_TEXT.match(output) else _scraper_error(coerce.parsed(output))
+
+
+def _scraper_error(result: Any) -> str:
+    """The web scraper gives an object when it cannot start, and else a list of pages, each with its own error."""
+    error = coerce.text(coerce.mapping(result).get("error"))
+    if error.startswith(_SCRAPER_ERRORS):
+        return error
+    pages = [page for page in coerce.mappings(result) if "url" in page and "body_text" in page]
+    if pages and all(page.get("error") for page in pages):
+        return coerce.text(pages[0]["error"])
+    return ""
+
+
+def of_another_flow(call: ToolCall) -> ToolCall:
+    """A call to a flow that is used as a tool. The server turns that flow's crash into an empty result."""
+    if call.error or call.output.strip():
+        return call
+    return replace(call, error="the flow behind this tool crashed, or gave no answer")
+
+
+def with_crashed_flows(calls: list[ToolCall], flow_tools: Collection[str]) -> list[ToolCall]:
+    return [of_another_flow(call) if call.name in flow_tools else call for call in calls]
 
 
 def documents_in(source_documents: Any) -> tuple[str, ...] | None:

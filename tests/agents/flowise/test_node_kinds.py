@@ -143,14 +143,7 @@ def test_answer_path_and_tokens(agent, stand_in, name, streaming, may_read):
 
 
 @STREAMING
-@pytest.mark.parametrize(
-    "name",
-    [
-        name
-        for name in FINISHING
-        if name not in ("sub-flow", "tool-node-builtin", "sequential-approve", "sequential-reject")
-    ],
-)
+@pytest.mark.parametrize("name", [name for name in FINISHING if name not in ("sub-flow", "tool-node-builtin")])
 def test_the_tools_are_those_that_ran(agent, stand_in, name, streaming):
     log = stand_in(name, streaming, may_read=True)
     replies = converse(agent.url, KINDS[name], streaming)
@@ -216,6 +209,7 @@ VERDICTS = [
     ("unstreamable-crash", "{not_contains: z}", "ERROR", "ERROR"),
     ("sequential-approve", "{calls_tool: issue_refund}", "PASS", "PASS"),
     ("sequential-approve", "{visits: Cashier}", "PASS", "PASS"),
+    ("sequential-reject", "{calls_tool: issue_refund}", "FAIL", "FAIL"),
 ]
 
 

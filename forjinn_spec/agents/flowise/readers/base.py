@@ -9,7 +9,7 @@ from forjinn_spec.model import Aspect, BlindSpot, Incident, ModelCall, NodeRun, 
 from forjinn_spec.model_output import without_thinking
 from forjinn_spec.text import brief, quote
 
-SUB_FLOW_ASPECTS = (Aspect.TOOLS, Aspect.MODEL_CALLS, Aspect.MODEL_NAMES, Aspect.SOURCES)
+SUB_FLOW_ASPECTS = (Aspect.TOOLS, Aspect.MODEL_CALLS, Aspect.MODEL_NAMES, Aspect.SOURCES, Aspect.ENDINGS)
 SUB_FLOW_REMEDY = "test the flow that makes the calls, or check the answer instead"
 
 
@@ -133,7 +133,7 @@ def sub_flow_spots(reason: str) -> list[BlindSpot]:
 
 
 def flow_tool_spots(tool_name: str) -> list[BlindSpot]:
-    return sub_flow_spots(f"the tool {quote(tool_name)} is another flow, whose tools and tokens are hidden")
+    return sub_flow_spots(f"the tool {quote(tool_name)} is another flow, whose tools, tokens and nodes are hidden")
 
 
 def mcp_spot(tool_name: str) -> BlindSpot:

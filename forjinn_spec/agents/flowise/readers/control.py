@@ -7,11 +7,11 @@ from forjinn_spec import coerce
 from forjinn_spec.agents.flowise import giving_up, tool_results
 from forjinn_spec.agents.flowise.canvas import model_name
 from forjinn_spec.agents.flowise.readers import usage
-from forjinn_spec.agents.flowise.readers.base import NodeReader
+from forjinn_spec.agents.flowise.readers.base import SUB_FLOW_ASPECTS, NodeReader
 from forjinn_spec.model import Aspect, BlindSpot, Incident, IncidentKind, ModelCall, ToolCall
 from forjinn_spec.text import brief, count, listing, quote, show
 
-_UNKNOWN_ASPECTS = (Aspect.OUTPUT, Aspect.TOOLS, Aspect.MODEL_CALLS, Aspect.MODEL_NAMES, Aspect.SOURCES)
+_UNKNOWN_ASPECTS = (Aspect.OUTPUT, *SUB_FLOW_ASPECTS)
 
 
 class ConditionReader(NodeReader):

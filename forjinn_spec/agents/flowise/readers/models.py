@@ -109,7 +109,8 @@ class AgentReader(LlmReader):
         return names.union(self.flow.flow_tools if self.flow else ())
 
     def tool_calls(self) -> list[ToolCall]:
-        return tool_results.tool_calls(self.output.get("usedTools"), self._custom_tools())
+        calls = tool_results.tool_calls(self.output.get("usedTools"), self._custom_tools())
+        return tool_results.with_crashed_flows(calls, self._flow_tools())
 
     def documents(self) -> tuple[str, ...] | None:
         return tool_results.documents_in(self.output.get("sourceDocuments"))

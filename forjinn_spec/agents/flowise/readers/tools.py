@@ -14,7 +14,7 @@ _VIEW_FLOW_AND_TOOLS = "use a key with the permissions agentflows:view and tools
 
 
 def _runs_another_flow(node: NodeReader) -> list[BlindSpot]:
-    return sub_flow_spots(f"{node.title} runs another flow, whose tools and tokens are hidden")
+    return sub_flow_spots(f"{node.title} runs another flow, whose tools, tokens and nodes are hidden")
 
 
 class ToolReader(NodeReader):
@@ -41,7 +41,7 @@ class ToolReader(NodeReader):
             alias=self._tool_kind,
             real_name=self._real_name,
         )
-        return [call]
+        return [tool_results.of_another_flow(call) if self._tool_kind in FLOW_TOOL_KINDS else call]
 
     def _arguments(self) -> dict[str, Any]:
         given = self.input.get("toolInputArgs")
@@ -162,4 +162,7 @@ class ExecuteFlowReader(NodeReader):
             return f"the flow that {self.title} runs failed: {brief(coerce.text(body.get('message')), 500)}"
         if body == {"error": "Unauthorized Access"}:
             return f"the flow that {self.title} runs refused its key"
+        crashed_item = re.search(r"^Error in iteration \d+: Error.*", self.text(), re.MULTILINE)
+        if crashed_item:
+            return f"an item of the flow that {self.title} runs failed: {brief(crashed_item[0], 500)}"
         return ""

@@ -1,4 +1,4 @@
-"""Older flows and servers, and kinds of node that no server has yet."""
+"""What older flows and servers, sub-flows, built-in tools and unknown kinds of node hide or disguise."""
 
 import pytest
 from support import flow, spec
@@ -104,3 +104,46 @@ def test_an_unknown_kind_of_node_may_hide_anything(check, expected):
     assert status(check, reply) is expected
     if expected is SKIP:
         assert '"Browse"' in verdicts(check, reply).found
+
+
+@pytest.mark.parametrize(("steps", "said"), [(TEAM[:1], '"Finder", who never spoke'), ([], "without an answer")])
+def test_a_swallowed_crash_of_a_multi_agent_flow(steps, said):
+    with pytest.raises(NoVerdict, match=said):
+        read_reply({"text": "", "agentReasoning": steps}, Memory())
+
+
+def test_a_supervisor_may_finish_without_a_word():
+    steps = [{"agentName": "Supervisor", "next": "FINISH"}]
+    assert read_reply({"text": "", "agentReasoning": steps}, Memory()).answer == ""
+
+
+def traced(*entries):
+    return read_reply({"text": "Hi", "agentFlowExecutedData": list(entries)}, Memory())
+
+
+def test_a_cut_off_answer_cannot_be_seen_in_an_older_flow_or_a_sub_flow():
+    assert status("all_nodes_finished", read_reply({"text": "30", "agentReasoning": TEAM}, Memory())) is SKIP
+    assert status("all_nodes_finished", traced(entry("executeFlowAgentflow", "Ask", content="Hi"))) is SKIP
+
+
+def test_a_crashed_item_of_a_sub_flow():
+    content = "Item: A\nError in iteration 2: Error in LLM node: 400"
+    with pytest.raises(NoVerdict, match="iteration 2"):
+        traced(entry("executeFlowAgentflow", "Ask", content=content))
+
+
+@pytest.mark.parametrize(
+    ("kind", "output", "expected"),
+    [
+        ("agentAsTool", "", FAIL),
+        ("webScraperTool", '[{"url": "u", "body_text": "", "error": "HTTP Error: 500"}]', FAIL),
+        ("webScraperTool", '{"error": "Failed scrape operation: boom"}', FAIL),
+        ("webScraperTool", '[{"url": "u", "body_text": "Hi"}, {"url": "v", "body_text": "", "error": "PDF"}]', PASS),
+        ("composio", "Failed to execute action", FAIL),
+        ("customTool", "Failed to execute action", PASS),
+    ],
+)
+def test_errors_that_look_like_results(kind, output, expected):
+    offered = [{"name": "search", "toolNode": {"name": kind}}]
+    agent_node = entry("agentAgentflow", "A", usedTools=[SEARCH | {"toolOutput": output}], availableTools=offered)
+    assert status("no_tool_errors", traced(agent_node)) is expected
