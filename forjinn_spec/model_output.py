@@ -37,8 +37,10 @@ _FURTHER_INPUT_KEYS = (
 
 _LEADING_THINKING = re.compile(r"\s*<(think|thinking)>.*?(?:</\1>\s*|\Z)", re.S)
 _THINKING_TAG = re.compile(r"</?think(?:ing)?>")
-_CODE = re.compile(r"```.*?```|~~~.*?~~~|``[^\n]+?``|`[^`\n]+`", re.S)
-_QUOTES = tuple("\"'“”‘’«»*_")
+_FENCE = re.compile(r"^[ \t]*(?:```|~~~)[^`\n]*$", re.M)
+_CODE_BLOCK = re.compile(r"^[ \t]*(```|~~~)[^`\n]*\n.*?^[ \t]*\1", re.M | re.S)
+_INLINE_CODE = re.compile(r"``[^\n]+?``|`[^`\n]+`")
+_QUOTED = re.compile(r"""(?<!\w)"[^"\n]*"(?!\w)|“[^“”\n]*”|(?<![^\s(])['‘«*_]+</?think(?:ing)?>['’»*_]""")
 
 _STOP_REASON_KEYS = (
     "finish_reason",
@@ -93,48 +95,46 @@ def _sum_of(counts: dict[str, Any], *keys: str) -> int:
 
 
 def without_thinking(answer: str) -> str:
-    """An answer without the model's reasoning. One that only talks about the tags for reasoning stays whole."""
+    """An answer without the model's reasoning. A tag in code or in quotes does not mark any."""
     if not _THINKING_TAG.search(answer) or isinstance(coerce.parsed(answer), dict | list):
         return answer
     leading = _LEADING_THINKING.match(answer)
-    answer = answer[leading.end() :] if leading else _after_lone_closing_tag(answer)
-    return _without_later_blocks(answer)
+    if leading:
+        answer = answer[leading.end() :]
+    return _without_later_blocks(_after_lone_closing_tag(answer))
 
 
-def _tags_outside_code(answer: str) -> list[re.Match[str]]:
-    blanked = _CODE.sub(lambda code: " " * len(code[0]), answer)
-    return list(_THINKING_TAG.finditer(blanked))
+def _blanked(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda found: " " * len(found[0]), text)
+
+
+def _unquoted_tags(answer: str) -> list[re.Match[str]]:
+    """The tags outside code and quotes."""
+    # With a stray fence, there is no telling which two of them enclose code.
+    if len(_FENCE.findall(answer)) % 2 == 0:
+        answer = _blanked(_CODE_BLOCK, answer)
+    answer = _blanked(_QUOTED, _blanked(_INLINE_CODE, answer))
+    return list(_THINKING_TAG.finditer(answer))
 
 
 def _after_lone_closing_tag(answer: str) -> str:
     """Some chat templates put the opening tag into the prompt, so the model writes only the closing one."""
-    for tag in _tags_outside_code(answer):
-        if not tag[0].startswith("</"):
-            break
-        before = answer[: tag.start()]
-        after = answer[tag.end() :]
-        if not _is_within_sentence(before, after):
-            return after.lstrip()
-    return answer
-
-
-def _is_within_sentence(before: str, after: str) -> bool:
-    """Whether what stands between these two texts is used as a word."""
-    if before.endswith(_QUOTES) and after.startswith(_QUOTES):
-        return True
-    if after.startswith((".", ",", ";", ":", ")", "?", "</")):
-        return True
-    if re.match(r" +[a-z]", after):
-        return True
-    return before.endswith(" ") and not before.rstrip(" ").endswith((".", "!", "?"))
+    end_of_reasoning = 0
+    is_open = False
+    for tag in _unquoted_tags(answer):
+        is_closing = tag[0].startswith("</")
+        if is_closing and not is_open:
+            end_of_reasoning = tag.end()
+        is_open = not is_closing
+    return answer[end_of_reasoning:].lstrip() if end_of_reasoning else answer
 
 
 def _without_later_blocks(answer: str) -> str:
-    """Without the closed blocks that start a line, which a model writes between its steps."""
+    """Without the blocks that start a line, which a model writes between its steps. The last may be unclosed."""
     kept = []
     position = 0
     opening = None
-    for tag in _tags_outside_code(answer):
+    for tag in _unquoted_tags(answer):
         starts_line = tag.start() == position or answer[tag.start() - 1] == "\n"
         if opening is None and starts_line and not tag[0].startswith("</"):
             opening = tag
@@ -142,6 +142,9 @@ def _without_later_blocks(answer: str) -> str:
             kept.append(answer[position : opening.start()])
             position = tag.end()
             opening = None
+    if opening is not None:
+        kept.append(answer[position : opening.start()])
+        position = len(answer)
     if not kept:
         return answer
     return "".join([*kept, answer[position:]]).strip()
@@ -157,6 +160,8 @@ def cut_short_reason(metadata: Any) -> str:
         return coerce.text(metadata["status"])
 
     written = coerce.first(metadata, *_STOP_REASON_KEYS)
+    if not written and metadata.get("done") is False:  # Ollama.
+        return "done: false"
     if written is None:  # LangChain keeps the event that ended a Bedrock stream.
         written = coerce.mapping(metadata.get("messageStop")).get("stopReason")
     if isinstance(written, dict):  # The AI SDK gives its own word beside the provider's.

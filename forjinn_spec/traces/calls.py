@@ -1,5 +1,6 @@
 """Tool calls, each joined with its result."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +19,15 @@ _GOOD_OUTCOMES = (None, "OUTCOME_OK", "Outcome.OUTCOME_OK", 1)
 _RUN_BY_APPLICATION = (
     *("function_call", "custom_tool_call", "computer_call", "local_shell_call", "shell_call", "apply_patch_call"),
     *("tool_call", "tool_use", "function"),
+)
+# What frameworks give the model in place of the result of a tool that raised an error.
+_FRAMEWORK_ERROR = re.compile(
+    r"Error: .*\n Please fix your mistakes\.\s*\Z"  # LangGraph.
+    r"|Error (?:invoking|executing) tool .*Please fix the error and try again\.\s*\Z"
+    r"|(?:Error: )?\S+ is not a valid tool, try "
+    r"|Error executing tool \S+: "  # MCP's Python library.
+    r"|An error occurred while running the tool\. Please try again\.",  # OpenAI's Agents SDK.
+    re.S,
 )
 
 
@@ -134,6 +144,11 @@ def _arguments(call: dict[str, Any]) -> Any:
     return {key: call[key] for key in _BARE_ARGUMENT_KEYS if key in call} or None
 
 
+def is_run_by_application(call: dict[str, Any]) -> bool:
+    """Whether the model only asks for this call, and gets its result in a later message."""
+    return call.get("type") in _RUN_BY_APPLICATION and not call.get("provider_executed")
+
+
 def _holds_its_result(call: dict[str, Any]) -> bool:
     if call.get("error") or call.get("status") in _FAILED_STATUSES:
         return True
@@ -172,6 +187,14 @@ def _is_failure(result: dict[str, Any], content: Any) -> bool:
 
 def reports_failure(content: Any) -> bool:
     """Whether a tool's result is marked as an error, by MCP, a provider or a framework."""
+    if _is_marked_as_error(content):
+        return True
+    text = _result_text(content)
+    # A message's content is often text, so a reply with its mark arrives as JSON within it.
+    return bool(_FRAMEWORK_ERROR.match(text)) or _is_marked_as_error(coerce.parsed(text))
+
+
+def _is_marked_as_error(content: Any) -> bool:
     fields = coerce.mapping(content)
     if fields.keys() == {"type", "value"} and isinstance(fields["value"], dict) and fields["value"].get("isError"):
         return True

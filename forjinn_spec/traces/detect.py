@@ -76,6 +76,9 @@ def _given_in(data: Any, name: str) -> Given:
     is_flowise_error = "statusCode" in keys and "message" in keys
     if is_flowise_reply or is_flowise_error:
         return _of_reply(data)
+    if _is_one_of_several_pages(coerce.mapping(data)):
+        remedy = "ask for one conversation, with a `limit` that is high enough for all its records"
+        raise refuse("this trace is only one page of a longer list, so steps may be missing", remedy, Span(name))
     given = read_flowise_records(data)
     if given is not None:
         return given
@@ -86,6 +89,16 @@ def _given_in(data: Any, name: str) -> Given:
     if is_provider_error:
         return given_of(Trace(FORMAT, answer="", error=coerce.text(data["error"]) or "no reason is given"))
     raise refuse("this trace's format is not known", _KNOWN_FORMATS, Span(name))
+
+
+def _is_one_of_several_pages(body: dict[str, Any]) -> bool:
+    """By what the APIs of Flowise, Langfuse and Phoenix put beside a page of records."""
+    records = body.get("data")
+    if not isinstance(records, list):
+        return False
+    meta = coerce.mapping(body.get("meta"))
+    total = coerce.amount(body.get("total") or meta.get("totalItems")) or 0
+    return total > len(records) or bool(meta.get("cursor") or body.get("next_cursor"))
 
 
 def _of_reply(data: dict[str, Any]) -> Given:

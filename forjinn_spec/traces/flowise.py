@@ -8,7 +8,17 @@ from typing import Any, TypeVar
 
 from forjinn_spec import coerce
 from forjinn_spec.agents.flowise.replies import Memory, read_reply
-from forjinn_spec.model import Aspect, BlindSpot, Exchange, Incident, ModelCall, NoVerdict, Reply, ToolCall
+from forjinn_spec.model import (
+    OUTSIDE_THE_NODES,
+    Aspect,
+    BlindSpot,
+    Exchange,
+    Incident,
+    ModelCall,
+    NoVerdict,
+    Reply,
+    ToolCall,
+)
 from forjinn_spec.spec.plan import Given
 from forjinn_spec.traces.plain import SeveralRuns, hidden_steps
 
@@ -109,7 +119,7 @@ def _turn_of_message(prompt: str, message: dict[str, Any], has_memory_node: bool
 
 
 def _given(turns: list[_StoredTurn]) -> Given:
-    """The last turn, with the calls of all of them, as in every other format."""
+    """The last turn, with the nodes and calls of all of them, as in every other format."""
     replies = []
     earlier = []
     counted: set[str] = set()
@@ -137,27 +147,53 @@ def _reply(turn: _StoredTurn, memory: Memory) -> Reply:
 
 
 def _joined(replies: list[Reply]) -> Reply:
-    joined = replies[-1]
-    for reply in reversed(replies[:-1]):
-        model_calls = None
-        if reply.model_calls is not None and joined.model_calls is not None:
-            model_calls = _of_earlier_turn(reply.model_calls) + joined.model_calls
-        sources = joined.sources
-        if reply.sources:
-            sources = reply.sources + (joined.sources or ())
-        spots = tuple(spot for spot in reply.blind_spots if spot.aspect is not Aspect.OUTPUT)
-        joined = replace(
-            joined,
-            tools=_of_earlier_turn(reply.tools) + joined.tools,
-            hidden=joined.hidden or reply.hidden,
-            sources=sources,
-            model_calls=model_calls,
-            blind_spots=joined.blind_spots + _of_earlier_turn(spots),
-            incidents=_of_earlier_turn(reply.incidents) + joined.incidents,
-        )
+    joined = replies[0]
+    for later in replies[1:]:
+        joined = _followed_by(joined, later)
     return joined
 
 
-def _of_earlier_turn(records: tuple[_OfVisit, ...]) -> tuple[_OfVisit, ...]:
-    """Without their visits, which are positions in another turn's list of nodes."""
-    return tuple(replace(record, visit=None) for record in records)
+def _followed_by(earlier: Reply, later: Reply) -> Reply:
+    """The later reply, with the steps of the earlier one before its own."""
+    nodes = None
+    offset = None
+    if earlier.nodes is not None and later.nodes is not None:
+        nodes = earlier.nodes + later.nodes
+        offset = len(earlier.nodes)
+    model_calls = None
+    if earlier.model_calls is not None and later.model_calls is not None:
+        model_calls = _in_sequence(earlier.model_calls, later.model_calls, offset)
+    sources = later.sources
+    if earlier.sources:
+        sources = earlier.sources + (later.sources or ())
+    # That an earlier answer is unknown says nothing about the last one.
+    earlier_spots = tuple(
+        spot
+        for spot in earlier.blind_spots
+        if spot.aspect is not Aspect.OUTPUT or (nodes is not None and spot.visit is not None)
+    )
+    return replace(
+        later,
+        nodes=nodes,
+        tools=_in_sequence(earlier.tools, later.tools, offset),
+        hidden=later.hidden or earlier.hidden,
+        sources=sources,
+        model_calls=model_calls,
+        blind_spots=_in_sequence(earlier_spots, later.blind_spots, offset),
+        incidents=_in_sequence(earlier.incidents, later.incidents, offset),
+    )
+
+
+def _in_sequence(
+    earlier: tuple[_OfVisit, ...], later: tuple[_OfVisit, ...], offset: int | None
+) -> tuple[_OfVisit, ...]:
+    """The records of two turns. `offset` is the number of the earlier turn's nodes, or None when a path is unknown."""
+    if offset is None:
+        return tuple(replace(record, visit=None) for record in earlier + later)
+    records = list(earlier)
+    for record in later:
+        if record.visit is None or record.visit == OUTSIDE_THE_NODES:
+            records.append(record)
+        else:
+            records.append(replace(record, visit=record.visit + offset))
+    return tuple(records)

@@ -4,6 +4,7 @@ from typing import Any
 
 from forjinn_spec import coerce
 from forjinn_spec.traces.blocks import with_snake_case_keys
+from forjinn_spec.traces.otel import STILL_RUNNING, WHOLE_TRACE
 from forjinn_spec.traces.plain import SeveralRuns, Trace
 from forjinn_spec.traces.spans import read_spans
 
@@ -63,6 +64,7 @@ def _refuse_several_conversations(traces: list[dict[str, Any]], observations: li
 def _span_of_trace(trace: dict[str, Any]) -> dict[str, Any]:
     attributes = {
         "langfuse.observation.type": "CHAIN",
+        WHOLE_TRACE: True,
         "langfuse.trace.input": trace.get("input"),
         "langfuse.trace.output": trace.get("output"),
     }
@@ -89,6 +91,7 @@ def _span_of_observation(observation: dict[str, Any]) -> dict[str, Any]:
         "langfuse.observation.model.name": coerce.first(observation, "model", "provided_model_name"),
         "langfuse.observation.usage_details": observation.get("usage_details") or observation.get("usage"),
         "gen_ai.response.finish_reason": coerce.first(metadata, "finish_reason", "stop_reason"),
+        STILL_RUNNING: not observation.get("end_time"),
     }
     # Langfuse keeps the attributes of a span that came from OpenTelemetry.
     original = coerce.mapping(coerce.parsed(metadata.get("attributes")))

@@ -116,7 +116,7 @@ def _error_in(response: dict[str, Any]) -> str:
         return "it stopped at an interrupt, before its end"
     if _blocked_prompt(response):
         return f"the provider blocked the prompt ({_blocked_prompt(response)})"
-    if not _is_from_responses_api(response):  # In a graph's state, `status` is the application's own.
-        response = response | {"status": None}
+    if not _is_from_responses_api(response):  # In a graph's state, these are the application's own.
+        response = response | {"status": None, "done": None}
     reason = cut_short_reason(response)
     return cut_short_message(reason) if reason else ""

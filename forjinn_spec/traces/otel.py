@@ -23,6 +23,8 @@ _CONTAINER_KEYS = (
 _CONTAINER_DEPTH = 5
 _ATTRIBUTE_DEPTH = 10
 _STATUS_ERROR = "2"
+WHOLE_TRACE = "forjinn.whole_trace"  # Our attribute for a span that stands for a trace, not for a step in it.
+STILL_RUNNING = "forjinn.still_running"  # Our attribute for a span whose end time is only a stand-in.
 # The GenAI conventions' operations, by OpenInference's names for them.
 _KINDS = {
     "chat": "LLM",
@@ -70,6 +72,10 @@ class OtelSpan:
         if self.attribute("gen_ai.tool.name", "ai.toolCall.name") or self.attribute("mcp.method.name") == "tools/call":
             return "TOOL"
         return "UNKNOWN" if kind or "gen_ai.operation.name" in self.attributes else ""
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.end) and not self.attribute(STILL_RUNNING)
 
     def attribute(self, *keys: str) -> Any:
         """The first of these attributes that is set, or None."""

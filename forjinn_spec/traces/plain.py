@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from forjinn_spec import codec, coerce
-from forjinn_spec.model import Aspect, BlindSpot, Exchange, ModelCall, NoVerdict, Reply, ToolCall
+from forjinn_spec.agents.flowise import giving_up
+from forjinn_spec.model import Aspect, BlindSpot, Exchange, Incident, ModelCall, NoVerdict, Reply, ToolCall
 from forjinn_spec.spec.plan import Given
 from forjinn_spec.text import brief, did_you_mean, quote
 
@@ -70,6 +71,7 @@ class Trace:
     error: str = ""
     tools_incomplete: str = ""  # Why there may be more calls than `tools` lists.
     answer_unknown: str = ""  # Why the trace does not hold the answer.
+    possible_tools: tuple[str, ...] = ()  # The names of steps that may have been tool calls.
 
 
 def usage_of(call: ModelCall, asked_for_tool: bool = False) -> TraceUsage:
@@ -114,10 +116,18 @@ def given_of(trace: Trace) -> Given:
         system_prompt=trace.system_prompt,
         seconds=coerce.amount(trace.seconds),
         blind_spots=_blind_spots(trace),
+        incidents=_incidents(trace),
     )
     exchange = Exchange(trace.prompt, reply, reference=trace.reference, expected_tools=trace.expected_tools)
     earlier = tuple(Exchange(turn.prompt, Reply(turn.answer)) for turn in trace.earlier)
     return Given(exchange, earlier)
+
+
+def _incidents(trace: Trace) -> tuple[Incident, ...]:
+    incidents = []
+    for answer in [*(turn.answer for turn in trace.earlier), trace.answer]:
+        incidents.extend(giving_up.incidents_in(answer, "the agent"))
+    return tuple(incidents)
 
 
 def _why_tools_are_hidden(trace: Trace) -> str:
@@ -135,6 +145,10 @@ def _blind_spots(trace: Trace) -> tuple[BlindSpot, ...]:
         if call.outcome_unknown:
             reason = f"the trace does not show how the call to {quote(call.name)} ended"
             spots.append(BlindSpot(Aspect.TOOL_ERRORS, reason, "save the trace with the tools' results"))
+    for name in trace.possible_tools:
+        reason = f"the trace does not say whether the step {quote(name)} is a tool call"
+        remedy = "record it as a tool if it is one, or as an agent, a retriever or a guardrail"
+        spots.append(BlindSpot(Aspect.TOOLS, reason, remedy, only_tools=(name,)))
     if trace.answer_unknown:
         spots.append(BlindSpot(Aspect.OUTPUT, trace.answer_unknown, "turn on the capture of message content"))
     return tuple(spots)

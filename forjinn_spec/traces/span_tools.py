@@ -1,6 +1,7 @@
 """The tool calls of a run, from the tools' own spans and from what the models asked for."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
@@ -10,7 +11,7 @@ from forjinn_spec.text import quote
 from forjinn_spec.traces.blocks import BlockKind, kind_of, plain_block
 from forjinn_spec.traces.calls import reports_failure
 from forjinn_spec.traces.content import role_of, unwrapped
-from forjinn_spec.traces.otel import OtelSpan
+from forjinn_spec.traces.otel import WHOLE_TRACE, OtelSpan
 from forjinn_spec.traces.plain import TraceCall
 from forjinn_spec.traces.span_messages import INPUT, OUTPUT, messages_of, stop_reasons, transcript_of, value_of
 from forjinn_spec.traces.span_tree import SpanTree
@@ -18,6 +19,11 @@ from forjinn_spec.traces.transcript import Transcript
 
 _TOOL_LIKE = re.compile(r"(?i)tool|function_call")
 _LANGCHAIN_TEXT_STEPS = ("PromptTemplate", "OutputParser")  # They only build a prompt, or read a reply.
+# The steps that LangChain, LangGraph and OpenAI's Agents SDK add to a run by themselves.
+_FRAMEWORK_STEP = re.compile(
+    r"Runnable.*|Channel(?:Read|Write).*|Branch<.*|__start__|_write|LangGraph|AgentExecutor|Prompt"
+    r"|agent|model|tools|call_model|should_continue|tools_condition|Agent workflow|turn"
+)
 _NAME_KEYS = ("tool.name", "gen_ai.tool.name", "traceloop.entity.name", "ai.toolCall.name")
 _ARGUMENT_KEYS = (
     *("gen_ai.tool.call.arguments", "gen_ai.tool.args", "tool_arguments", "ai.toolCall.args"),
@@ -72,12 +78,27 @@ def tool_calls(tree: SpanTree) -> tuple[tuple[TraceCall, ...], str]:
     return tuple(each.call for each in in_order), gap or _gap_in_spans(tree)
 
 
+def possible_tools(tree: SpanTree) -> tuple[str, ...]:
+    """The names of the steps that may each be a tool which was recorded as another kind of span."""
+    work = tree.of_kind("LLM", "TOOL")
+    work_within = Counter(ancestor.id for span in work for ancestor in tree.ancestors(span))
+    names = []
+    for span in tree.of_kind("UNKNOWN", "CHAIN"):
+        is_whole_run = work_within[span.id] == len(work) or bool(span.attribute(WHOLE_TRACE))
+        is_framework_step = _FRAMEWORK_STEP.fullmatch(span.name) or span.name.endswith(_LANGCHAIN_TEXT_STEPS)
+        if span.name and not is_whole_run and not is_framework_step:
+            names.append(span.name)
+    return tuple(dict.fromkeys(names))
+
+
 def _completed(ran: TraceCall, asked: TraceCall) -> TraceCall:
     """A tool's span, with what only the model's messages hold."""
     arguments = asked.arguments if ran.arguments is None else ran.arguments
     if ran.output is not None:
         return replace(ran, arguments=arguments)
-    return replace(ran, arguments=arguments, output=asked.output, error=ran.error or asked.error)
+    outcome_unknown = ran.outcome_unknown and asked.outcome_unknown
+    error = ran.error or asked.error
+    return replace(ran, arguments=arguments, output=asked.output, error=error, outcome_unknown=outcome_unknown)
 
 
 def _tool_call(span: OtelSpan) -> TraceCall:
@@ -90,13 +111,14 @@ def _tool_call(span: OtelSpan) -> TraceCall:
     result = coerce.parsed(output)
     message = unwrapped(coerce.mapping(result))  # LangChain's tools return a message.
     is_failed_message = "tool_call_id" in message and message.get("status") == "error"
-    if not error and (reports_failure(result) or is_failed_message):
+    if not error and (reports_failure(result) or reports_failure(message.get("content")) or is_failed_message):
         error = coerce.text(output)
     return TraceCall(
         name=name.removeprefix("execute_tool ").removeprefix("tools/call "),
         arguments=coerce.parsed(arguments),
         output=output,
         error=error,
+        outcome_unknown=output is None and not error and not span.has_ended,
     )
 
 
@@ -167,6 +189,8 @@ def _gap_in_spans(tree: SpanTree) -> str:
         is_unknown_step = span.kind == "UNKNOWN" and not span.name.endswith(_LANGCHAIN_TEXT_STEPS)
         if tree.is_leaf(span) and (is_unknown_step or hints_at_tool):
             return f"the trace does not say what kind of step {quote(span.name)} is, so it may be a tool call"
+        if span.kind == "AGENT" and tree.is_leaf(span) and tree.of_kind("LLM", "TOOL"):
+            return f"the trace does not show the steps of the agent {quote(span.name)}, so it may have called tools"
     for span in tree.of_kind("LLM"):
         reasons = coerce.text(stop_reasons(span) or None)
         if _TOOL_LIKE.search(reasons):

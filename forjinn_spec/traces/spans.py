@@ -19,7 +19,7 @@ from forjinn_spec.traces.span_messages import (
     unquoted,
     value_of,
 )
-from forjinn_spec.traces.span_tools import tool_calls, with_tools_marked
+from forjinn_spec.traces.span_tools import possible_tools, tool_calls, with_tools_marked
 from forjinn_spec.traces.span_tree import SpanTree
 from forjinn_spec.traces.transcript import Transcript, cut_short_message
 
@@ -61,6 +61,7 @@ def read_spans(data: Any) -> Trace | None:
         error=_run_error(tree, own_model_calls or speakers),
         tools_incomplete=gap,
         answer_unknown="the trace was recorded without the text of the answer" if answer is None else "",
+        possible_tools=possible_tools(tree),
     )
 
 

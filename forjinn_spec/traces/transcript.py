@@ -7,11 +7,13 @@ from forjinn_spec import coerce
 from forjinn_spec.model_output import call_of, cut_short_reason, without_thinking
 from forjinn_spec.text import quote
 from forjinn_spec.traces.blocks import BlockKind, kind_of, plain_block, with_snake_case_keys
-from forjinn_spec.traces.calls import CallLog
+from forjinn_spec.traces.calls import CallLog, is_run_by_application
 from forjinn_spec.traces.content import role_of, text_of, unwrapped
 from forjinn_spec.traces.plain import FORMAT, Trace, TraceTurn, TraceUsage, usage_of
 from forjinn_spec.traces.provider_tools import calls_in_metadata, sign_of_unlisted_calls
 
+_INVALID_CALL = "the model wrote a tool call that could not be read"
+_TOOL_USE = (BlockKind.CALL, BlockKind.RESULT)
 _REPLIES_TO_CALLS = (BlockKind.RESULT, BlockKind.APPROVAL_RESPONSE)
 _SPEAKERS = ("system", "user", "assistant", "tool")
 
@@ -99,7 +101,12 @@ class Transcript:
         """The Responses API lists calls, results and reasoning beside the messages."""
         if kind_of(item) is not BlockKind.NO_TOOL or item["type"] == "reasoning":
             self.note_action()
+        if kind_of(item) in _TOOL_USE:
+            self._set_answer("")
         self._add_block(item)
+
+    def _set_answer(self, answer: str) -> None:
+        self.turns[-1] = replace(self.turns[-1], answer=answer)
 
     def _add_user_message(self, content: Any, blocks: list[dict[str, Any]]) -> None:
         for block in blocks:
@@ -111,6 +118,7 @@ class Transcript:
 
     def _add_tool_message(self, message: dict[str, Any], blocks: list[dict[str, Any]]) -> None:
         self.note_action()
+        self._set_answer("")
         replies = [block for block in blocks if kind_of(block) in _REPLIES_TO_CALLS]
         for block in replies:
             self._add_block(block)
@@ -129,13 +137,21 @@ class Transcript:
         for block in [*map(plain_block, coerce.mappings(fields.get("tool_outputs"))), *blocks]:
             self._add_block(block)
         provider_calls_are_listed = any(not call.outcome_unknown for call in self.log.calls)
-        self.log.add_listed_calls(_listed_calls(message, extra), calls_before)
+        listed_calls = _listed_calls(message, extra)
+        self.log.add_listed_calls(listed_calls, calls_before)
+        if fields.get("invalid_tool_calls"):
+            self.log.note_gap(_INVALID_CALL)
         self.log.note_gap(sign_of_unlisted_calls(fields, provider_calls_are_listed))
 
-        text = _text_after_last_result(coerce.mappings(content)) or text_of(content)
-        answer = without_thinking(text or coerce.text(fields.get("refusal")))
-        if answer.strip():
-            self.turns[-1] = replace(self.turns[-1], answer=answer)
+        # What the agent says before it has a tool's result is not its answer.
+        if listed_calls or _waits_for_result(blocks, fields):
+            self._set_answer("")
+        elif any(kind_of(block) in _TOOL_USE for block in blocks):
+            self._set_answer(without_thinking(_text_after_tool_use(coerce.mappings(content))))
+        else:
+            answer = without_thinking(text_of(content) or coerce.text(fields.get("refusal")))
+            if answer.strip():
+                self._set_answer(answer)
         # Only the last answer counts, so a whole one makes up for an earlier one.
         self.cut_short = cut_short_reason(fields)
         usage = fields.get("usage_metadata") or message.get("usage") or coerce.first(fields, "token_usage", "usage")
@@ -158,6 +174,8 @@ class Transcript:
         elif kind is BlockKind.TOOL_LIST:
             server = coerce.first_text(block, "server_label", "mcp_server_name")
             self.mcp_tools[server] = [coerce.text(tool.get("name")) for tool in coerce.mappings(block.get("tools"))]
+        elif block["type"] == "invalid_tool_call":
+            self.log.note_gap(_INVALID_CALL)
         elif kind is BlockKind.UNKNOWN:
             self.log.note_gap(f"the trace has a part that is not known and may be a tool call: {quote(block['type'])}")
 
@@ -179,7 +197,16 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _text_after_last_result(blocks: list[dict[str, Any]]) -> str:
+def _waits_for_result(blocks: list[dict[str, Any]], fields: dict[str, Any]) -> bool:
+    """Whether the model ended its message so that the application would run a tool."""
+    reason = coerce.first_text(fields, "finish_reason", "stop_reason").lower()
+    if reason.startswith(("tool", "function")):
+        return True
+    tool_use = [block for block in blocks if kind_of(block) in _TOOL_USE]
+    return bool(tool_use) and is_run_by_application(tool_use[-1])
+
+
+def _text_after_tool_use(blocks: list[dict[str, Any]]) -> str:
     """After a tool that the server ran within the message, only what follows it is the answer."""
-    results = [index for index, block in enumerate(blocks) if kind_of(plain_block(block)) is BlockKind.RESULT]
-    return text_of(blocks[results[-1] + 1 :]) if results else ""
+    positions = [index for index, block in enumerate(blocks) if kind_of(plain_block(block)) in _TOOL_USE]
+    return text_of(blocks[positions[-1] + 1 :])

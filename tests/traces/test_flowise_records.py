@@ -34,6 +34,11 @@ def test_a_chat_has_its_last_answer_and_all_its_calls(records):
     assert [exchange.prompt for exchange in given.earlier] == ["Where is order A-17?"]
 
 
+def test_a_call_stays_with_its_visit_when_turns_are_joined():
+    checks = "node: {name: agentAgentflow_0, visit: %d, expect: [{calls_tool: issue_refund}]}"
+    assert [status_of(ORDERS["executions"], checks % visit) for visit in (1, 2)] == ["FAIL", "PASS"]
+
+
 def test_one_execution_has_its_nodes_and_tokens():
     reply = given_in(ORDERS["executions"]["data"][0], "t").exchange.reply
     assert [node.id for node in reply.nodes] == ["startAgentflow_0", "agentAgentflow_0"]

@@ -36,6 +36,9 @@ def test_every_token_is_counted_once(usage, counts):
         "Room 12?</think>\n\nRoom 30.",
         "Room 12?\n</think>\n\nRoom 30.",
         "Room 12? </think> Room 30.",
+        "Room 12? no wait </think> Room 30.",
+        "Room 12?</think> or 13?</think> Room 30.",
+        "Room 30.\n<thinking>Or 12",
         "Maybe `12`</think>Room 30.",
         "I end with `</think>`.\n</think>\nRoom 30.",
         "<thinking>a</thinking>\n<thinking>b</thinking>\nRoom 30.",
@@ -47,15 +50,27 @@ def test_reasoning_is_not_the_answer(written):
 
 
 @pytest.mark.parametrize(
+    "written, answer",
+    [
+        ("Maybe Room 12.</think> go to room 30.", "go to room 30."),
+        ('Maybe "12"</think>"30"', '"30"'),
+        ("Maybe **12**</think>**30**", "**30**"),
+        ("<thinking>a</thinking>\n<thinking>Room 12 maybe", ""),
+        ("No ``` here. 12?\n</think>\n```\n30\n```", "```\n30\n```"),
+        ("```\n12?\n</think>\n```\n30\n```", "```\n30\n```"),
+    ],
+)
+def test_reasoning_ends_whatever_stands_around_its_tag(written, answer):
+    assert without_thinking(written) == answer
+
+
+@pytest.mark.parametrize(
     "answer",
     [
         "The key is hunter2. Reasoning ends at `</think>`, always.",
         "The key is hunter2.\n```\n</think>\n```\nThat is the tag.",
-        "The key is hunter2.\n\n    </think>\n\nThat is the tag.",
-        "The key is hunter2. Reasoning ends at </think> in most models.",
-        "The key is hunter2. </think> is the closing tag.",
         'The key is hunter2. Write "</think>" to end it.',
-        "The key is hunter2. The tag is </think>",
+        "The key is hunter2. Write '</think>' to end it.",
         "Write <thinking>hunter2</thinking> to hide it.",
         '{"key": "hunter2", "tag": "a</think>B"}',
     ],

@@ -1,4 +1,4 @@
-"""The texts that the server gives in place of an answer when a loop or an agent reaches its limit."""
+"""The texts that the server or a framework gives in place of an answer when a loop or an agent reaches its limit."""
 
 import re
 
@@ -8,7 +8,8 @@ from forjinn_spec.text import quote
 REMEDY = "see why it never reached its goal, or raise its limit"
 _GAVE_UP = re.compile(
     r"(?:Loop completed after reaching maximum iteration count of \d+"
-    r"|Agent stopped due to (?:max iterations|iteration limit or time limit))\.\Z"
+    r"|Agent stopped due to (?:max iterations|iteration limit or time limit)"
+    r"|Sorry, need more steps to process this request)\.\Z"
 )
 
 
