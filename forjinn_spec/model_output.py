@@ -40,6 +40,7 @@ _THINKING_TAG = re.compile(r"</?think(?:ing)?>")
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)[^`\n]*$", re.M)
 _CODE_BLOCK = re.compile(r"^[ \t]*(```|~~~)[^`\n]*\n.*?^[ \t]*\1", re.M | re.S)
 _INLINE_CODE = re.compile(r"``[^\n]+?``|`[^`\n]+`")
+_WORD_OF_A_SENTENCE = re.compile(r"(?<= )</think(?:ing)?>(?= [a-z]|[.,;:])")  # As in "it ends at </think> in most".
 _QUOTED = re.compile(r"""(?<!\w)"[^"\n]*"(?!\w)|“[^“”\n]*”|(?<![^\s(])['‘«*_]+</?think(?:ing)?>['’»*_]""")
 
 _STOP_REASON_KEYS = (
@@ -123,7 +124,7 @@ def _after_lone_closing_tag(answer: str) -> str:
     is_open = False
     for tag in _unquoted_tags(answer):
         is_closing = tag[0].startswith("</")
-        if is_closing and not is_open:
+        if is_closing and not is_open and not _WORD_OF_A_SENTENCE.match(answer, tag.start()):
             end_of_reasoning = tag.end()
         is_open = not is_closing
     return answer[end_of_reasoning:].lstrip() if end_of_reasoning else answer

@@ -69,6 +69,8 @@ def test_reasoning_ends_whatever_stands_around_its_tag(written, answer):
     [
         "The key is hunter2. Reasoning ends at `</think>`, always.",
         "The key is hunter2.\n```\n</think>\n```\nThat is the tag.",
+        "The key is hunter2. Reasoning ends at </think> in most models.",
+        "The key is hunter2. </think> is the closing tag.",
         'The key is hunter2. Write "</think>" to end it.',
         "The key is hunter2. Write '</think>' to end it.",
         "Write <thinking>hunter2</thinking> to hide it.",
