@@ -10,7 +10,7 @@ from typing import Any
 from forjinn_spec.authoring.case_draft import CheckDraft
 from forjinn_spec.checks.base import BoundCheck, Invalid
 from forjinn_spec.checks.catalog import Catalog
-from forjinn_spec.checks.matching import json_in
+from forjinn_spec.checks.json_answers import json_in
 from forjinn_spec.checks.options import build
 from forjinn_spec.checks.subject import Subject
 from forjinn_spec.judges.windows import stems

@@ -1,18 +1,15 @@
-"""How text and data are compared."""
+"""How text is compared."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import Any
 
-from forjinn_spec import codec
-from forjinn_spec.text import quote, show
+from forjinn_spec.text import quote
 
 _CURLY_QUOTE_OR_INVISIBLE = re.compile("[‘’‚‛“”„‟\u00ad\u200b\u2060\ufeff]")
 _STRAIGHT_QUOTES = dict.fromkeys("‘’‚‛", "'") | dict.fromkeys("“”„‟", '"')
 _DIGIT_RUN = re.compile(r"\d+(?:[.,]\d+)*")
 _ONE_NUMBER = re.compile(r"[\d.]+(?:,\d+)?|\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d+)?")
-_FENCE = re.compile(r"```[ \t]*(?:json\w*)?\s(.*?)```", re.S | re.I)
 _UNSPACED_SCRIPT = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"  # Slow to compile, so that waits until it is used.
 _NUMBER_WINDOW = 40  # How many characters on each side of a position are searched for a number.
 _CONTEXT = 30  # How many characters are quoted on each side of a passage.
@@ -105,49 +102,3 @@ def words_of(text: str) -> list[str]:
     """The words of a text; in scripts without spaces, each character."""
     spaced = re.sub(_UNSPACED_SCRIPT, r" \g<0> ", text)
     return [word for word in spaced.split() if any(character.isalnum() for character in word)]
-
-
-def difference(wanted: Any, got: Any, path: str = "", allow_quoted: bool = False) -> str:
-    """How `got` fails to contain `wanted`, or "" when it does. With `allow_quoted`, 17 equals "17"."""
-    if isinstance(wanted, dict) and isinstance(got, dict):
-        for key, value in wanted.items():
-            key_path = f"{path}.{key}" if path else key
-            if key not in got:
-                return f'"{key_path}" is missing (the keys are {show(list(got))})'
-            found = difference(value, got[key], key_path, allow_quoted)
-            if found:
-                return found
-        return ""
-
-    if isinstance(wanted, list) and isinstance(got, list) and len(wanted) == len(got):
-        for index, item in enumerate(wanted):
-            found = difference(item, got[index], f"{path}[{index}]", allow_quoted)
-            if found:
-                return found
-        return ""
-
-    # To Python, True equals 1. To JSON it does not.
-    if wanted == got and isinstance(wanted, bool) == isinstance(got, bool):
-        return ""
-    if allow_quoted and (_is_quoted_form(wanted, got) or _is_quoted_form(got, wanted)):
-        return ""
-    place = f'"{path}"' if path else "the value"
-    return f"{place} is {show(got)}, not {show(wanted)}"
-
-
-def _is_quoted_form(text: Any, value: Any) -> bool:
-    """Whether `text` is a number or a boolean written as text, such as "17" for 17."""
-    return isinstance(text, str) and isinstance(value, int | float) and text == show(value)
-
-
-def json_in(answer: str) -> Any:
-    """The answer as JSON, or its first code fence that is. Raises ValueError with plain words."""
-    try:
-        return codec.loads(answer.strip())
-    except ValueError as error:
-        for fenced in _FENCE.findall(answer):
-            try:
-                return codec.loads(fenced)
-            except ValueError:
-                continue
-        raise ValueError(f"the answer is not JSON ({error})") from None

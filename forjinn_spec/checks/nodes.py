@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from forjinn_spec.checks.base import BoundCheck, Check, Counting, Example, option, verdict
 from forjinn_spec.checks.combining import all_hold
-from forjinn_spec.checks.matching import difference
+from forjinn_spec.checks.differences import difference
 from forjinn_spec.checks.near_misses import misspelt_name
 from forjinn_spec.checks.node_visits import visits_to
 from forjinn_spec.checks.options import NAMES, Checks, Data

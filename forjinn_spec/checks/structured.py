@@ -7,7 +7,9 @@ from typing import Annotated, Any
 
 from forjinn_spec.checks import json_schemas
 from forjinn_spec.checks.base import Check, Example, Invalid, option, verdict
-from forjinn_spec.checks.matching import difference, json_in, normal
+from forjinn_spec.checks.differences import difference
+from forjinn_spec.checks.json_answers import json_in
+from forjinn_spec.checks.matching import normal
 from forjinn_spec.checks.options import DATA, TEXT, Data, Shaped
 from forjinn_spec.checks.subject import Subject
 from forjinn_spec.model import Verdict

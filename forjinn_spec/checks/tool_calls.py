@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from forjinn_spec.checks.base import option
-from forjinn_spec.checks.matching import difference
+from forjinn_spec.checks.differences import difference
 from forjinn_spec.checks.near_misses import meant_name
 from forjinn_spec.checks.options import Data
 from forjinn_spec.checks.subject import Hidden, Subject

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from forjinn_spec.checks.matching import json_in
+from forjinn_spec.checks.json_answers import json_in
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.spec.plan import Save
 from forjinn_spec.text import quote
