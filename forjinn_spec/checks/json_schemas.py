@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import jsonschema
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.patterns import Pattern
+from forjinn_spec.checks.schema_library import load_jsonschema
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.text import brief, did_you_mean, listing, quote
+
+jsonschema = load_jsonschema()
 
 # Keywords whose value maps names to schemas.
 _NAMED_SCHEMAS = {"properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"}
@@ -71,9 +73,7 @@ def check_schema(schema: dict[str, Any]) -> None:
 
 def violations(schema: dict[str, Any], data: Any) -> str:
     """How the data fails to fit the schema, or "" when it fits."""
-    validator_class = jsonschema.validators.extend(  # type: ignore[no-untyped-call]
-        _validator_class(schema), {"pattern": _pattern_with_time_limit}
-    )
+    validator_class = jsonschema.validators.extend(_validator_class(schema), {"pattern": _pattern_with_time_limit})
     # Without "$schema", a reference to the root keeps the validator that has the time limit.
     rules = {key: value for key, value in schema.items() if key != "$schema"}
     validator = validator_class(rules, registry=Registry(), format_checker=validator_class.FORMAT_CHECKER)
@@ -134,9 +134,7 @@ def _check_keywords(part: dict[str, Any], keywords: set[str]) -> None:
             raise Invalid(f'JSON Schema has no keyword "{key}"', remedy)
 
 
-def _pattern_with_time_limit(
-    validator: Any, pattern: str, instance: Any, schema: Any
-) -> Iterator[jsonschema.ValidationError]:
+def _pattern_with_time_limit(validator: Any, pattern: str, instance: Any, schema: Any) -> Iterator[Any]:
     """The keyword `pattern`, in the form that jsonschema asks of a validator."""
     if isinstance(instance, str) and not Pattern(pattern).search(instance):
         yield jsonschema.ValidationError(f"{instance!r} does not match {pattern!r}")

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from forjinn_spec.checks.options import Schema, types_of
+from forjinn_spec.checks.schema_library import load_jsonschema
 from forjinn_spec.diagnostics import Problems
 from forjinn_spec.spec.schema_errors import Violation, explain
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data
@@ -52,13 +53,13 @@ class Validator:
 
 @cache
 def _validator_class() -> Any:
-    import jsonschema  # Slow to import, and some commands read no spec.
+    jsonschema = load_jsonschema()  # Slow to import, and some commands read no spec.
 
     def skip(*arguments: Any) -> tuple[()]:
         return ()
 
     # The only reference is to a list of checks. Those are validated one by one, once their variables are filled in.
-    return jsonschema.validators.extend(jsonschema.Draft202012Validator, {"$ref": skip})  # type: ignore[no-untyped-call]
+    return jsonschema.validators.extend(jsonschema.Draft202012Validator, {"$ref": skip})
 
 
 def _convert(node: Node, schema: Schema, compile_checks: Callable[[Node], Any] | None) -> Any:
