@@ -77,6 +77,12 @@ class Comparison:
         return [change for change in self.changes if change.kind is kind]
 
     @property
+    def first_lacks_most(self) -> bool:
+        """Whether most cases of the second run are new, so that finding no regression says little."""
+        _, second_summary = self.summaries
+        return len(self.of_kind(ChangeKind.NEW)) > second_summary.cases.total / 2
+
+    @property
     def chance(self) -> str:
         """A sentence on whether the cases that regressed and improved could have done so by chance."""
         worse = len(self.of_kind(ChangeKind.REGRESSED))

@@ -1,13 +1,15 @@
 """Whether a run may ship: its gates, and its exit code."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from forjinn_spec.analysis.judge_changes import judge_note
+from forjinn_spec.analysis.overlap import Overlap, overlap_of
 from forjinn_spec.analysis.summary import Rollup, Summary
 from forjinn_spec.diagnostics import refuse
-from forjinn_spec.results import CaseInfo, Gate
+from forjinn_spec.model import Status
+from forjinn_spec.results import CaseInfo, CaseResult, Gate
 from forjinn_spec.text import count, did_you_mean, listing, percent
 
 # Exit codes. 2 is for a mistake in a spec or a flag, where there is no run to conclude.
@@ -33,12 +35,13 @@ class Floor:
 
 @dataclass(frozen=True)
 class Baseline:
-    """An earlier run whose pass rate this run has to reach."""
+    """An earlier run whose pass rate this run has to reach, over the cases that both have."""
 
     summary: Summary
-    name: str  # As it was given to --baseline.
+    name: str  # What messages call it.
     reference: str  # The run's id or its report's absolute path, which unlike "last" always means the same run.
     tolerance: float = 0  # How far the pass rate may drop.
+    judged: Mapping[str, Status] = field(default_factory=dict)  # Its `judged_cases`.
 
 
 @dataclass(frozen=True)
@@ -96,11 +99,19 @@ class Gates:
         """Whether a figure decides the run, so that it can pass with failed cases. The error rate does not."""
         return self.min_pass_rate is not None or bool(self.floors) or self.baseline is not None
 
-    def conclude(self, summary: Summary) -> Conclusion:
-        """Measure the run against each gate, and decide its exit code."""
+    def conclude(self, summary: Summary, results: Iterable[CaseResult] = ()) -> Conclusion:
+        """Measure the run against each gate, and decide its exit code. Only a baseline needs the `results`."""
         gates = self._quality_gates(summary)
         error_gate = self._error_gate(summary)
         no_verdict = _reason_for_no_verdict(summary, error_gate)
+        if self.baseline is not None:
+            overlap = overlap_of(results, self.baseline.judged)
+            gates.append(_baseline_gate(self.baseline, summary, overlap))
+            if overlap.lacks_most and not no_verdict:
+                no_verdict = (
+                    f"the baseline lacks {overlap.lacking:,} of this run's {count(overlap.total, 'case')}. "
+                    "Name a run that has them, or make a new baseline with a run without --baseline."
+                )
         failure = self._reason_for_failure(summary, gates)
         if self.max_error_rate:  # The usual limit, no error at all, is not listed.
             gates.append(error_gate)
@@ -120,8 +131,6 @@ class Gates:
             gates.append(_at_least("pass rate", summary.cases.pass_rate, self.min_pass_rate))
         for floor in self.floors:
             gates.append(_floor_gate(floor, summary))
-        if self.baseline is not None:
-            gates.append(_baseline_gate(self.baseline, summary))
         return gates
 
     def _error_gate(self, summary: Summary) -> Gate:
@@ -169,14 +178,23 @@ def _floor_gate(floor: Floor, summary: Summary) -> Gate:
     return _at_least(f"{floor.name} {metric}", figure, floor.lowest)
 
 
-def _baseline_gate(baseline: Baseline, summary: Summary) -> Gate:
-    earlier_rate = baseline.summary.cases.pass_rate or 0
-    lowest = max(earlier_rate - baseline.tolerance, 0)
+def _baseline_gate(baseline: Baseline, summary: Summary, overlap: Overlap) -> Gate:
+    name = "pass rate against the baseline"
+    if overlap.lacks_most or not overlap.shared:
+        note = f"{baseline.name} has a verdict on {overlap.shared:,} of {count(overlap.total, 'case')}"
+        return Gate(name=name, figure=None, wanted="a baseline with at least half of the cases", met=False, note=note)
+
+    earlier_rate = overlap.passed_before / overlap.shared
     note = f"{baseline.name} had {percent(earlier_rate)}"
+    if overlap.lacking or overlap.shared < len(baseline.judged):
+        note += f" over the {count(overlap.shared, 'case')} that both runs have"
+    if overlap.lacking_unpassed:
+        note += f"; {count(overlap.lacking_unpassed, 'case')} that it lacks did not pass"
     about_judges = judge_note(baseline.summary, summary)
     if about_judges:
         note += f"; {about_judges}"
-    return _at_least("pass rate against the baseline", summary.cases.pass_rate, lowest, note)
+    lowest = max(earlier_rate - baseline.tolerance, 0)
+    return _at_least(name, overlap.passed_now / overlap.shared, lowest, note)
 
 
 def _rollup_named(name: str, summary: Summary) -> Rollup:

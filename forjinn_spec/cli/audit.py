@@ -39,9 +39,9 @@ def doctor(probe: bool, **options: Any) -> None:
 @flags.connection
 @flags.jobs
 @flags.replay
-@click.option("--run", "stored", metavar="RUN", help="Use a stored run: its name, its id or its JSON report.")
+@flags.single("--run", "stored", metavar="RUN", help="Use a stored run: its name, its id or its JSON report.")
 @click.option("--flow", "exports", multiple=True, type=flags.PATH, help="An exported flow, in place of the server's.")
-@click.option("--min", "least", type=flags.Share(), help="Exit with 1 below this share of nodes, branches and tools.")
+@flags.single("--min", "least", type=flags.Share(), help="Exit with 1 below this share of nodes, branches and tools.")
 def coverage(stored: str | None, exports: tuple[Path, ...], least: float | None, **options: Any) -> None:
     """Show what no case reaches on the canvas, and names that the flow lacks.
 
@@ -110,7 +110,7 @@ def weak(**options: Any) -> None:
 @click.argument("labels", required=False, type=flags.PATH)
 @click.option("--check", help="The check for rows that name none, such as faithful.")
 @click.option("--by", metavar="COLUMN", help="Also give the figures for each value of this column.")
-@click.option("--min-agreement", type=flags.Share(), help="Exit with 1 below this share of agreement.")
+@flags.single("--min-agreement", type=flags.Share(), help="Exit with 1 below this share of agreement.")
 @flags.settings
 @flags.connection
 @flags.jobs

@@ -8,7 +8,7 @@ import click
 
 from forjinn_spec import limits
 from forjinn_spec.reports.formats import FORMATS, ReportFormat
-from forjinn_spec.runs.request import Request
+from forjinn_spec.runs.request import Request, only_value
 
 if TYPE_CHECKING:
     from forjinn_spec.runs.project import Project
@@ -56,6 +56,17 @@ class Flags:
         return command
 
 
+def single(*names: str, **attributes: Any) -> Flags:
+    """An option that refuses a second value, because dropping the first could let a run pass that should not."""
+    return Flags(click.option(*names, multiple=True, callback=_only_value, **attributes))
+
+
+def _only_value(context: click.Context, option: click.Parameter, values: tuple[Any, ...]) -> Any:
+    if context.resilient_parsing:  # The shell is completing a word.
+        return None
+    return only_value(option.opts[0], values)
+
+
 def number(*names: str, help: str, least: int = 1, most: int | None = None) -> Flags:
     """An option that takes a whole number."""
     return Flags(click.option(*names, type=click.IntRange(least, most), metavar="N", help=help))
@@ -68,7 +79,7 @@ def switch(*names: str, help: str) -> Flags:
 
 def _report_flag(name: str, report: ReportFormat) -> Flags:
     aliases = [report.alias] if report.alias else []
-    return Flags(click.option(f"--{name}", *aliases, name, type=_FILE, help=report.help))
+    return single(f"--{name}", *aliases, name, type=_FILE, help=report.help)
 
 
 def request_of(options: dict[str, Any]) -> Request:
@@ -83,9 +94,9 @@ def project_of(options: dict[str, Any]) -> "Project":
     return Project(request_of(options))
 
 
-config = Flags(click.option("--config", type=_FILE, help="The settings. Default: the nearest forjinn.yaml."))
-settings = Flags(config, click.option("--env", metavar="NAME", help="An environment of forjinn.yaml."))
-chatflow = Flags(click.option("--chatflow", metavar="ID", help="Use this flow: its id, alias or address."))
+config = single("--config", type=_FILE, help="The settings. Default: the nearest forjinn.yaml.")
+settings = Flags(config, single("--env", metavar="NAME", help="An environment of forjinn.yaml."))
+chatflow = single("--chatflow", metavar="ID", help="Use this flow: its id, alias or address.")
 specs = Flags(
     click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]..."),
     settings,
@@ -99,14 +110,14 @@ choice = Flags(
     click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only cases with one of these tags."),
 )
 connection = Flags(
-    click.option("--host", metavar="URL", help="The server, or `demo` for the built-in agent."),
+    single("--host", metavar="URL", help="The server, or `demo` for the built-in agent."),
     click.option("--stream/--no-stream", "streaming", default=None, help="Ask for streamed replies, or not."),
     click.option("--timeout", type=_Seconds(), help="Seconds that one turn may take. Default: 120."),
     number("--retries", least=0, most=100, help="Resend after a rate limit or a failed connect. Default: 2."),
     switch("--insecure", help="Do not verify the server's certificate."),
 )
 jobs = number("--jobs", "-j", most=1000, help="How many cases run at once. Default: 4.")
-recordings = Flags(click.option("--recordings", type=_FOLDER, help="The folder of recordings. Default: recordings/."))
+recordings = single("--recordings", type=_FOLDER, help="The folder of recordings. Default: recordings/.")
 replay = Flags(switch("--replay", help="Run from the recordings, with no network."), recordings)
 record = switch("--record", help="Save the replies as recordings.")
 spending = Flags(
@@ -114,16 +125,16 @@ spending = Flags(
     number("--max-output-tokens", help="The most that the judge may write in one call. Default: 2048."),
 )
 verbose = switch("--verbose", "-v", help="Print each node's output and decision, for every case.")
-repeat = number("--repeat", most=limits.REPEATS, help="Run every case so many times.")
+repeat = single("--repeat", type=click.IntRange(1, limits.REPEATS), metavar="N", help="Run every case so many times.")
 gates = Flags(
     click.option("--name", help="A name for this run in the history."),
-    click.option("--min-pass-rate", type=Share(), help="Pass when this share of the cases does."),
-    click.option("--max-error-rate", type=Share(), help="Put up with this share of errors. Default: 0."),
+    single("--min-pass-rate", type=Share(), help="Pass when this share of the cases does."),
+    single("--max-error-rate", type=Share(), help="Put up with this share of errors. Default: 0."),
     click.option(
         "--fail-under", multiple=True, metavar="NAME=N", help="A gate on overall, cases, a check or tag:NAME."
     ),
-    click.option("--baseline", metavar="RUN", help="Fail when the pass rate drops below this run's."),
-    click.option("--tolerance", type=Share(), help="How far it may drop. Default: 0."),
+    single("--baseline", metavar="RUN", help="Fail when the pass rate drops below this run's."),
+    single("--tolerance", type=Share(), help="How far it may drop. Default: 0."),
 )
 reports = Flags(
     *(_report_flag(name, report) for name, report in FORMATS.items()),

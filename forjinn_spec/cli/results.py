@@ -78,6 +78,9 @@ def compare(first: str, second: str, config: str | None, exit_on_regression: boo
     say("\n".join(comparison_lines(comparison)))
     if exit_on_regression:
         _, second_summary = comparison.summaries
+        if comparison.first_lacks_most:
+            say("No verdict: run A lacks most of the cases of run B. Compare two runs of the same cases.")
+            sys.exit(NO_VERDICT)
         if comparison.of_kind(ChangeKind.ERRORED) or second_summary.incomplete:
             sys.exit(NO_VERDICT)
         if comparison.of_kind(ChangeKind.REGRESSED):

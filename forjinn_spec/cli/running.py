@@ -82,12 +82,12 @@ def _watch(request: Request, verbose: bool) -> None:
 @flags.gates
 @flags.repeat
 @flags.spending
-@flags.number("--max-cases", help="Run only the first so many cases.")
+@flags.single("--max-cases", type=click.IntRange(1), metavar="N", help="Run only the first so many cases.")
 @flags.record
 @flags.replay
 @flags.switch("--resume", help="Finish the last run.")
 @flags.switch("--failed", help="Run what did not pass in the last run.")
-@click.option("--shard", metavar="I/N", help="Run the Ith of N parts, for a CI matrix.")
+@flags.single("--shard", metavar="I/N", help="Run the Ith of N parts, for a CI matrix.")
 def run(dry_run: bool, watch: bool, verbose: bool, **options: Any) -> None:
     """Run specs against an agent. PATH defaults to specs/.
 

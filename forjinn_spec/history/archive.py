@@ -11,6 +11,7 @@ from forjinn_spec.analysis.summary import Summary, summarise
 from forjinn_spec.diagnostics import Span, refuse
 from forjinn_spec.files import shown
 from forjinn_spec.history.database import connect, connect_read_only, path_in
+from forjinn_spec.history.locks import remove_lock
 from forjinn_spec.results import CaseInfo, CaseResult, OnDemandResults, Run, RunInfo, not_run
 
 T = TypeVar("T")
@@ -27,6 +28,7 @@ class Archive:
     """The stored runs of the project in `root`. Where there is no history it is empty, and creates none."""
 
     def __init__(self, root: Path) -> None:
+        self._root = root
         self._path = path_in(root)
         self._connection: sqlite3.Connection | None = None
         with self._refusing_on_error():
@@ -55,7 +57,8 @@ class Archive:
         query = "select number, info, request, cases from runs join plans on run = number where id = ?"
         number, info, request, plan = self._row_of_run(run_id, query, run_id)
         cases = self._decode(tuple[CaseInfo, ...], plan)
-        row_ids = dict(self._query("select position, rowid from results where run = ?", number))
+        # Of two results of a case, the later one counts.
+        row_ids = dict(self._query("select position, rowid from results where run = ? order by rowid", number))
 
         def read_result(index: int) -> CaseResult:
             case = cases[index]
@@ -75,6 +78,7 @@ class Archive:
         """Delete these runs, and give their room on the disk back."""
         for run_id in run_ids:
             self._query("delete from runs where id = ?", run_id)
+            remove_lock(self._root, run_id)
         self._query("vacuum")
 
     def _summary(self, run_id: str) -> Summary:

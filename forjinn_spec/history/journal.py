@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,10 @@ from forjinn_spec import codec
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.diagnostics import Problem, Refused
 from forjinn_spec.history.database import FOLDER, connect, transaction
+from forjinn_spec.history.locks import RunLock
 from forjinn_spec.results import CaseInfo, CaseResult, RunInfo
+
+FINISHED = "finished"  # The key, in a stored request, of the time at which the run ended.
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,10 @@ class Journal:
     """Writes one run to the history. When that fails it warns once and writes no more, and the run goes on."""
 
     def __init__(self, root: Path, warn: Callable[[Problem], None]) -> None:
+        self._root = root
         self._warn = warn
+        self._lock: RunLock | None = None
+        self._request: dict[str, Any] = {}
         self._run_number = 0
         self._connection: sqlite3.Connection | None = None
         with self._giving_up_on_error():
@@ -43,6 +50,8 @@ class Journal:
         connection = self._connection
         if connection is None:
             return
+        self._lock = RunLock(self._root, info.id)
+        self._request = request
         with self._giving_up_on_error(), transaction(connection):
             connection.execute("delete from runs where id = ?", (info.id,))
             inserted = connection.execute(
@@ -65,14 +74,21 @@ class Journal:
                 self._insert(connection, results)
 
     def finish(self, info: RunInfo, summary: Summary) -> None:
+        self._store_end(info, summary)
+        if self._lock:
+            self._lock.release()
+
+    def _store_end(self, info: RunInfo, summary: Summary) -> None:
         connection = self._connection
         if connection is None:
             return
+        request = dict(self._request)
+        request.setdefault(FINISHED, datetime.now(timezone.utc).isoformat(timespec="seconds"))
         with self._giving_up_on_error():
             with transaction(connection):
                 connection.execute(
-                    "update runs set info = ?, summary = ? where number = ?",
-                    (codec.dumps(info), codec.dumps(summary), self._run_number),
+                    "update runs set info = ?, summary = ?, request = ? where number = ?",
+                    (codec.dumps(info), codec.dumps(summary), codec.dumps(request), self._run_number),
                 )
             connection.close()
 

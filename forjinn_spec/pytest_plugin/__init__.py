@@ -1,6 +1,7 @@
 """The pytest plugin. Until specs are asked for, it only adds its options and one fixture."""
 
-from collections.abc import Callable
+import argparse
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,7 @@ SWITCHES = ("allow-skips", "judge-all", "insecure", "record", "replay", "public"
 LIST_OPTIONS = ("fail-under", "var")
 
 _GATE_OPTIONS = (*SHARE_OPTIONS, "fail-under", "baseline")
+_SINGLE_OPTIONS = tuple(name for name in (*TEXT_OPTIONS, *SHARE_OPTIONS) if name != "name")
 _EXPECT_OPTIONS = ("config", "env", "host", "allow_skips", "record", "replay", "recordings")
 
 
@@ -40,12 +42,33 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    _refuse_second_values(config.invocation_params.args)
     if config.getoption("forjinn_specs") or config.getini("forjinn_specs"):
         from forjinn_spec.pytest_plugin.setup import register
 
         register(config)
     elif any(config.getoption(f"--forjinn-{name}") for name in _GATE_OPTIONS):
         raise pytest.UsageError("a forjinn-spec gate is set, but no specs are: add --forjinn-specs")
+
+
+def _refuse_second_values(typed: Sequence[object]) -> None:
+    """Only what was typed is looked at, so that it still overrides `addopts`, as everywhere in pytest."""
+    arguments = [str(argument) for argument in typed]
+    if not any(argument.startswith("--forjinn-") for argument in arguments):
+        return
+
+    from forjinn_spec.diagnostics import Refused
+    from forjinn_spec.runs.request import only_value
+
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    for name in _SINGLE_OPTIONS:
+        parser.add_argument(f"--forjinn-{name}", dest=name, action="append", default=[])
+    given, _ = parser.parse_known_args(arguments)
+    try:
+        for name, values in vars(given).items():
+            only_value(f"--forjinn-{name}", values)
+    except Refused as refusal:
+        raise pytest.UsageError(str(refusal)) from None
 
 
 @pytest.fixture

@@ -5,37 +5,40 @@ from collections.abc import Collection
 from pathlib import Path
 
 from forjinn_spec.analysis.gates import Baseline, Gates, read_floor
+from forjinn_spec.analysis.overlap import judged_cases
 from forjinn_spec.analysis.summary import summarise
 from forjinn_spec.diagnostics import refuse
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.runs.request import GateOptions
 
 
-def gates_for(options: GateOptions, cases: Collection[CaseInfo], mode: str, root: Path) -> Gates:
+def gates_for(
+    options: GateOptions, cases: Collection[CaseInfo], mode: str, root: Path, resumed_id: str | None = None
+) -> Gates:
     """The gates of a run of these cases. `root` is the folder whose history holds the baseline."""
     return Gates(
         min_pass_rate=options.min_pass_rate,
         max_error_rate=options.max_error_rate,
         floors=tuple(read_floor(text, cases) for text in options.fail_under),
-        baseline=_baseline(options, mode, root),
+        baseline=_baseline(options, mode, root, resumed_id),
     )
 
 
-def _baseline(options: GateOptions, mode: str, root: Path) -> Baseline | None:
+def _baseline(options: GateOptions, mode: str, root: Path, resumed_id: str | None) -> Baseline | None:
     name = options.baseline
     if not name:
         if options.tolerance:
             raise refuse("--tolerance does nothing without --baseline", "name a baseline, or use --min-pass-rate")
         return None
 
-    from forjinn_spec.runs.lookup import find_baseline, is_file
+    from forjinn_spec.runs.baselines import GatedRun, find_baseline
+    from forjinn_spec.runs.lookup import RUNS_BACK, is_file
 
-    run = find_baseline(name, root, mode)
-    if run.info.shard and run.info.shard != options.shard:
-        raise refuse(f'"{name}" is only shard {run.info.shard} of a run', "use the merged run as the baseline")
+    run = find_baseline(name, root, GatedRun(mode, options.shard, resumed_id))
     return Baseline(
         summary=summarise(run.results),
-        name=name,
+        name=f"run {run.info.id}" if name in RUNS_BACK else name,
         reference=os.path.abspath(name) if is_file(name) else run.info.id,
         tolerance=options.tolerance,
+        judged=judged_cases(run.results),
     )

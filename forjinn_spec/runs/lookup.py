@@ -12,7 +12,7 @@ from forjinn_spec.reports.json_report import read_report
 from forjinn_spec.results import Run, RunInfo
 from forjinn_spec.text import did_you_mean
 
-_RUNS_BACK = {"last": 0, "latest": 0, "previous": 1}
+RUNS_BACK = {"last": 0, "latest": 0, "previous": 1}
 _MOST_RUNS_COMPARED = 200  # In looking for a similar name.
 
 
@@ -26,11 +26,11 @@ def find_run(reference: str, root: Path) -> Run:
     if is_file(reference):
         return read_report(Path(reference))
     archive = Archive(root)
-    newest = _matching(reference, archive)[0]
+    newest = matching_runs(reference, archive)[0]
     return archive.run(newest.id)
 
 
-def _matching(reference: str, archive: Archive) -> list[RunInfo]:
+def matching_runs(reference: str, archive: Archive) -> list[RunInfo]:
     """The runs, newest first, that an id, a name, a word such as "last" or the start of an id stands for."""
     infos = list(archive.infos())
     if not infos:
@@ -39,8 +39,8 @@ def _matching(reference: str, archive: Archive) -> list[RunInfo]:
     named = [info for info in infos if reference in (info.id, info.name)]
     if named:
         return named
-    if reference in _RUNS_BACK and _RUNS_BACK[reference] < len(infos):
-        return [infos[_RUNS_BACK[reference]]]
+    if reference in RUNS_BACK and RUNS_BACK[reference] < len(infos):
+        return [infos[RUNS_BACK[reference]]]
     starting = [info for info in infos if info.id.startswith(reference)]
     if len(starting) == 1:
         return starting
@@ -50,39 +50,6 @@ def _matching(reference: str, archive: Archive) -> list[RunInfo]:
     if starting:
         raise refuse(f'more than one run starts with "{reference}"', remedy)
     raise refuse(f'there is no run called "{reference}"', remedy)
-
-
-def find_baseline(reference: str, root: Path, mode: str) -> Run:
-    """The run that --baseline names, if it can be the baseline of a run in this mode."""
-    run = read_report(Path(reference)) if is_file(reference) else _stored_baseline(reference, Archive(root), mode)
-    objection = _objection_to_baseline(run.info, mode)
-    if objection:
-        raise refuse(f'"{reference}" cannot be a baseline: {objection}', "name another run")
-    return run
-
-
-def _stored_baseline(reference: str, archive: Archive, mode: str) -> Run:
-    """A name stands for the latest such run that passed; without one, for the latest that missed no gate."""
-    infos = _matching(reference, archive)
-    latest = infos[0]
-    if latest.name != reference:
-        return archive.run(latest.id)
-
-    usable = [info for info in infos if not _objection_to_baseline(info, mode) and all(gate.met for gate in info.gates)]
-    if not usable:
-        objection = _objection_to_baseline(latest, mode) or "it missed its own gates"
-        raise refuse(f'no run called "{reference}" can be a baseline; of the latest, {objection}', "name another run")
-    passed = [info for info in usable if info.exit_code == PASSED]
-    best = passed[0] if passed else usable[0]
-    return archive.run(best.id)
-
-
-def _objection_to_baseline(info: RunInfo, mode: str) -> str | None:
-    if mode == "live" and info.mode != "live":
-        return f"it is a {info.mode} run, and this one is live"
-    if info.exit_code not in (PASSED, FAILED):
-        return "it has no verdict of its own"
-    return None
 
 
 def recent_runs(folder: Path | None, root: Path, name: str | None, window: int) -> list[Entry]:

@@ -5,9 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from glob import glob
+from itertools import combinations
 from pathlib import Path
 
-from forjinn_spec.diagnostics import Span, refuse
+from forjinn_spec.analysis.judge_changes import judge_changes
+from forjinn_spec.analysis.summary import summarise
+from forjinn_spec.diagnostics import Problem, Span, refuse
 from forjinn_spec.files import shown
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.json_report import read_report
@@ -31,6 +34,8 @@ def merge(shards: Sequence[str], request: Request, listener: Listener) -> Outcom
     clear_reports(request.reports, spare=request.baseline)
 
     runs = _read_shards(paths)
+    for doubt in _doubts(runs):
+        listener.warned(Problem(doubt, "if that was not meant, run all the shards again", warning=True))
     results = [result for run in runs for result in run.results]
     results.sort(key=lambda result: result.case.position)
     cases = [result.case for result in results]
@@ -54,29 +59,47 @@ def _expand(name: str) -> list[Path]:
 def _read_shards(paths: Sequence[Path]) -> list[Run]:
     """The runs in these reports, which have to be all the shards of one run."""
     runs = [read_report(path) for path in paths]
-    for path, run in zip(paths, runs, strict=True):
-        span = Span(shown(path))
-        if not run.info.shard:
-            raise refuse("this is not the report of a shard", "make each with run --shard I/N --json FILE", span)
-        difference = _difference(run.info, runs[0].info)
+    infos = [(shown(path), run.info) for path, run in zip(paths, runs, strict=True)]
+    for file, info in infos:
+        if not info.shard:
+            raise refuse("this is not the report of a shard", "make each with run --shard I/N --json FILE", Span(file))
+    for (first_file, first), (file, info) in combinations(infos, 2):
+        difference = _difference(info, first)
         if difference:
-            message = f"this shard was run with {difference} than {shown(paths[0])}"
-            raise refuse(message, "merge the shards of one run", span)
+            message = f"this shard and {first_file} were run with {difference}"
+            raise refuse(message, "merge the shards of one run; an old report may be left among them", Span(file))
     _require_each_once([run.info.shard for run in runs])
     return runs
 
 
 def _difference(info: RunInfo, first: RunInfo) -> str | None:
     """What shows that two shards are not of the same run."""
+    if info.commit and first.commit and info.commit != first.commit:  # A machine without git knows no commit.
+        return f"different commits ({info.commit[:12]} and {first.commit[:12]})"
+    settings = {
+        "versions of forjinn-spec": (info.version, first.version),
+        "modes": (info.mode, first.mode),
+        "hosts": (info.host, first.host),
+        "environments": (info.environment, first.environment),
+        "numbers of shards": (str(read_shard(info.shard).total), str(read_shard(first.shard).total)),
+    }
+    for what, (own, other) in settings.items():
+        if own != other:
+            return f"different {what} ({own or 'none'} and {other or 'none'})"
     if info.selection_digest != first.selection_digest:
-        return "other cases or flags"
-    if info.mode != first.mode:
-        return "another mode"
-    if info.host != first.host:
-        return "another host"
-    if read_shard(info.shard).total != read_shard(first.shard).total:
-        return "another number of shards"
+        return "other cases, chatflows or flags"
     return None
+
+
+def _doubts(runs: Sequence[Run]) -> list[str]:
+    """Differences between shards that one run can have too."""
+    doubts = set()
+    for first, second in combinations([summarise(run.results) for run in runs], 2):
+        for check in judge_changes(first, second):
+            doubts.add(f"the shards did not all have the same judge for {check}")
+    if len({bool(run.info.commit) for run in runs}) > 1:
+        doubts.add("some shards name no commit, so they may be of another one")
+    return sorted(doubts)
 
 
 def _require_each_once(shards: Sequence[str]) -> None:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -98,8 +99,12 @@ class RunRecorder:
         outputs: Outputs,
         listener: Listener,
         kept: Iterable[CaseResult] = (),
+        undecided: Iterable[CaseResult] = (),
     ) -> None:
-        """Begin the run. `kept` are the results that a resumed run already has."""
+        """Begin the run. `kept` are the results that a resumed run already has.
+
+        `undecided` are results that it will replace. They are stored until then, in case it is killed.
+        """
         self._info = info
         self._gates = gates
         self._outputs = outputs
@@ -116,7 +121,7 @@ class RunRecorder:
             info,
             request=self._stored_request(),
             cases=outputs.secrets.scrub(list(cases)),
-            kept=map(EncodedResult.of, earlier),
+            kept=map(EncodedResult.of, chain(earlier, undecided)),
         )
         listener.began(info, len(cases), len(earlier))
 
@@ -175,7 +180,7 @@ class RunRecorder:
         if self._info.shard and nothing_ran:
             conclusion = Conclusion((), PASSED, "This shard has no case to run.")
         else:
-            conclusion = self._gates.conclude(summary)
+            conclusion = self._gates.conclude(summary, self._buffer.results())
         if stop_signal:
             message = "Interrupted. Finish the run with: forjinn-spec run --resume"
             return Conclusion(conclusion.gates, _SIGNAL_EXIT_CODES + stop_signal, message)

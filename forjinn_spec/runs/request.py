@@ -1,9 +1,24 @@
 """What a run is asked to do."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
+from forjinn_spec.diagnostics import refuse
 from forjinn_spec.reports.formats import FORMATS
+from forjinn_spec.text import quoted
+
+Value = TypeVar("Value")
+
+
+def only_value(flag: str, values: Iterable[Value]) -> Value | None:
+    """The value of a flag that takes one. The same value may be given twice."""
+    distinct = list(dict.fromkeys(values))
+    if len(distinct) > 1:
+        given = quoted([str(value) for value in distinct], "and")
+        raise refuse(f"{flag} takes one value, but was given {given}", "keep one, or run the command once for each")
+    return distinct[0] if distinct else None
 
 
 @dataclass(frozen=True)

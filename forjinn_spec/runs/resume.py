@@ -1,26 +1,27 @@
 """Going back to the last run: --resume and --failed."""
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 from typing import Any
 
 from forjinn_spec import codec
-from forjinn_spec.diagnostics import refuse
-from forjinn_spec.model import Cause
+from forjinn_spec.diagnostics import Problem, refuse
+from forjinn_spec.history.journal import FINISHED
+from forjinn_spec.history.locks import refuse_if_going
 from forjinn_spec.reports.formats import FORMATS
-from forjinn_spec.results import CaseInfo, CaseResult, Run
+from forjinn_spec.results import CaseInfo, Run
+from forjinn_spec.runs.carry_over import has_failure
 from forjinn_spec.runs.lookup import find_run
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.request import Request
-
-# After these errors a case is run again. The agent gave no answer, so this is no second chance for a wrong one.
-_RETRIED_CAUSES = (Cause.NOT_RUN, Cause.FAIL_FAST, Cause.HOST, Cause.CHATFLOW, Cause.CONNECTION)
 
 # The fields of a Request, beside `paths`, that hold a path.
 _PATH_FIELDS = ("config", "recordings", *FORMATS)
 # --resume takes over every option of the last run but these.
 _NOT_RESUMED = ("resume", "failed", "max_calls", "fail_fast")
+# The options that go into every case's digest, with their flags.
+_CHANGING_EVERY_CASE = {"variables": "--var", "repeat": "--repeat", "judge_all": "--judge-all"}
 # A new run on an earlier one's cases takes over only these: which specs are run, where and how.
 _KEPT_FOR_NEW_RUN = (
     "paths",
@@ -45,7 +46,11 @@ def last_run(request: Request) -> tuple[Run, Request]:
     """The last run, and the request with that run's options filled in."""
     if request.resume and request.failed:
         raise refuse("--resume finishes the last run, and --failed starts a new one", "use one of them")
-    run = find_run("last", Project(request).settings.root)
+    root = Project(request).settings.root
+    run = find_run("last", root)
+    if request.resume and run.info.exit_code is None:
+        refuse_if_going(root, run.info.id)
+        run = find_run(run.info.id, root)  # It may have ended since it was read.
     return run, as_before(request, run)
 
 
@@ -102,15 +107,28 @@ def refuse_narrowing(run: Run, request: Request, cases: Sequence[CaseInfo]) -> N
         raise refuse("--resume finishes the whole last run, and these are only some of its cases", "choose no cases")
 
 
-def still_good(run: Run, cases: Sequence[CaseInfo]) -> Iterator[CaseResult]:
-    """The run's finished results whose cases have not changed since."""
-    current = {_version_of(case): case for case in cases}
-    for result in run.results:
-        case = current.get(_version_of(result.case))
-        finished = result.cause not in _RETRIED_CAUSES and not result.incomplete
-        if case and finished:
-            yield replace(result, case=case)  # It may have moved to another line.
+def refuse_second_chance(run: Run, request: Request) -> None:
+    """Refuse a flag that makes every case a changed one, as the failed ones would then be run again."""
+    stored = as_before(Request(resume=True), run)
+    changed = [flag for name, flag in _CHANGING_EVERY_CASE.items() if getattr(request, name) != getattr(stored, name)]
+    if changed and any(has_failure(attempt) for result in run.results for attempt in result.attempts):
+        message = f"{changed[0]} changes every case, so --resume would lose the failures of the last run"
+        raise refuse(message, f"resume it without {changed[0]}, or start a new run")
 
 
-def _version_of(case: CaseInfo) -> tuple[str, str, str]:
-    return case.id, case.digest, case.agent_id
+def finished_at(run: Run) -> datetime:
+    """When a run ended. A history that does not store this has its start and its duration."""
+    if FINISHED in run.request:
+        return datetime.fromisoformat(run.request[FINISHED])
+    return datetime.fromisoformat(run.info.started) + timedelta(seconds=run.info.seconds)
+
+
+def nothing_to_resume(run: Run) -> Problem:
+    """The warning that the results which follow are old ones."""
+    title = f"{run.info.id} ({run.info.name})" if run.info.name else run.info.id
+    if run.info.exit_code is None:
+        state = "has a result for every case"
+    else:
+        state = f"had finished on {finished_at(run):%Y-%m-%d at %H:%M} UTC"
+    remedy = "these are its results, and nothing is sent; for new ones, run without --resume"
+    return Problem(f"there is nothing to resume: the last run, {title}, {state}", remedy, warning=True)

@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,10 +10,12 @@ from typing import Any
 from forjinn_spec.analysis.gates import Gates
 from forjinn_spec.diagnostics import refuse
 from forjinn_spec.engine.runner import Runner
+from forjinn_spec.history.journal import FINISHED
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.writing import clear_reports
 from forjinn_spec.results import CaseResult, Run, RunInfo
 from forjinn_spec.runs import resume
+from forjinn_spec.runs.carry_over import CarryOver
 from forjinn_spec.runs.gating import gates_for
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.recorder import Outcome, RunRecorder, new_info, outputs_of
@@ -53,7 +55,9 @@ def prepare(request: Request, listener: Listener, only: Collection[str] | None =
     earlier = last if request.resume else None
     if earlier:
         resume.refuse_narrowing(earlier, request, [case.info for case in selection.cases])
-    gates = gates_for(request.gate_options, selection.whole, mode, project.settings.root)
+        resume.refuse_second_chance(earlier, request)
+    resumed_id = earlier.info.id if earlier else None
+    gates = gates_for(request.gate_options, selection.whole, mode, project.settings.root, resumed_id)
     if earlier:
         _refuse_another_host(earlier.info, mode, project.settings.host)
     return Prepared(project=project, plan=plan, selection=selection, gates=gates, mode=mode, earlier=earlier)
@@ -85,9 +89,14 @@ def execute(prepared: Prepared, listener: Listener) -> Outcome:
     cases = prepared.selection.cases
     with services_for(project) as services:
         context = services.context(cases)
-        recorder = _start_recorder(prepared, listener)
+        carried = CarryOver(prepared.earlier, cases, project.request.allow_skips, project.secrets)
+        recorder = _start_recorder(prepared, carried, listener)
+
+        def store(results: list[CaseResult]) -> None:
+            recorder.add([carried.with_earlier_failures(result) for result in results])
+
         to_run = [case for case in cases if case.info not in recorder]
-        runner = Runner(to_run, context, recorder.add, project.request.fail_fast)
+        runner = Runner(to_run, context, store, project.request.fail_fast)
         with _stopping_on_signals(runner) as signals:
             runner.run(project.request.jobs or project.settings.jobs)
             # A stopped run does not wait for the server any more.
@@ -95,13 +104,22 @@ def execute(prepared: Prepared, listener: Listener) -> Outcome:
             return recorder.finish(signals[0] if signals else 0, calls=context.calls.made, graphs=flows)
 
 
-def _start_recorder(prepared: Prepared, listener: Listener) -> RunRecorder:
+def _start_recorder(prepared: Prepared, carried: CarryOver, listener: Listener) -> RunRecorder:
     cases = [case.info for case in prepared.selection.cases]
-    kept: Iterable[CaseResult] = ()
-    if prepared.earlier:
-        kept = resume.still_good(prepared.earlier, cases)
     outputs = outputs_of(prepared.project)
-    return RunRecorder(_run_info(prepared), cases, gates=prepared.gates, outputs=outputs, listener=listener, kept=kept)
+    if prepared.earlier and len(carried) == len(cases):
+        listener.warned(resume.nothing_to_resume(prepared.earlier))
+        finished = resume.finished_at(prepared.earlier).isoformat()
+        outputs = replace(outputs, options={**outputs.options, FINISHED: finished})
+    return RunRecorder(
+        _run_info(prepared),
+        cases,
+        gates=prepared.gates,
+        outputs=outputs,
+        listener=listener,
+        kept=carried.standing(),
+        undecided=carried.undecided(),
+    )
 
 
 def _run_info(prepared: Prepared) -> RunInfo:

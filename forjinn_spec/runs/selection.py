@@ -46,7 +46,7 @@ def read_shard(text: str) -> Shard:
 
 def digest_of(cases: Iterable[CaseInfo]) -> str:
     """A fingerprint of these cases, by which shards are known to belong together."""
-    listed = "\n".join(f"{case.id} {case.digest}" for case in cases)
+    listed = "\n".join(f"{case.id} {case.digest} {case.agent_id}" for case in cases)
     return fingerprint(listed, 16)
 
 

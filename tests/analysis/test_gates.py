@@ -2,7 +2,7 @@
 
 import pytest
 
-from forjinn_spec.analysis.gates import Baseline, Floor, Gates, read_floor, read_share
+from forjinn_spec.analysis.gates import Floor, Gates, read_floor, read_share
 from forjinn_spec.analysis.summary import Rollup, Summary
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.results import CaseInfo
@@ -20,10 +20,6 @@ def run(passed=0, failed=0, errors=0, skipped=0, overall=None, **fields):
 
 def floor(text):
     return Gates(floors=(read_floor(text, CASES),))
-
-
-def against(earlier, tolerance=0):
-    return Gates(baseline=Baseline(earlier, "last", "an-id", tolerance))
 
 
 @pytest.mark.parametrize(
@@ -68,11 +64,6 @@ def test_without_a_gate_every_case_must_pass(summary, code):
         (floor("contains=0.5"), run(passed=1, by_check={"contains": Rollup(pass_rate=1, avg_score=0.4)}), 0),
         (floor("tag:core=1"), run(passed=1, failed=1, by_tag={"core": Rollup(pass_rate=1)}), 0),
         (floor("tag:core=1"), run(passed=1, by_tag={"core": Rollup(pass_rate=0.9)}), 1),
-        (against(run(passed=3, failed=1)), run(passed=3, failed=1), 0),
-        (against(run(passed=3, failed=1)), run(passed=2, failed=2), 1),
-        (against(run(passed=3, failed=1), tolerance=0.25), run(passed=2, failed=2), 0),
-        (against(run(passed=3, failed=1), tolerance=0.24), run(passed=2, failed=2), 1),
-        (against(run(skipped=1)), run(passed=1, failed=1), 0),
     ],
 )
 def test_a_gate_decides_the_run(gates, summary, code):

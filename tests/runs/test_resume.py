@@ -104,3 +104,14 @@ def test_resume_sees_a_changed_input_file_and_a_new_allow_skips(cli):
         3,
         0,
     )
+
+
+def test_a_run_that_is_still_going_is_not_resumed(cli, spawn, agent):
+    process, release = stalled_after_ten(spawn, agent)
+    done = cli("run --resume")
+    release.set()
+    assert done.code == 2
+    assert "is still going" in done.out
+    assert process.wait(30) == 0
+    assert len(agent.posts) == 50
+    assert list(Path(".forjinn").glob("*.lock")) == []

@@ -1,6 +1,9 @@
 """Shards, xdist and merging."""
 
-from support import report, spec
+import json
+
+import pytest
+from support import report, spec, write
 from support.pytest_runs import run_pytest
 
 
@@ -49,3 +52,35 @@ def test_a_shard_of_skipped_cases_passes_and_is_no_baseline(cli, agent):
     spec("prompt: a, expect: [not_empty]", "prompt: b, skip: later, expect: [not_empty]")
     assert {cli(f"run --shard {n}/5 --json {n}.json").code for n in range(1, 6)} == {0}
     assert cli("run --baseline 1.json").code == 2
+
+
+def two_shards(cli, first, second):
+    """Write 1.json and 2.json, with these fields in their runs."""
+    spec("prompt: a, expect: [not_empty]", "prompt: b, expect: [not_empty]")
+    for number, fields in ((1, first), (2, second)):
+        cli(f"run --shard {number}/2 --json {number}.json")
+        stored = report(f"{number}.json")
+        stored["run"] |= fields
+        write(f"{number}.json", json.dumps(stored))
+
+
+@pytest.mark.parametrize("field", ["commit", "version", "environment", "host", "mode"])
+def test_merge_names_what_differs_between_shards(cli, agent, field):
+    two_shards(cli, {field: "one"}, {field: "two"})
+    done = cli("merge 1.json 2.json")
+    assert done.code == 2
+    assert "(two and one)" in done.out
+
+
+def test_merge_warns_of_a_shard_without_a_commit(cli, agent):
+    two_shards(cli, {"commit": "one"}, {"commit": ""})
+    done = cli("merge 1.json 2.json")
+    assert done.code == 0
+    assert "name no commit" in done.out
+
+
+def test_merge_refuses_shards_of_different_chatflows(cli, demo):
+    spec("prompt: a, expect: [not_empty]")
+    cli("run --shard 1/2 --json 1.json --chatflow chat")
+    cli("run --shard 2/2 --json 2.json --chatflow orders")
+    assert cli("merge 1.json 2.json").code == 2
