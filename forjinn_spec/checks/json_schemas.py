@@ -1,13 +1,17 @@
 """JSON Schemas from specs: refusing those that are wrong or unsafe, and holding data against the others."""
 
+import math
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from forjinn_spec.checks.base import Invalid
+from forjinn_spec.checks.data_doubts import meant_key
+from forjinn_spec.checks.json_formats import format_checker
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.checks.schema_library import load_jsonschema
 from forjinn_spec.model import NoVerdict
@@ -57,7 +61,7 @@ _MOST_REPEATS_IN_KEY_PATTERN = 4
 
 
 def check_schema(schema: dict[str, Any]) -> None:
-    """Raise Invalid if the schema is malformed, refers to another file, could hang, or has a misspelt keyword."""
+    """Raise Invalid if the schema is malformed, refers to a file, could hang, or has an unknown keyword or format."""
     validator_class = _validator_class(schema)
     try:
         validator_class.check_schema(schema, format_checker=None)
@@ -69,22 +73,56 @@ def check_schema(schema: dict[str, Any]) -> None:
         _check_reference(part)
         _check_patterns(part)
         _check_keywords(part, keywords)
+        if "format" in part:
+            _check_format(str(part["format"]), format_checker(validator_class))
 
 
 def violations(schema: dict[str, Any], data: Any) -> str:
     """How the data fails to fit the schema, or "" when it fits."""
-    validator_class = jsonschema.validators.extend(_validator_class(schema), {"pattern": _pattern_with_time_limit})
-    # Without "$schema", a reference to the root keeps the validator that has the time limit.
-    rules = {key: value for key, value in schema.items() if key != "$schema"}
-    validator = validator_class(rules, registry=Registry(), format_checker=validator_class.FORMAT_CHECKER)
-    try:
-        errors = list(validator.iter_errors(data))
-    except Unresolvable as error:
-        raise NoVerdict(f"the schema refers to a part that it lacks: {error.ref}", "add it under $defs") from None
+    errors = _errors(schema, data)
     if not errors:
         return ""
     messages = [f"at {error.json_path}, {brief(error.message, 150)}" for error in errors]
     return listing(messages, limit=3)[:900]
+
+
+def misspelt_key_hint(schema: dict[str, Any], data: Any) -> str:
+    """A hint when the data fails over a key that the schema names and the data nearly has, or ""."""
+    errors = _errors(schema, data)
+    while errors:
+        error = errors.pop()
+        errors.extend(error.context)  # The errors of the branches of anyOf and oneOf.
+        if not isinstance(error.instance, dict):
+            continue
+        properties = list(error.schema.get("properties", ())) if isinstance(error.schema, dict) else []
+        if error.validator == "required" and isinstance(error.validator_value, list):
+            named = error.validator_value
+        elif error.validator in ("additionalProperties", "unevaluatedProperties"):
+            named = properties
+        else:
+            continue
+        others = error.instance.keys() - set(named)
+        for key in named:
+            meant = None if key in error.instance else meant_key(key, others)
+            is_told_apart = key in properties and meant in properties
+            if meant and not is_told_apart:
+                return f'the answer\'s JSON has no key "{key}" at {error.json_path}: did you mean "{meant}"?'
+    return ""
+
+
+def _errors(schema: dict[str, Any], data: Any) -> list[Any]:
+    draft = _validator_class(schema)
+    own_keywords = {"pattern": _pattern_with_time_limit, "multipleOf": _exact_multiple_of, "format": _known_format}
+    validator_class = jsonschema.validators.extend(draft, own_keywords)
+    # Without "$schema", a reference to the root keeps the validator that has our own keywords.
+    rules = {key: value for key, value in schema.items() if key != "$schema"}
+    validator = validator_class(rules, registry=Registry(), format_checker=format_checker(draft))
+    try:
+        return list(validator.iter_errors(data))
+    except Unresolvable as error:
+        raise NoVerdict(f"the schema refers to a part that it lacks: {error.ref}", "add it under $defs") from None
+    except Invalid as error:
+        raise NoVerdict(error.message, error.remedy) from None
 
 
 def _validator_class(schema: dict[str, Any]) -> Any:
@@ -132,6 +170,34 @@ def _check_keywords(part: dict[str, Any], keywords: set[str]) -> None:
         if key not in keywords and not key.startswith(("$", "x-")):
             remedy = did_you_mean(key, keywords, otherwise="list the answer's own keys under `properties`")
             raise Invalid(f'JSON Schema has no keyword "{key}"', remedy)
+
+
+def _check_format(name: str, checker: Any) -> None:
+    """JSON Schema lets every value pass a format that it does not know."""
+    if name not in checker.checkers:
+        known = sorted(checker.checkers)
+        remedy = did_you_mean(name, known, otherwise=f"use `pattern`, or one of {', '.join(known)}")
+        raise Invalid(f"JSON Schema has no format {quote(name)}", remedy)
+
+
+def _known_format(validator: Any, name: str, instance: Any, schema: Any) -> Iterator[Any]:
+    """The keyword `format`. A reference may lead to one in a place that `check_schema` does not take for a schema."""
+    _check_format(name, validator.format_checker)
+    try:
+        fits = validator.format_checker.conforms(instance, name)
+    except (ValueError, ArithmeticError):  # Some format libraries raise errors that jsonschema does not expect.
+        fits = False
+    if not fits:
+        yield jsonschema.ValidationError(f"{instance!r} is not a {name!r}")
+
+
+def _exact_multiple_of(validator: Any, step: float, instance: Any, schema: Any) -> Iterator[Any]:
+    """The keyword `multipleOf`, on numbers as they are written. In binary, 19.99 is no multiple of 0.01."""
+    if not validator.is_type(instance, "number"):
+        return
+    is_too_large = isinstance(instance, float) and math.isinf(instance)
+    if is_too_large or Fraction(str(instance)) % Fraction(str(step)) != 0:
+        yield jsonschema.ValidationError(f"{instance!r} is not a multiple of {step}")
 
 
 def _pattern_with_time_limit(validator: Any, pattern: str, instance: Any, schema: Any) -> Iterator[Any]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from forjinn_spec.checks.base import BoundCheck, Check, Counting, Example, option, verdict
 from forjinn_spec.checks.combining import all_hold
+from forjinn_spec.checks.data_doubts import doubt_about, with_doubt
 from forjinn_spec.checks.differences import difference
 from forjinn_spec.checks.near_misses import misspelt_name
 from forjinn_spec.checks.node_visits import visits_to
@@ -194,7 +195,8 @@ class State(Check):
         if subject.reply.state is None:
             raise Missing("the reply does not show the flow's state", "only an Agentflow does")
         fault = difference(self.wanted, subject.reply.state, allow_quoted=True)
-        return verdict(not fault, f"the state to contain {show(self.wanted)}", fault or "it does")
+        result = verdict(not fault, f"the state to contain {show(self.wanted)}", fault or "it does")
+        return with_doubt(result, doubt_about(self.wanted, [subject.reply.state], "the state"))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,13 +2,14 @@
 
 import graphlib
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from forjinn_spec.checks import json_schemas
 from forjinn_spec.checks.base import Check, Example, Invalid, option, verdict
+from forjinn_spec.checks.data_doubts import doubt_about, doubt_about_quotes, meant_key, with_doubt
 from forjinn_spec.checks.differences import difference
-from forjinn_spec.checks.json_answers import json_in
+from forjinn_spec.checks.json_answers import has_traces_of_json, json_in
 from forjinn_spec.checks.matching import normal
 from forjinn_spec.checks.options import DATA, TEXT, Data, Shaped
 from forjinn_spec.checks.subject import Subject
@@ -27,17 +28,30 @@ class _OnJson(Check):
         """What is wrong with the data, or "" when nothing is."""
         raise NotImplementedError
 
+    def doubt(self, data: Any) -> str:
+        """Why the fault in the data may be the spec's own slip, or ""."""
+        return ""
+
+    def is_decided_without_json(self, answer: str) -> bool:
+        """Whether an answer whose JSON cannot be read is certain not to be what the check asks for."""
+        return False
+
     def evaluate(self, subject: Subject) -> Verdict:
         try:
             data = json_in(subject.answer)
         except ValueError as error:
-            return verdict(False, self.expected(), str(error))
+            failure = verdict(False, self.expected(), str(error))
+            if self.is_decided_without_json(subject.answer):
+                return failure
+            return replace(failure, doubt=f"{error}, so what data it holds is unknown")
         fault = self.fault(data)
-        return verdict(not fault, self.expected(), fault or f"it is {show(data)}")
+        if not fault:
+            return verdict(True, self.expected(), f"it is {show(data)}")
+        return with_doubt(verdict(False, self.expected(), fault), self.doubt(data))
 
 
 class IsJson(_OnJson):
-    """The answer is JSON, by itself or inside a code fence."""
+    """The answer is JSON, by itself or inside a code fence. Of several JSON blocks, the last is the answer."""
 
     known_as = ("OutputJsonValid",)
     example = Example("is_json", '{"category": "billing"}', "category: billing")
@@ -47,6 +61,9 @@ class IsJson(_OnJson):
 
     def fault(self, data: Any) -> str:
         return ""
+
+    def is_decided_without_json(self, answer: str) -> bool:
+        return not has_traces_of_json(answer)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,13 +79,18 @@ class Json(_OnJson):
     def fault(self, data: Any) -> str:
         return difference(self.values_wanted, data)
 
+    def doubt(self, data: Any) -> str:
+        doubt = doubt_about(self.values_wanted, [data], "the answer's JSON")
+        return doubt or doubt_about_quotes(self.values_wanted, data)
+
 
 _SCHEMA = Shaped({**DATA, "type": ["object", "string"], "minProperties": 1, "x-file": True})
 
 
 @dataclass(frozen=True, kw_only=True)
 class JsonSchema(_OnJson):
-    """The answer's JSON fits a JSON Schema, written here or in a file beside the spec."""
+    """The answer's JSON fits a JSON Schema, written here or in a file beside the spec.
+    Every `format` is checked, and an unknown one is refused."""
 
     schema: Annotated[dict[str, Any], _SCHEMA] = option("The schema, or the path of a JSON or YAML file that holds it.")
     example = Example("json_schema: {type: object, required: [category]}", '{"category": "billing"}', '{"kind": 1}')
@@ -81,6 +103,9 @@ class JsonSchema(_OnJson):
 
     def fault(self, data: Any) -> str:
         return json_schemas.violations(self.schema, data)
+
+    def doubt(self, data: Any) -> str:
+        return json_schemas.misspelt_key_hint(self.schema, data)
 
 
 _PAIR = {**TEXT, "type": ["array", "string"], "items": TEXT, "minItems": 2}
@@ -141,11 +166,24 @@ class Plan(_OnJson):
             return f"its steps depend on each other in a circle: {' → '.join(circle)}"
         return self._missing_step(steps) or self._misplaced_step(steps, all_dependencies)
 
-    def _missing_step(self, steps: list[dict[str, Any]]) -> str:
+    def doubt(self, data: Any) -> str:
+        steps = _steps_in(data)
+        known = {str(step[key]) for step in steps for key in _NAME_KEYS if key in step}
+        for name in self._required_steps():
+            if not _ids_named(name, steps):
+                meant = meant_key(name, known.difference(self._required_steps()))
+                if meant:
+                    return f'the plan has no step "{name}": did you mean "{meant}"?'
+        return ""
+
+    def _required_steps(self) -> list[str]:
         required = list(self.steps)
         for chain in self._chains():
             required.extend(chain)
-        for name in required:
+        return required
+
+    def _missing_step(self, steps: list[dict[str, Any]]) -> str:
+        for name in self._required_steps():
             if not _ids_named(name, steps):
                 step_ids = [str(step["id"]) for step in steps]
                 return f'it has no step "{name}" (its steps are {listing(step_ids)})'

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from forjinn_spec.checks.base import option
+from forjinn_spec.checks.data_doubts import doubt_about, with_doubt
 from forjinn_spec.checks.differences import difference
 from forjinn_spec.checks.near_misses import meant_name
 from forjinn_spec.checks.options import Data
@@ -33,6 +34,16 @@ class Call:
 
     def fits(self, call: ToolCall) -> bool:
         return call.is_named(self.name) and not self.mismatch(call)
+
+    def doubt(self, made: Sequence[ToolCall]) -> str:
+        """Why its arguments could not really be compared with those of the calls to its tool, or ""."""
+        if not self.arguments:
+            return ""
+        found = [call.arguments for call in made if call.is_named(self.name)]
+        for arguments in found:
+            if not isinstance(arguments, dict):
+                return f"the call to {self.name} shows no arguments by name, only {show(arguments)}"
+        return doubt_about(self.arguments, found, "the call", "argument")
 
 
 @dataclass(frozen=True)
@@ -140,6 +151,16 @@ def flag_misspelt_tools(result: Verdict, names: Iterable[str], subject: Subject)
         return result
     hint = _misspelling_hint(names, subject)
     return replace(result, doubt=hint, remedy=hint) if hint else result
+
+
+def flag_doubtful_calls(result: Verdict, wanted: Sequence[Call], subject: Subject) -> Verdict:
+    """Mark a failure that a slip in a call's name or arguments may have caused."""
+    for call in wanted:
+        if not any(call.fits(made) for made in subject.tools):
+            doubt = call.doubt(subject.tools)
+            if doubt:
+                return with_doubt(result, doubt)
+    return flag_misspelt_tools(result, [call.name for call in wanted], subject)
 
 
 def _misspelling_hint(names: Iterable[str], subject: Subject) -> str:

@@ -1,7 +1,7 @@
 """Tools: what the agent really did."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from forjinn_spec.checks import repetition
 from forjinn_spec.checks.base import Check, Counting, Example, Invalid, option, scored, threshold, verdict
@@ -14,6 +14,7 @@ from forjinn_spec.checks.tool_calls import (
     call_key,
     compare_by_accuracy,
     compare_by_f1,
+    flag_doubtful_calls,
     flag_misspelt_tools,
     occur_in_order,
     reject_misspelt_tools,
@@ -23,7 +24,7 @@ from forjinn_spec.checks.tool_calls import (
     unnamed_calls,
 )
 from forjinn_spec.model import Aspect, IncidentKind, NoVerdict, Reply, Status, ToolCall, Verdict
-from forjinn_spec.text import count, listing, nearest, quote, show
+from forjinn_spec.text import count, listing, quote, show
 
 
 def _reply_calling(*names: str) -> Reply:
@@ -74,14 +75,11 @@ class CallsTool(Check):
         else:
             found = _describe_calls(subject.tools)
         result = verdict(holds, self._expected(), found)
-        hint = self._misspelt_argument_hint(calls)
-        if holds and hint and self.times == 0:
-            raise NoVerdict(hint, "correct the name, or this check could never fail")
-        if holds:
-            return result
-        if hint:
-            return replace(result, doubt=hint, remedy=hint)
-        return flag_misspelt_tools(result, [self.name], subject)
+        if holds and self.times == 0:
+            doubt = self._wanted_call().doubt(calls)
+            if doubt:
+                raise NoVerdict(doubt, "correct `with`, or this check could never fail")
+        return flag_doubtful_calls(result, [self._wanted_call()], subject)
 
     def _wanted_call(self) -> Call:
         return Call(name=self.name, arguments=self.arguments)
@@ -101,19 +99,6 @@ class CallsTool(Check):
             return mismatch
         if self.returns and not occurs_in(normal(self.returns), normal(call.output)):
             return f"it returned {quote(call.output)}"
-        return ""
-
-    def _misspelt_argument_hint(self, calls: Sequence[ToolCall]) -> str:
-        known: set[str] = set()
-        for call in calls:
-            if isinstance(call.arguments, dict):
-                known.update(call.arguments)
-        for key in self.arguments or ():
-            if key in known:
-                continue
-            meant = nearest(key, known, cutoff=0.85)
-            if meant:
-                return f'the call has no argument "{key}": did you mean "{meant}"?'
         return ""
 
 
@@ -254,7 +239,7 @@ class ToolOrder(Check):
 
         made = ", then ".join(call.title for call in subject.tools)
         result = verdict(holds, expected, f"it called {made or 'no tool'}")
-        return flag_misspelt_tools(result, names, subject)
+        return flag_doubtful_calls(result, self.calls, subject)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -284,7 +269,7 @@ class _ComparingCalls(Check):
         result = scored(comparison.score, self.at_least, "the tool calls", f"missing: {missing}; extra: {extra}")
         if result.status is Status.FAIL:
             require_tool_names([call.name for call in comparison.missing], subject)
-        return flag_misspelt_tools(result, [call.name for call in wanted], subject)
+        return flag_doubtful_calls(result, wanted, subject)
 
     def _wanted_calls(self, subject: Subject) -> tuple[Call, ...]:
         if self.calls is not None:

@@ -1,10 +1,10 @@
 """Taking a value from an answer, for later turns."""
 
 import json
-import re
 from typing import Any
 
 from forjinn_spec.checks.json_answers import json_in
+from forjinn_spec.checks.json_paths import value_at
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.spec.plan import Save
 from forjinn_spec.text import quote
@@ -29,17 +29,5 @@ def _by_pattern(pattern: Pattern, answer: str) -> str:
 
 
 def _by_path(path: str, answer: str) -> Any:
-    value = json_in(answer)
-    for step in re.findall(r"[^.\[\]'\"]+", path.removeprefix("$")):
-        value = _child(value, step)
-    if value is None or value == "":
-        raise ValueError(f"the answer's JSON has nothing at {quote(path)}")
+    value = value_at(path, json_in(answer))
     return value if isinstance(value, str | dict | list) else json.dumps(value)
-
-
-def _child(value: Any, step: str) -> Any:
-    if isinstance(value, dict):
-        return value.get(step)
-    if isinstance(value, list) and re.fullmatch(r"-?[0-9]{1,9}", step) and -len(value) <= int(step) < len(value):
-        return value[int(step)]
-    return None
