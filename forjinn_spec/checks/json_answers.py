@@ -16,7 +16,7 @@ _START_OF_DATA = re.compile(
 )
 _DATA_IN_PROSE = re.compile(r"""\{\s*\\?["'“]|\[\s*[{"]""")
 # Quoted text is matched too, so that backticks inside a JSON string are passed over.
-_STRING_OR_FENCE = re.compile(r'"(?:\\.|[^"\\]){0,5000}"|(?P<fence>`{3,}(?:[ \t]*(?P<label>json\w*))?)', re.IGNORECASE)
+_STRING_OR_FENCE = re.compile(r'(?<![\w\\])"(?:\\.|[^"\\])*"|(?P<fence>`{3,}(?P<label>[ \t]*json\w*)?)', re.IGNORECASE)
 _JSON_FENCE_LINE = re.compile(r"^```[ \t]*json", re.IGNORECASE | re.MULTILINE)
 _DEEPEST_BLOCK = 3
 
@@ -100,23 +100,27 @@ def _blocks_in(markdown: str, depth: int = 0) -> Iterator[_Block]:
 
 @cache
 def _parser() -> Any:
-    """A parser that knows no lists, HTML or indented code, so that it finds a fence however it is indented."""
+    """A parser that knows only fences, so that no list or HTML around one hides it."""
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("zero").enable(["fence", "blockquote"]).disable("inline")
+    return MarkdownIt("zero").enable("fence").disable("inline")
 
 
 def _with_fences_on_own_lines(answer: str) -> str:
-    """Models also put a fence on one line with prose or data, where Markdown sees no fence."""
+    """The answer with each fence as three backticks at the start of a line.
+
+    Models also put a fence on one line with prose or data, or close it with fewer backticks, which Markdown overlooks.
+    """
     lines = []
     previous_line = ""
-    for line in answer.split("\n"):
+    for indented_line in answer.split("\n"):
+        line = indented_line.lstrip(" \t>")
         if "```" in line:
-            lines.extend(_split_at_fences(line.lstrip(" \t"), previous_line))
+            lines.extend(_split_at_fences(line, previous_line))
         else:
             lines.append(line)
         if line.strip():
-            previous_line = line
+            previous_line = lines[-1]
     return "\n".join(lines)
 
 
@@ -129,17 +133,16 @@ def _split_at_fences(line: str, previous_line: str) -> list[str]:
         is_last = index == len(fences) - 1
         before = line[start : fence.start()]
         after = line[fence.end() :] if is_last else line[fence.end() : fences[index + 1].start()]
-        starts_line = index == 0 and not before.strip(" \t>")
+        starts_line = fence.start() == 0
         ends_line = is_last and not after.strip()
-        if starts_line and ends_line:
-            return [line]
 
         preceding = previous_line if starts_line else before
         opens_data = starts_like_json(after)
         opens_value = bool(fence["label"]) and _is_json(after)
-        closes_data = preceding.rstrip().endswith(("}", "]")) or (bool(pieces) and _is_json(before))
+        closes_data = preceding.rstrip().endswith(("}", "]")) or _is_json(preceding)
         has_language = starts_line and (bool(fence["label"]) or after[:1].isalnum())
         if ends_line or opens_data or opens_value or (closes_data and not has_language):
-            pieces += [before, fence[0]]
+            pieces += [before, "```" + (fence["label"] or "")]
             start = fence.end()
-    return [*pieces, line[start:]]
+    pieces.append(line[start:])
+    return [piece for piece in pieces if piece]

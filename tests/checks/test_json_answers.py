@@ -22,6 +22,8 @@ DRAFT = '```json\n{"a": 0}\n```\n'
         "````json\n@\n````",
         "```json\r\n@\r\n```\r\n",
         "```json\n@",
+        "````json\n@\n```",
+        "> ```json\n@\n```",
         "```json\n@```",
         "```json @ ```",
         "```json@```",
