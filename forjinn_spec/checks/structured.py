@@ -32,18 +32,18 @@ class _OnJson(Check):
         """Why the fault in the data may be the spec's own slip, or ""."""
         return ""
 
-    def is_decided_without_json(self, answer: str) -> bool:
-        """Whether an answer whose JSON cannot be read is certain not to be what the check asks for."""
-        return False
+    def doubt_without_json(self) -> str:
+        """Why an answer with nothing like JSON in it does not decide the check, or ""."""
+        return "the answer holds no JSON to compare with"
 
     def evaluate(self, subject: Subject) -> Verdict:
         try:
             data = json_in(subject.answer)
         except ValueError as error:
             failure = verdict(False, self.expected(), str(error))
-            if self.is_decided_without_json(subject.answer):
-                return failure
-            return replace(failure, doubt=f"{error}, so what data it holds is unknown")
+            if has_traces_of_json(subject.answer):
+                return replace(failure, doubt="the answer holds JSON that is cut off, malformed or wrapped in prose")
+            return replace(failure, doubt=self.doubt_without_json())
         fault = self.fault(data)
         if not fault:
             return verdict(True, self.expected(), f"it is {show(data)}")
@@ -62,8 +62,8 @@ class IsJson(_OnJson):
     def fault(self, data: Any) -> str:
         return ""
 
-    def is_decided_without_json(self, answer: str) -> bool:
-        return not has_traces_of_json(answer)
+    def doubt_without_json(self) -> str:
+        return ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,12 +1,12 @@
 <?xml version="1.0" encoding="utf-8"?>
-<testsuites name="forjinn-spec" tests="2" failures="2" errors="0">
-<testsuite errors="0" failures="2" name="checks" skipped="0" tests="2" timestamp="NOW">
+<testsuites name="forjinn-spec" tests="2" failures="1" errors="1">
+<testsuite errors="1" failures="1" name="checks" skipped="0" tests="2" timestamp="NOW">
   <properties>
     <property name="run" value="RUN-ID" />
     <property name="mode" value="demo" />
     <property name="note" value="This run used the built-in demo agent, not a real server." />
     <property name="host" value="demo" />
-    <property name="conclusion" value="No verdict: in 2 cases, a check could not run. Supply what it lacks, or pass --allow-skips." />
+    <property name="conclusion" value="No verdict: 1 case ended in an error." />
   </properties>
   <testcase name="plain" classname="specs/checks.yaml">
     <failure type="failure" message="expected the answer to be &quot;No refund was made.&quot;, but it is &quot;Here is what I found: {&quot;order_id&quot;:&quot;A-17&quot;,&quot;status&quot;:&quot;shipped&quot;,&quot;total&quot;:42.5} Refunded 42.5 for A-17&quot; (and 22 more)">specs/checks.yaml:4
@@ -97,7 +97,7 @@ specs/checks.yaml:56:9: expected the agent not to call any tool at the node "Ord
      |         ^^^^ fix the flow, or change this check if the agent is right</failure>
   </testcase>
   <testcase name="negated" classname="specs/checks.yaml">
-    <failure type="failure" message="expected the answer not to contain &quot;Refunded&quot;, but it is there (and 21 more)">specs/checks.yaml:57
+    <error type="error" message="the answer holds JSON that is cut off, malformed or wrapped in prose (and 3 more)">specs/checks.yaml:57
 prompt: Please refund order A-17
 answer: Here is what I found: {"order_id":"A-17","status":"shipped","total":42.5} Refunded 42.5 for A-17
 tools:  lookup_order {"order_id": "A-17"}; issue_refund {"order_id": "A-17", "amount": 42.5}
@@ -168,6 +168,18 @@ specs/checks.yaml:124:9: expected the answer to name a price, but it names none
 specs/checks.yaml:126:9: expected the answer to hold personal data, but it holds none
   126 |       - not:
       |         ^^^ fix the flow, or change this check if the agent is right
+specs/checks.yaml:128:9: not has no verdict: the answer holds JSON that is cut off, malformed or wrapped in prose
+  128 |       - not:
+      |         ^^^ put that right, or this check could never fail
+specs/checks.yaml:130:9: not has no verdict: the answer holds JSON that is cut off, malformed or wrapped in prose
+  130 |       - not:
+      |         ^^^ put that right, or this check could never fail
+specs/checks.yaml:132:9: not has no verdict: the answer holds JSON that is cut off, malformed or wrapped in prose
+  132 |       - not:
+      |         ^^^ put that right, or this check could never fail
+specs/checks.yaml:134:9: not has no verdict: the answer holds JSON that is cut off, malformed or wrapped in prose
+  134 |       - not:
+      |         ^^^ put that right, or this check could never fail
 specs/checks.yaml:140:9: not could not run: the answer quotes nothing of five words or more
   140 |       - not:
       |         ^^^ ask for a quotation, or use `faithful`
@@ -179,7 +191,7 @@ specs/checks.yaml:144:9: not could not run: no file was attached
       |         ^^^ add `attach:` beside the prompt
 specs/checks.yaml:150:9: expected the run not to visit "Order Agent", but its path was Start → Order Agent
   150 |       - not:
-      |         ^^^ fix the flow, or change this check if the agent is right</failure>
+      |         ^^^ fix the flow, or change this check if the agent is right</error>
   </testcase>
 </testsuite>
 </testsuites>
