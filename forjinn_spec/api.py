@@ -18,7 +18,7 @@ from forjinn_spec.model import Exchange, Message, NodeRun, NoVerdict, Reply, Sta
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.formatting import explanation
 from forjinn_spec.results import Attempt, CaseInfo, CaseResult, RunInfo, TurnResult
-from forjinn_spec.runs.project import Project
+from forjinn_spec.runs.project import Project, scrubbing
 from forjinn_spec.runs.recorder import Outcome
 from forjinn_spec.runs.request import Request
 from forjinn_spec.runs.running import execute, prepare
@@ -109,7 +109,8 @@ def expect(
     """
     __tracebackhide__ = True
     project = Project(_request((), options))
-    bound = checks_from(checks, project.catalog, project.settings, "checks")
+    with scrubbing(project.secrets):
+        bound = checks_from(checks, project.catalog, project.settings, "checks")
     seconds = None
     if callable(answer):
         began = time.monotonic()

@@ -90,6 +90,7 @@ class CaseInfo:
     must_pass: int = 1  # How many of them have to pass.
     digest: str = ""
     named_by_content: bool = False
+    content_tags: tuple[str, ...] = ()  # Those of its tags that come from a cell or a variable.
 
     @property
     def id(self) -> str:

@@ -1,7 +1,9 @@
 """Results for a public place: what happened to each check, and nothing that anyone said."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
+from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.model import Cause, Status, ToolCall, Verdict
 from forjinn_spec.results import Attempt, CaseInfo, CaseResult, TurnResult
 from forjinn_spec.text import figure, fingerprint
@@ -24,7 +26,9 @@ _OTHER_ERROR = "the agent's run ended in an error"
 
 
 def public_case(case: CaseInfo) -> CaseInfo:
-    """The case without its description. A name that quotes its content gives way to a fingerprint."""
+    """The case without its description or tags from cells. A name that quotes its content becomes a fingerprint."""
+    typed_tags = tuple(tag for tag in case.tags if tag not in case.content_tags)
+    case = replace(case, tags=typed_tags, content_tags=())
     if case.named_by_content:
         return replace(case, name=f"case {fingerprint(case.id, 10)}", description="", named_by_content=False)
     return replace(case, description="")
@@ -35,6 +39,14 @@ def public_result(result: CaseResult) -> CaseResult:
     attempts = tuple(_public_attempt(attempt) for attempt in result.attempts)
     public = replace(result, case=public_case(result.case), attempts=attempts)
     return replace(public, message=_public_message(public))
+
+
+def public_summary(summary: Summary, public_results: Iterable[CaseResult]) -> Summary:
+    """The summary with only the tags that the public results still have."""
+    if not summary.by_tag:
+        return summary
+    tags = {tag for result in public_results for tag in result.case.tags}
+    return replace(summary, by_tag={tag: rollup for tag, rollup in summary.by_tag.items() if tag in tags})
 
 
 def _public_message(result: CaseResult) -> str:

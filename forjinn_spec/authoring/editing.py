@@ -8,7 +8,7 @@ from forjinn_spec import limits
 from forjinn_spec.authoring.spec_text import SpecText, line_end_of
 from forjinn_spec.diagnostics import Problem, Problems, Refused, Span, refuse
 from forjinn_spec.files import decode, encoding_of, read_bytes, shown, write_whole
-from forjinn_spec.runs.project import Project
+from forjinn_spec.runs.project import Project, scrubbing
 from forjinn_spec.spec.compiler import Compiler
 from forjinn_spec.spec.file_access import Folder
 from forjinn_spec.spec.loading import YAML_SUFFIXES
@@ -33,7 +33,9 @@ def compile_with(compiler: Compiler, path: Path, text: str) -> tuple[list[Case],
 
 def compile_text(project: Project, path: Path, text: str) -> tuple[list[Case], tuple[Problem, ...]]:
     """`compile_with` the project's own compiler."""
-    return compile_with(project.compiler(), path, text)
+    with scrubbing(project.secrets):
+        cases, warnings = compile_with(project.compiler(), path, text)
+    return cases, project.secrets.scrub(warnings)
 
 
 class SpecFile:

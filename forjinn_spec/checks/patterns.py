@@ -1,11 +1,10 @@
 """Regular expressions from specs, which may neither hang a run nor fill its memory."""
 
-import re
-
 import regex
 
 from forjinn_spec import limits
 from forjinn_spec.checks.base import Invalid
+from forjinn_spec.checks.pattern_size import is_too_large
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.text import quote
 
@@ -17,7 +16,7 @@ class Pattern:
         self.source = source
         if "\b" in source:
             raise Invalid('in double quotes "\\b" is a backspace, not a word boundary', "use single quotes: '\\b'")
-        if _unrolled_size(source) > limits.PATTERN_REPEATS:
+        if is_too_large(source):
             raise Invalid(f"this pattern repeats more than {limits.PATTERN_REPEATS:,} times", "use + or * instead")
         try:
             self._compiled = regex.compile(source)
@@ -37,16 +36,3 @@ class Pattern:
             message = f"the pattern {quote(self.source)} took more than {limits.PATTERN_SECONDS} seconds"
             remedy = "simplify it: a repeat inside a repeat, such as (a+)+, is the usual cause"
             raise NoVerdict(message, remedy) from None
-
-
-def _unrolled_size(source: str) -> int:
-    """An upper bound on what the library unrolls when it compiles counted repeats, such as a{1000}."""
-    group_repeats = 1  # Groups may nest, so their repeats multiply.
-    largest_other_repeat = 1
-    for closing_bracket, digits in re.findall(r"(\)?)\s*\{\s*0*(\d{1,12})", source):
-        times = max(int(digits), 1)
-        if closing_bracket:
-            group_repeats *= times
-        else:
-            largest_other_repeat = max(largest_other_repeat, times)
-    return group_repeats * largest_other_repeat

@@ -41,7 +41,7 @@ class _LogOdds:
 
 def _asserts_something(sentence: str) -> bool:
     words = stems(sentence)
-    if not words or sentence.endswith(("?", ":")):
+    if not words or sentence.endswith(("?", "\N{ARABIC QUESTION MARK}", ":")):
         return False
     is_small_talk = len(words) <= 3 and _SMALL_TALK.match(sentence) is not None
     return not is_small_talk

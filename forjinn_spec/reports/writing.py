@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from forjinn_spec.analysis.privacy import public_result
+from forjinn_spec.analysis.privacy import public_result, public_summary
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.diagnostics import Problem, Span, refuse
 from forjinn_spec.files import shown, write_whole
@@ -65,6 +65,8 @@ def made_public(run: Run) -> Run:
 def report_text(format_name: str, run: Run, summary: Summary) -> Iterable[str]:
     """The text of one report, in pieces."""
     writer = FORMATS[format_name].load_writer()
+    if run.info.public:
+        summary = public_summary(summary, run.results)
     return writer(run, summary)
 
 

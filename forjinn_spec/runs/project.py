@@ -1,13 +1,14 @@
 """A project's settings and checks, and the plan of its specs."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from forjinn_spec.checks.catalog import Catalog
-from forjinn_spec.diagnostics import refuse
+from forjinn_spec.diagnostics import Refused, refuse
 from forjinn_spec.engine.secrets import Secrets
 from forjinn_spec.files import shown
 from forjinn_spec.runs.request import Request
@@ -49,6 +50,19 @@ def _with_demo_aliases(settings: Settings) -> Settings:
     return replace(settings, chatflows=aliases)
 
 
+def _secrets_of(settings: Settings) -> Secrets:
+    return Secrets(os.environ.get(variable, "") for variable in settings.secret_variables())
+
+
+@contextmanager
+def scrubbing(secrets: Secrets) -> Iterator[None]:
+    """Remove keys from the mistakes that are raised inside, which quote the lines of files."""
+    try:
+        yield
+    except Refused as refusal:
+        raise Refused(secrets.scrub(refusal.problems)) from None
+
+
 @dataclass(frozen=True)
 class Project:
     """A user's project, as one request sees it. Each part is read when it is first needed."""
@@ -58,7 +72,8 @@ class Project:
     @cached_property
     def settings(self) -> Settings:
         request = self.request
-        settings = load_settings(settings_file(request.config, request.paths), request.env, request.host)
+        with scrubbing(_secrets_of(Settings(Path.cwd()))):
+            settings = load_settings(settings_file(request.config, request.paths), request.env, request.host)
         return _with_demo_aliases(settings) if settings.host == DEMO else settings
 
     @cached_property
@@ -67,7 +82,7 @@ class Project:
 
     @cached_property
     def secrets(self) -> Secrets:
-        return Secrets(os.environ.get(variable, "") for variable in self.settings.secret_variables())
+        return _secrets_of(self.settings)
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -99,4 +114,6 @@ class Project:
         return Compiler(self.settings, self.catalog, choices, _read_trace)
 
     def plan(self, needs_chatflow: bool = True) -> Plan:
-        return load_plan(self.paths, self.compiler(needs_chatflow))
+        with scrubbing(self.secrets):
+            plan = load_plan(self.paths, self.compiler(needs_chatflow))
+        return replace(plan, warnings=self.secrets.scrub(plan.warnings))

@@ -12,12 +12,13 @@ from forjinn_spec.diagnostics import Problems
 from forjinn_spec.model import Exchange, Reply
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec import case_rules
+from forjinn_spec.spec.cell_lists import texts_of
 from forjinn_spec.spec.expectations import Expectations
 from forjinn_spec.spec.plan import AgentRef, Case, Given, Target, Turn
 from forjinn_spec.spec.reporting import reporting
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.spec.templates import Scope, Usage
-from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data
+from forjinn_spec.spec.tree import Map, Node, Scalar, as_data
 from forjinn_spec.spec.turns import compile_turn
 from forjinn_spec.text import brief
 
@@ -81,17 +82,19 @@ class CaseCompiler:
 
         repeat, must_pass = self._repeat_and_must_pass(node, problems)
         name_node = node.values.get("name")
+        tags, content_tags = self._tags(node, scope)
         info = replace(
             self.file_info,
             name=" ".join(scope.text(name_node).split()) or _default_name(turns, given),
             line=node.line,
             description=description,
             chatflow=target.agent.id if target else "",
-            tags=self._tags(node, scope),
+            tags=tags,
             checks=check_names,
             repeat=repeat,
             must_pass=must_pass,
-            named_by_content=not isinstance(name_node, Scalar) or name_node.templated,
+            named_by_content=not isinstance(name_node, Scalar) or name_node.templated or node.named_by_content,
+            content_tags=content_tags,
         )
         saves_values = any(turn.saves for turn in turns)
         return Case(
@@ -142,9 +145,16 @@ class CaseCompiler:
         """The same, as the number or flag that the schema made of it."""
         return node.validated(key, default=self.spec.validated(key))
 
-    def _tags(self, node: Map, scope: Scope) -> tuple[str, ...]:
-        tags = [scope.text(tag) for tag in self.spec.each("tags") + node.each("tags")]
-        return tuple(tag for tag in dict.fromkeys(tags) if tag)
+    def _tags(self, node: Map, scope: Scope) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """All the tags, and those among them that come from a cell or a variable."""
+        texts = []
+        typed = set()
+        for tag in self.spec.each("tags") + node.each("tags"):
+            texts += [str(text) for text in texts_of(tag, scope)]
+            if isinstance(tag, Scalar) and not tag.templated and not tag.data:
+                typed.add(tag.text)
+        tags = tuple(text for text in dict.fromkeys(texts) if text)
+        return tags, tuple(tag for tag in tags if tag not in typed)
 
     def _reason(self, node: Map, key: str, scope: Scope) -> str:
         reason = scope.text(self._inherited_node(node, key)).strip()
@@ -168,9 +178,7 @@ class CaseCompiler:
             return None
         sources = None
         if "sources" in given.values:
-            filled = scope.fill(given.values["sources"])
-            items = filled.items if isinstance(filled, Seq) else [filled]
-            sources = tuple(scope.text(item) for item in items)
+            sources = tuple(texts_of(given.values["sources"], scope))
         reply = Reply(scope.text(given.values.get("answer")), hidden=_GIVEN_HIDES, sources=sources)
         return Given(Exchange("", reply), earlier=exchanges_of(_history(node, scope)))
 

@@ -138,7 +138,7 @@ class Compiler:
     def _count_case(self, node: Map) -> None:
         self._case_count += 1
         if self._case_count > limits.CASES:
-            raise refuse(f"there are more than {limits.CASES:,} cases", "run them in parts", node.span)
+            raise too_many_cases(node.span)
 
     def _file_digest(self, spec: Map) -> str:
         """A digest of what the file, the settings and the flags add to every case."""
@@ -161,6 +161,10 @@ class Compiler:
             except Refused:  # The case has reported it already.
                 self._file_hashes[file] = ""
         return self._file_hashes[file]
+
+
+def too_many_cases(span: Span) -> Refused:
+    return refuse(f"there are more than {limits.CASES:,} cases", "run them in parts", span)
 
 
 def _bytes_to_hash(value: Mapping[str, Any] | tuple[Any, ...]) -> bytes:
@@ -200,7 +204,8 @@ def _rows(node: Map, scope: Scope, folder: Folder) -> list[DataRow]:
 def _named_after_trace(info: CaseInfo, node: Map, trace_path: str, scope: Scope) -> CaseInfo:
     """The trace's path is the default name. It is added to a typed name when a pattern found the trace."""
     if "name" not in node.values:
-        return replace(info, name=trace_path, named_by_content=False)
+        return replace(info, name=trace_path, named_by_content=has_template(node.values["trace"]))
     if trace_path != scope.text(node.values["trace"]):
-        return replace(info, name=f"{info.name} ({trace_path})")
+        named_by_content = info.named_by_content or has_template(node.values["trace"])
+        return replace(info, name=f"{info.name} ({trace_path})", named_by_content=named_by_content)
     return info

@@ -12,6 +12,7 @@ from forjinn_spec.checks.combining import BUILT_IN_SETS, AllOf, AnyOf, Use, Warn
 from forjinn_spec.checks.options import build, is_bare, options_of, value_schema
 from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.files import read_text, shown
+from forjinn_spec.spec.cell_lists import with_lists
 from forjinn_spec.spec.check_hints import hint_for_unknown_check
 from forjinn_spec.spec.file_access import Folder
 from forjinn_spec.spec.settings import Settings
@@ -175,6 +176,7 @@ class Expectations:
             return tuple(self._compile_list(node, context))
 
         validator = _validator_for(kind)
+        value = with_lists(value, kind, validator.schema, problems)
         return validator.validate(value, key.text, problems, check_names=self.catalog, compile_checks=compile_checks)
 
 
@@ -218,7 +220,7 @@ def _content_of(node: Node) -> Hashable:
     if isinstance(node, Seq):
         return "list", tuple(_content_of(item) for item in node.items)
     assert isinstance(node, Scalar)
-    return node.text, node.plain, node.data
+    return node.text, type(node.text), node.plain, node.data
 
 
 def _build_check(kind: type[Check], options: Any, key: Scalar, value: Node, context: _Context) -> Check | None:

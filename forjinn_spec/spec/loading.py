@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from forjinn_spec import limits
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.files import shown
-from forjinn_spec.spec.compiler import TABLE_SUFFIXES, UNREADABLE_TABLE_SUFFIXES, Compiler
+from forjinn_spec.spec.compiler import TABLE_SUFFIXES, UNREADABLE_TABLE_SUFFIXES, Compiler, too_many_cases
+from forjinn_spec.spec.counting import case_counts
 from forjinn_spec.spec.file_access import Folder
 from forjinn_spec.spec.plan import Case, Plan
 from forjinn_spec.spec.settings import FILE_NAMES
@@ -46,6 +48,7 @@ def load_plan(arguments: Sequence[str], compiler: Compiler) -> Plan:
 
     # YAML comes first, because it says which tables are data.
     yaml_first = sorted(candidates, key=lambda candidate: candidate.path.suffix.lower() not in YAML_SUFFIXES)
+    _refuse_too_many_cases(yaml_first, compiler)
     data_files: set[Path] = set()
     for candidate in yaml_first:
         if not candidate.is_data(data_files):
@@ -63,6 +66,19 @@ def load_plan(arguments: Sequence[str], compiler: Compiler) -> Plan:
         raise refuse(f"there is no spec in {', '.join(arguments)}", remedy)
     numbered = [replace(case, info=replace(case.info, position=position)) for position, case in enumerate(cases)]
     return Plan(cases=tuple(numbered), warnings=warnings, files={name: path for path, name in names.items()})
+
+
+def _refuse_too_many_cases(candidates: list[_Candidate], compiler: Compiler) -> None:
+    data_files: set[Path] = set()
+    total = 0
+    for candidate in candidates:
+        if candidate.is_data(data_files):
+            continue
+        folder = Folder(candidate.path.parent, candidate.boundary, used=data_files)
+        for count, span in case_counts(candidate.path, folder, compiler):
+            total += count
+            if total > limits.CASES:
+                raise too_many_cases(span)
 
 
 def files_in(folder: Path) -> Iterator[Path]:
@@ -106,6 +122,8 @@ def _discover(arguments: Sequence[str], root: Path, problems: Problems) -> list[
             span = Span(shown(path))
             if not Path(os.path.realpath(path)).is_relative_to(boundary):
                 problems.add("this link leads outside the project", "copy the file in instead", span)
+            elif _leads_to_hidden_file(path, boundary):
+                problems.add("this link leads to a hidden file, which may not be read", "remove the link", span)
             elif path.is_dir():
                 problems.add("linked folders are not searched", "name the folder itself", span, warning=True)
             else:
@@ -113,6 +131,15 @@ def _discover(arguments: Sequence[str], root: Path, problems: Problems) -> list[
                 named_before = real_path in found and found[real_path].named
                 found[real_path] = _Candidate(real_path, boundary, named=path == given or named_before)
     return list(found.values())
+
+
+def _leads_to_hidden_file(path: Path, boundary: Path) -> bool:
+    """Whether links bring a hidden name into the path. Hidden files are where keys are kept."""
+    real_path = Path(os.path.realpath(path))
+    shared_folder = Path(os.path.commonpath([real_path, path]))
+    start = shared_folder if shared_folder.is_relative_to(boundary) else boundary
+    typed_names = () if path.is_relative_to(boundary) else path.parts  # The project itself may be behind a link.
+    return any(name.startswith(".") and name not in typed_names for name in real_path.relative_to(start).parts)
 
 
 def _boundary_of(given: Path, root: Path) -> Path:

@@ -39,6 +39,13 @@ def read_rows(path: Path, wanted: Collection[str], problems: Problems) -> list[D
     return rows
 
 
+def count_rows(path: Path, wanted: Collection[str]) -> int:
+    """How many rows `read_rows` would give."""
+    if path.suffix.lower() in _TABLE_SUFFIXES:
+        return sum(len(table.rows) for table in read_tables(path, wanted, Problems()))
+    return len(read_rows(path, wanted, Problems()))
+
+
 def _table_rows(table: Table, wanted: Collection[str], problems: Problems) -> list[DataRow]:
     names = [variable_name(header) or header for header in table.headers]
     for column, name in enumerate(names):
@@ -50,7 +57,8 @@ def _table_rows(table: Table, wanted: Collection[str], problems: Problems) -> li
     for number, cells in table.rows:
         for column in wanted_columns:
             report_excel_damage(table, number, column, cells[column], problems)
-        rows.append(DataRow(f" for row {number} of {table.name}", dict(zip(names, cells, strict=True))))
+        variables = {name: table.cell_text(column, cells[column]) for column, name in enumerate(names)}
+        rows.append(DataRow(f" for row {number} of {table.name}", variables))
     return rows
 
 

@@ -1,8 +1,9 @@
 """Jinja, cut down so that a stranger's spec can neither run code nor exhaust the machine."""
 
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,9 +16,10 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from forjinn_spec import limits
 from forjinn_spec.checks.base import Invalid
-from forjinn_spec.text import did_you_mean, listing
+from forjinn_spec.spec.cells import BadValue, CellList, CellText, plain_number, refuse_ambiguous_number
+from forjinn_spec.text import did_you_mean, listing, quote
 
-_FILTERS = "upper lower title capitalize trim default d length count first last int float abs string list sort"
+_FILTERS = "upper lower title capitalize trim default d length count first last abs string list sort"
 _ALLOWED = (nodes.Template, nodes.Output, nodes.If, nodes.For, nodes.Expr, nodes.Helper)
 _LITERALLY = "to send braces as they are, write {% raw %}…{% endraw %} around them"
 _LOOP_ATTRIBUTES = ("index", "index0", "first", "last", "length")
@@ -35,6 +37,7 @@ class _Cost:
     """What one template has used so far."""
 
     steps: int = 0  # Of all its loops.
+    range_items: int = 0  # Of all its ranges. A loop over one counts its steps by itself.
     characters: int = 0  # Of all the texts that it has made, including those that it does not output.
 
 
@@ -50,12 +53,13 @@ def _counting_cost() -> Iterator[None]:
         _cost.reset(token)
 
 
-def _spend(steps: int = 0, characters: int = 0) -> None:
+def _spend(steps: int = 0, characters: int = 0, range_items: int = 0) -> None:
     """Add to the current template's cost. Raises Invalid past the limits."""
     cost = _cost.get()
     cost.steps += steps
     cost.characters += characters
-    if cost.steps > limits.TEMPLATE_STEPS:
+    cost.range_items += range_items
+    if max(cost.steps, cost.range_items) > limits.TEMPLATE_STEPS:
         raise Invalid(f"this template loops more than {limits.TEMPLATE_STEPS:,} times", "use `each` for many rows")
     if cost.characters > 4 * limits.TEMPLATE_CHARACTERS or characters > limits.TEMPLATE_CHARACTERS:
         raise _too_much_text()
@@ -74,6 +78,8 @@ def _counted(items: Iterable[Any]) -> Iterator[Any]:
 def _as_output(value: Any) -> str:
     if isinstance(value, jinja2.Undefined):
         return str(value)
+    if isinstance(value, CellList):
+        value = value.text
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=_as_json_value)
     _spend(characters=len(text))
     return text
@@ -96,11 +102,38 @@ def _replace(text: Any, old: str, new: str) -> str:
 
 
 def _range(*bounds: int) -> list[int]:
-    return list(_counted(range(*bounds)))
+    numbers = list(range(*bounds)[: limits.TEMPLATE_STEPS + 1])
+    _spend(range_items=len(numbers))
+    return numbers
+
+
+def _float(value: Any, default: Any = None) -> Any:
+    """Jinja's own filter gives 0 for what is no number. Here only a default that the author wrote is used."""
+    if isinstance(value, int | float):
+        return float(value)
+    text = value if isinstance(value, str) else str(value)
+    refuse_ambiguous_number(text)
+    with suppress(ValueError):
+        number = float(plain_number(text))
+        if math.isfinite(number):
+            return number
+    if default is None:
+        remedy = "write only the number, such as 1250.5; or name what to use instead, as in `| int(0)`"
+        raise BadValue(f"{quote(text)} is not a number", remedy)
+    return default
+
+
+def _int(value: Any, default: Any = None, base: int = 10) -> Any:
+    if isinstance(value, str):
+        refuse_ambiguous_number(value)
+        with suppress(ValueError):
+            return int(plain_number(value), base)  # Going through a float would round a long number.
+    number = value if isinstance(value, int) else _float(value, default)
+    return int(number) if isinstance(number, int | float) else number
 
 
 def _round(number: Any, digits: int = 0) -> float:
-    return round(float(number), min(digits, 20))
+    return round(float(_float(number)), min(digits, 20))
 
 
 def _to_json(value: Any) -> str:
@@ -112,7 +145,8 @@ def _spend_on_text_operation(operator: str, left: Any, right: Any) -> None:
     """Count the text that `+` or `*` is about to make. Lists and `%` formatting are refused."""
     if isinstance(left, int | float):
         left, right = right, left
-    if operator == "%" or not isinstance(left, str):
+    repeats_a_number = operator == "*" and isinstance(left, CellText) and left[:1].isdigit()
+    if operator == "%" or not isinstance(left, str) or repeats_a_number:
         raise Invalid(f'"{operator}" needs numbers here', "write {{ name | int }} to use text as a number")
     if isinstance(right, int | float):
         _spend(characters=len(left) * max(int(right), 0))
@@ -126,6 +160,7 @@ class _Sandbox(SandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**", "%", "+"})
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
+        left, right = (side.text if isinstance(side, CellList) else side for side in (left, right))
         numbers = [side for side in (left, right) if isinstance(side, int | float)]
         if operator == "**" or any(abs(number) > 1e18 for number in numbers):
             raise Invalid("this sum is too large for a template", "write the number out")
@@ -161,6 +196,8 @@ def _environment() -> _Sandbox:
     )
     built_in_filters = {name: sandbox.filters[name] for name in _FILTERS.split()}
     own_filters: dict[str, Callable[..., Any]] = {
+        "int": _int,
+        "float": _float,
         "join": _join,
         "replace": _replace,
         "round": _round,

@@ -8,9 +8,10 @@ from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.checks.options import is_bare, options_of
 from forjinn_spec.diagnostics import Problems, Span
 from forjinn_spec.files import shown
+from forjinn_spec.spec.cells import CellText, list_in
 from forjinn_spec.spec.tables import Table, read_tables, report_excel_damage
 from forjinn_spec.spec.templates import variable_name
-from forjinn_spec.spec.tree import Map, Node, Place, Scalar, Seq, from_value, mark_as_data
+from forjinn_spec.spec.tree import Map, Node, Place, Scalar, Seq, from_value, mark_as_data, scalars
 from forjinn_spec.spec.yaml_tree import parse_yaml
 from forjinn_spec.text import nearest
 
@@ -89,6 +90,24 @@ def spec_of_table(path: Path, catalog: Catalog, problems: Problems) -> Map | Non
     return spec
 
 
+def count_cases(path: Path, catalog: Catalog) -> int:
+    """How many cases `spec_of_table` would give."""
+    total = 0
+    for table in read_tables(path, (*_PROMPT_COLUMNS, *_COLUMNS, *catalog), Problems()):
+        meanings = _column_meanings(table, catalog, Problems())
+        if not meanings:
+            continue
+        conversations = set()
+        for _, texts in table.rows:
+            filled = {meaning: text for meaning, text in zip(meanings, texts, strict=True) if meaning and text}
+            if "conversation" in filled:
+                conversations.add(filled["conversation"])
+            elif filled:
+                total += 1
+        total += len(conversations)
+    return total
+
+
 def _column_meanings(table: Table, catalog: Catalog, problems: Problems) -> list[str] | None:
     """The key or check that each column stands for, or None when the header has a mistake."""
     errors_before = problems.errors
@@ -133,7 +152,7 @@ def _cases(table: Table, meanings: list[str], catalog: Catalog, problems: Proble
     conversations: dict[str, Map] = {}
     for number, texts in table.rows:
         cells = [
-            _Cell(table=table, row=number, column=column, meaning=meanings[column], text=text)
+            _Cell(table=table, row=number, column=column, meaning=meanings[column], text=table.cell_text(column, text))
             for column, text in enumerate(texts)
         ]
         filled_cells = [cell for cell in cells if cell.meaning and cell.text]
@@ -163,6 +182,7 @@ def _cases(table: Table, meanings: list[str], catalog: Catalog, problems: Proble
     for conversation, case in conversations.items():
         if "name" not in case.values and not conversation.isdigit():
             case.put(Scalar("name", plain=True, place=case.place), from_value(conversation, case.place))
+            case.named_by_content = True
     return cases
 
 
@@ -197,6 +217,9 @@ def _put_in_case(case: Map, cell: _Cell, problems: Problems) -> None:
 
 
 def _split_names(text: str) -> list[str]:
+    items = list_in(text)
+    if items is not None:
+        return [str(item) for item in items if item is not None]
     return [name.strip() for name in re.split(r"[,;\n→]|->", text) if name.strip()]
 
 
@@ -214,15 +237,23 @@ def _check_value(cell: _Cell, catalog: Catalog, problems: Problems) -> Node:
     first_option = options[0].schema if options else {}
     has_structure = "x-names" in first_option or "x-structured" in first_option
     takes_free_text = first_option.get("x-read") == "text" and not is_bare(kind) and not has_structure
+    items = list_in(cell.text)
+    if items and "x-names" in first_option and all(isinstance(item, str) for item in items):
+        return cell.node(items)
+    if items and takes_free_text:
+        return cell.node(cell.text)  # It becomes a list if the check takes one.
     looks_like_yaml = cell.text.startswith(("{", "[")) or "$ref" in first_option
     if looks_like_yaml and not takes_free_text:
         value = parse_yaml(cell.text, cell.table.name, problems, origin=cell) or cell.node(cell.text)
         mark_as_data(value)
+        for scalar in scalars(value):
+            if scalar.plain:
+                scalar.text = cell.table.cell_text(cell.column, scalar.text)
         return value
     if is_bare(kind) and cell.text.lower() in _TICKS:
         return cell.node("true")
     if "x-names" in first_option:
         return cell.node(_split_names(cell.text))
     if cell.meaning == "contains_any" or (cell.meaning == "not_contains" and "\n" in cell.text):
-        return cell.node([line for line in cell.text.splitlines() if line.strip()])
+        return cell.node([CellText(line) for line in cell.text.splitlines() if line.strip()])
     return cell.node(cell.text)

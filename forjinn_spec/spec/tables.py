@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from forjinn_spec import limits
 from forjinn_spec.diagnostics import Problems, Span, refuse
 from forjinn_spec.files import decode, read_bytes, shown
+from forjinn_spec.spec.cells import CellText, DecimalCommaText, has_decimal_comma
 from forjinn_spec.spec.templates import variable_name
 from forjinn_spec.text import brief, count
 
@@ -38,6 +40,18 @@ class Table:
     header_row: int  # The header's row number.
     headers: list[str]
     rows: list[Row]  # The rows below the header, each with one cell for each header.
+    separator: str = ""  # Empty for a workbook.
+
+    def cell_text(self, column: int, text: str) -> CellText:
+        """A cell's text, with what the sheet says about how to read its numbers."""
+        return DecimalCommaText(text) if column in self._decimal_comma_columns else CellText(text)
+
+    @cached_property
+    def _decimal_comma_columns(self) -> set[int]:
+        columns = range(len(self.headers))
+        if self.separator == ";":  # Excel separates with semicolons where the comma is the decimal mark.
+            return set(columns)
+        return {column for column in columns if any(has_decimal_comma(cells[column]) for _, cells in self.rows)}
 
     def span(self, row: int, column: int, text: str) -> Span:
         """The position of a cell. `column` counts from 0."""
@@ -61,8 +75,8 @@ def read_tables(path: Path, wanted: Collection[str], problems: Problems) -> list
         raise refuse("this is an old or password-protected Excel file", remedy, Span(name))
     if data.startswith(_ZIP_SIGNATURE) or path.suffix.lower() == ".xlsx":
         return _workbook_tables(data, name, wanted, problems)
-    rows = _text_rows(decode(data, name, problems), name, wanted)
-    return [_table(name, rows, wanted)]
+    separator, rows = _text_rows(decode(data, name, problems), name, wanted)
+    return [replace(_table(name, rows, wanted), separator=separator)]
 
 
 def report_excel_damage(table: Table, row: int, column: int, text: str, problems: Problems) -> None:
@@ -110,7 +124,8 @@ def _workbook_tables(data: bytes, name: str, wanted: Collection[str], problems: 
     return [_table(f"{name}[{title}]", sheets[title], wanted) for title in chosen]
 
 
-def _text_rows(text: str, name: str, wanted: Collection[str]) -> list[Row]:
+def _text_rows(text: str, name: str, wanted: Collection[str]) -> tuple[str, list[Row]]:
+    """The separator and the rows."""
     separator_line = _SEPARATOR_LINE.match(text)
     if separator_line:
         separator = separator_line[1]
@@ -120,7 +135,7 @@ def _text_rows(text: str, name: str, wanted: Collection[str]) -> list[Row]:
     else:
         separator = _find_separator(text, name, wanted)
     text = _without_spaces_after_quotes(text, separator)
-    return list(trimmed_rows(_split(text, separator, name, strict=True), name))
+    return separator, list(trimmed_rows(_split(text, separator, name, strict=True), name))
 
 
 def _find_separator(text: str, name: str, wanted: Collection[str]) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from forjinn_spec import limits
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.diagnostics import Problems, refuse
+from forjinn_spec.spec.cells import BadValue, CellList, CellText, list_in
 from forjinn_spec.spec.tree import (
     Map,
     Node,
@@ -23,6 +24,9 @@ from forjinn_spec.text import did_you_mean, listing
 
 # A template that is only a variable's name, such as {{ city }}.
 _BARE_VARIABLE = re.compile(r"\{\{\s*(?!(?:true|false|none|True|False|None)\b)([^\W\d]\w*)\s*\}\}")
+# A template that is only one expression, and the filters with which an author asks for its result as one text.
+_LONE_EXPRESSION = re.compile(r"\{\{(?:(?!\}\}).)*\}\}\s*", re.DOTALL)
+_ASKS_FOR_TEXT = re.compile(r"\|\s*(?:string|tojson)\s*\}\}")
 _MOST_NESTED_VARIABLES = 20
 
 
@@ -91,7 +95,7 @@ class Scope:
         """A single value's text with its templates rendered. Anything else gives an empty text."""
         if isinstance(node, Scalar) and node.templated:
             node = self._fill_scalar(node, keep_structure=False)
-        return node.text if isinstance(node, Scalar) else ""
+        return str(node.text) if isinstance(node, Scalar) else ""
 
     def _fill_scalar(self, node: Scalar, keep_structure: bool) -> Node:
         """With `keep_structure`, a variable that stands alone stays the list or mapping that it is."""
@@ -99,12 +103,30 @@ class Scope:
         try:
             if keep_structure and lone_variable:
                 return from_value(self._value(lone_variable[1]), node.place)
-            return Scalar(self._render(node.text), plain=False, place=node.place, data=True)
+            text = self._render(node.text)
+            if keep_structure and _LONE_EXPRESSION.fullmatch(node.text) and not _ASKS_FOR_TEXT.search(node.text):
+                text = self._as_cell(text, node)
+            return Scalar(text, plain=False, place=node.place, data=True)
         except Invalid as error:
-            self.problems.add(error.message, error.remedy, node.span)
+            self.problems.add(
+                error.message + (self.row if isinstance(error, BadValue) else ""), error.remedy, node.span
+            )
             unfilled = Scalar(node.text, plain=False, place=node.place, data=True)
             unfilled.damaged = True
             return unfilled
+
+    def _as_cell(self, text: str, template: Scalar) -> CellText:
+        """An expression's result. When that is a cell unchanged, it is read as that cell would be."""
+        for name in variables_in(template):
+            value = self.values.get(name)
+            if isinstance(value, CellText) and value == text:
+                return value
+        return CellText(text)
+
+    def _template_value(self, name: str) -> Any:
+        value = self._value(name)
+        items = list_in(value) if isinstance(value, CellText) else None
+        return value if items is None else CellList(items, value)
 
     def _key(self, name: str) -> str | None:
         """The key in `values` that a template means: `order_id` also finds `Order ID`."""
@@ -156,7 +178,7 @@ class Scope:
 
         names = sandbox.compiled(source).variable_names
         try:
-            text = sandbox.render(source, {name: self._value(name) for name in names if self._key(name)})
+            text = sandbox.render(source, {name: self._template_value(name) for name in names if self._key(name)})
         except jinja2.UndefinedError as error:
             for name in sorted(names):
                 self._value(name)  # Raises a better message if it is a variable that is unknown.

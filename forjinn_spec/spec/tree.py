@@ -76,7 +76,7 @@ class Seq(Node):
 class Map(Node):
     """A mapping."""
 
-    __slots__ = ("values", "keys", "converted")
+    __slots__ = ("values", "keys", "converted", "named_by_content")
 
     def __init__(self, place: Place) -> None:
         super().__init__(*place)
@@ -85,6 +85,8 @@ class Map(Node):
         self.keys: dict[str, Scalar] = {}
         # The entries as the numbers, flags and texts that the schema asks for. Validation fills it.
         self.converted: dict[str, Any] = {}
+        # Set on a case whose name was taken from a cell that was not meant as a name.
+        self.named_by_content = False
 
     def put(self, key: Scalar, value: Node) -> None:
         self.keys[key.text] = key
@@ -159,7 +161,7 @@ def as_data(node: Node) -> Any:
         return node.text if overflowed else value
     if node.empty and not node.data:
         return None
-    return node.text
+    return str(node.text)
 
 
 def from_value(value: Any, place: Place) -> Node:

@@ -7,6 +7,7 @@ from forjinn_spec import limits
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.model import Message
+from forjinn_spec.spec.cell_lists import texts_of
 from forjinn_spec.spec.expectations import Expectations
 from forjinn_spec.spec.file_access import Folder
 from forjinn_spec.spec.plan import Save, Simulation, Turn
@@ -46,9 +47,10 @@ def _message(node: Map, scope: Scope, folder: Folder) -> Message:
 
 def _attachments(node: Map, scope: Scope, folder: Folder) -> tuple[Path, ...]:
     paths = []
-    for item in node.each("attach"):
+    named = [(item, name) for item in node.each("attach") for name in texts_of(item, scope)]
+    for item, name in named:
         with reporting(scope.problems, item):
-            path = folder.file(scope.text(item), item.span)
+            path = folder.file(name, item.span)
             if path.stat().st_size > limits.ATTACHMENT_BYTES:
                 megabytes = limits.ATTACHMENT_BYTES // limits.MB
                 raise Invalid(f"this file is larger than {megabytes} MB", "attach a smaller one")

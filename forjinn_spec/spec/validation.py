@@ -6,18 +6,17 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
+from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.options import Schema, types_of
 from forjinn_spec.checks.schema_library import load_jsonschema
-from forjinn_spec.diagnostics import Problems
+from forjinn_spec.diagnostics import Problem, Problems
+from forjinn_spec.spec.cells import plain_number, refuse_ambiguous_number
 from forjinn_spec.spec.schema_errors import Violation, explain
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,30}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
 _WHOLE_NUMBER = re.compile(r"\s*([-+]?\d+)(\.0*)?\s*")
-# How spreadsheets write numbers. 1,250 could be either, and matches neither.
-_DECIMAL_COMMA = re.compile(r"-?\d+,(\d\d?|\d{4,})")
-_THOUSANDS_COMMAS = re.compile(r"-?\d{1,3}(,\d{3})+\.\d+|-?\d{1,3}(,\d{3}){2,}")
 
 
 @dataclass(frozen=True)
@@ -103,15 +102,15 @@ def _convert_scalar(node: Scalar, schema: Schema) -> Any:
         return flag
     if read_as in ("number", "integer"):
         return _convert_number(node, wants_integer=read_as == "integer")
-    return node.text
+    return str(node.text)
 
 
 def _convert_number(node: Scalar, wants_integer: bool) -> int | float | str:
     text = node.text
-    if node.data and _DECIMAL_COMMA.fullmatch(text):
-        text = text.replace(",", ".")
-    elif node.data and _THOUSANDS_COMMAS.fullmatch(text):
-        text = text.replace(",", "")
+    if node.data:
+        if _ambiguity(node):
+            return text  # For the schema to refuse.
+        text = plain_number(text)
     if not _NUMBER.fullmatch(text.strip()):
         # The schema lets a template stand for a number, for editors. Here, templates are already filled in.
         return text.replace("{{", "{ {")
@@ -124,13 +123,25 @@ def _convert_number(node: Scalar, wants_integer: bool) -> int | float | str:
     return number
 
 
+def _ambiguity(node: Node) -> Problem | None:
+    """The mistake of a cell's number that can be read in two ways."""
+    if isinstance(node, Scalar) and node.data:
+        try:
+            refuse_ambiguous_number(node.text)
+        except Invalid as error:
+            return Problem(error.message, error.remedy, node.span)
+    return None
+
+
 def _report(violations: list[Violation], problems: Problems, check_names: Container[str]) -> None:
     """A value gets one message, however many rules it breaks. Wrong and missing keys are all reported."""
     reported: set[Node] = set()
     for violation in violations:
         about_keys = violation.rule in ("additionalProperties", "required")
         if not violation.node.damaged and (about_keys or violation.node not in reported):
-            problems.extend(explain(violation, check_names))
+            wants_number = violation.schema.get("x-read") in ("number", "integer")
+            ambiguity = _ambiguity(violation.node) if wants_number else None
+            problems.extend([ambiguity] if ambiguity else explain(violation, check_names))
         reported.add(violation.node)
 
 

@@ -8,6 +8,7 @@ import yaml
 
 from forjinn_spec import limits
 from forjinn_spec.diagnostics import Problem, Span
+from forjinn_spec.spec.cells import list_in
 from forjinn_spec.spec.tree import Node, Origin, Scalar
 from forjinn_spec.text import brief
 
@@ -235,7 +236,7 @@ def list_in_one_text(node: Node) -> Problem | None:
         return None
     message = f'this is read as the one text "{brief(node.text, 60)}"'
     if node.data:
-        if node.span.cell and re.fullmatch(r'\[.*,.*\]|".*"', node.text):
+        if node.span.cell and re.fullmatch(r'\[.*,.*\]|".*"', node.text) and list_in(node.text) is None:
             return Problem(message, "type each text bare, on a line of its own in the cell", node.span, warning=True)
         return None
     remedy = f"for several, write [first, second]; for one, {QUOTE_IT}"

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import yaml
 
 from forjinn_spec import limits
 from forjinn_spec.diagnostics import Problem, Problems, Refused, Span, refuse
+from forjinn_spec.spec.split_numbers import split_number
 from forjinn_spec.spec.tree import Map, Node, Origin, Place, Scalar, Seq
 from forjinn_spec.spec.yaml_errors import QUOTE_IT, TOO_DEEP, explain_syntax, in_quotes, lost_text
 
@@ -17,6 +19,8 @@ _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\ud
 _MOST_PARSES = 20
 _MOST_PARSES_OF_A_LARGE_FILE = 2
 _REST_OF_LINE = 200  # The length of a value that goes on past its first line.
+# Keys whose values are free-form data, in which [100,200] is two numbers.
+_DATA_KEYS = {"json", "json_schema", "with", "form", "override", "state", "enum", "const", "examples", "default"}
 _TEXT_TAG = "tag:yaml.org,2002:str"
 
 
@@ -87,6 +91,7 @@ class _TreeBuilder:
         self.problems: list[Problem] = []
         self.anchors: dict[str, _Anchor] = {}
         self.used_anchors: set[str] = set()
+        self.open_keys: list[str] = []  # The keys above the value that is being built.
         # The size of the document so far, with its aliases expanded.
         self.values = 0
         self.characters = 0
@@ -140,6 +145,8 @@ class _TreeBuilder:
         elif isinstance(event, yaml.SequenceStartEvent):
             items = [self._node(item, depth + 1) for item in self._events_until(yaml.SequenceEndEvent)]
             node = Seq(items, self._place(event))
+            for first, second in pairwise(items):
+                self._report_split_number(first, second, node)
         else:
             node = self._mapping(event, depth)
         if event.tag and event.tag != _TEXT_TAG:
@@ -188,10 +195,15 @@ class _TreeBuilder:
     def _mapping(self, start_event: Any, depth: int) -> Map:
         mapping = Map(self._place(start_event))
         to_merge: list[Node] = []
+        previous_value: Node = mapping
         for event in self._events_until(yaml.MappingEndEvent):
             key = self._node(event, depth + 1)
+            self.open_keys.append(key.text if isinstance(key, Scalar) else "")
             value = self._node(self.next_event(), depth + 1)
-            if not isinstance(key, Scalar):
+            self.open_keys.pop()
+            if isinstance(value, Scalar) and value.empty and (problem := split_number(previous_value, key)):
+                self._report(problem, mapping)
+            elif not isinstance(key, Scalar):
                 self._report_unquoted_braces(mapping)
             elif key.text == "<<" and key.plain:
                 to_merge += value.items if isinstance(value, Seq) else [value]
@@ -199,12 +211,18 @@ class _TreeBuilder:
                 self.problems.append(_written_twice(mapping, key, value))
             else:
                 mapping.put(key, value)
+            previous_value = value
         for other in to_merge:
             _merge(mapping, other)
         if mapping.keys and mapping.length == 1 and not mapping.damaged:
             first_key = next(iter(mapping.keys.values()))
             mapping.length = first_key.length  # Messages about a mapping underline its first key.
         return mapping
+
+    def _report_split_number(self, first: Node, second: Node, parent: Node) -> None:
+        problem = split_number(first, second, in_data=not _DATA_KEYS.isdisjoint(self.open_keys))
+        if problem:
+            self._report(problem, parent)
 
     def _report_unquoted_braces(self, mapping: Map) -> None:
         """`{{ name }}` without quotes is a mapping whose key is a mapping."""

@@ -7,8 +7,12 @@ from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.model import Aspect, Exchange, ToolCall
 from forjinn_spec.text import show
 
+_OTHER_STOPS = "\u0964\u0965\u06d4\u061f"  # Hindi's two stops, Urdu's full stop and the Arabic question mark.
 # Group 1 is what still belongs to the sentence after its full stop: closing quotes, brackets and citations.
-_SENTENCE_END = re.compile(r"(?<=[.!?…])([\"'”’)]*(?: ?\[\d[\d, ]*\])*)\s+(?!\[\d)|(?<=[。！？])()|\s*\n\s*")
+_SENTENCE_END = re.compile(
+    rf"(?<=[.!?…{_OTHER_STOPS}])((?:[\"'”’)]|(?<=[{_OTHER_STOPS}])[»\u200e\u200f])*(?: ?\[\d[\d, ]*\])*)\s+(?!\[\d)"
+    rf"|(?<=[。！？])()|(?<=[{_OTHER_STOPS}])(?=[^\W\d])|\s*\n\s*"
+)
 # A full stop that ends no sentence: after an abbreviation, an initial or the number of a list item.
 _ABBREVIATION = re.compile(r"(?i)(?:\b(?:mr|mrs|ms|dr|st|prof|vs|no|inc|ltd|jr|e\.g|i\.e|[a-z])|^\W*\d{1,2}) ?\.$")
 _LONGEST_ABBREVIATION = 12
