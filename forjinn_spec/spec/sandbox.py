@@ -160,7 +160,10 @@ class _Sandbox(SandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**", "%", "+"})
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
-        left, right = (side.text if isinstance(side, CellList) else side for side in (left, right))
+        if isinstance(left, CellList):
+            left = left.text
+        if isinstance(right, CellList):
+            right = right.text
         numbers = [side for side in (left, right) if isinstance(side, int | float)]
         if operator == "**" or any(abs(number) > 1e18 for number in numbers):
             raise Invalid("this sum is too large for a template", "write the number out")
