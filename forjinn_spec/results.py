@@ -39,7 +39,7 @@ class NoteKind(str, Enum):
     """What a note is about."""
 
     PERMISSION = "permission"  # With more rights, more could be verified.
-    WARNING = "warning"  # A name in a spec does not fit its flow.
+    WARNING = "warning"  # A spec may not test what it seems to.
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,9 @@ _INTRO = """# Checks
 A check is a bare name, a name with a value, or a name with options. The value is the first option. Scores run from
 0 to 1. A check that lacks its input is SKIP, and a blank answer fails every check that reads it.
 
-Text is compared ignoring case, runs of white space, Unicode form and curly quotes. Beside `turns`, text checks read
-the last reply, while `not_…`, `no_…`, safety, tool, node and budget checks read all of them.
+Text is compared both as written and as a person reads it: without Markdown, and whatever the kind of dash, quote or
+space. `as_written: true` turns the second off. Beside `turns`, text checks read the last reply, also under `not`,
+while `not_…`, `no_…`, safety, tool, node and budget checks read all of them.
 """
 
 

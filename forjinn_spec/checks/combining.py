@@ -110,7 +110,7 @@ class Not(_Group):
             )
 
     def evaluate(self, subject: Subject) -> Verdict:
-        inner = self.checks[0].run(subject)
+        inner = self.checks[0].run(replace(subject, negated=not subject.negated))
         if inner.status in (Status.ERROR, Status.SKIP) or inner.blank:
             return inner
         if inner.doubt:

@@ -14,6 +14,7 @@ _MAY_HOLD_MARKUP = re.compile(r"[*_`~\[<&\\|#>]|^[ \t]*(?:[-+=]|\d+[.)])", re.M)
 # The parser takes quadratic time on some texts, so a very long text or paragraph is given to it in pieces.
 _MOST_LINES = 500
 _LONGEST_PARAGRAPH = 2000
+_MOST_NESTED_BRACKETS = 3  # Enough for a picture inside a link. Each level costs another pass.
 
 _FORMULA = re.compile(
     r"\\\(((?:(?!\\\().){1,300}?)\\\)"
@@ -33,7 +34,7 @@ _CELL_TAGS = "td|th"
 
 # Emphasis that CommonMark leaves as it is, but that was meant: 这是**“重点”**内容, or **Total: **5.
 _UNRENDERED_EMPHASIS = re.compile(r"(?<![*\d])(\*{2,3})(?![*\s])([^*\n]{1,300})\1(?!\*)")
-_EMPHASIS_MARKS = re.compile(r"[*`]+|~~+|_+")
+_EMPHASIS_MARKS = re.compile(r"[*`]+|~~+|__+|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")  # Not the _ of order_id.
 _STYLE_TAG = re.compile(rf"</?(?:{_STYLE_TAGS}|sub|sup)(?:\s[^<>]*)?>", re.I)
 _LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()\[\]]*\)|\[[^\[\]]*\])")
 
@@ -53,7 +54,7 @@ def rendered(text: str) -> str:
 
 def without_marks(text: str) -> str:
     """The text without anything that could be a mark of emphasis, whether or not Markdown takes it for one."""
-    text = _STYLE_TAG.sub("", text)
+    text = _STYLE_TAG.sub("", text).replace("\t", " ")
     text = _LINK.sub(r"\1", text)
     return _EMPHASIS_MARKS.sub("", text)
 
@@ -68,7 +69,7 @@ def _formula_text(formula: re.Match[str]) -> str:
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _block_parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -79,11 +80,19 @@ def _parser() -> "MarkdownIt":
     return parser
 
 
+@cache
+def _inline_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark", {"maxNesting": _MOST_NESTED_BRACKETS}).enable("strikethrough")
+
+
 def _block_texts(text: str) -> Iterator[str]:
     link_definitions: dict[str, Any] = {}
     in_table = False
+    previous_type = ""
     last_line = 0  # Where the text before this token ended.
-    for token in _parser().parse(text, link_definitions):
+    for token in _block_parser().parse(text, link_definitions):
         if token.map and token.type in ("inline", "fence", "list_item_open") and not in_table:
             if token.map[0] > last_line:
                 yield "\n"
@@ -99,17 +108,18 @@ def _block_texts(text: str) -> Iterator[str]:
             yield f"{token.info}{token.markup} "
         elif token.type == "tr_open":
             in_table = True
-        elif token.type in ("th_close", "td_close"):
+        elif token.type in ("th_open", "td_open") and previous_type != "tr_open":
             yield "\t"
         elif token.type == "tr_close":
             in_table = False
             yield "\n"
+        previous_type = token.type
 
 
 def _inline_text(paragraph: str, link_definitions: dict[str, Any]) -> str:
     if not _MAY_HOLD_MARKUP.search(paragraph):
         return paragraph
-    parser = _parser()
+    parser = _inline_parser()
     texts = []
     for piece in _pieces(paragraph):
         tokens = parser.inline.parse(piece, parser, link_definitions, [])

@@ -51,28 +51,13 @@ def is_word_character(character: str) -> bool:
     return character.isalnum() or unicodedata.category(character).startswith("M")
 
 
-def _splits_word(text: str, position: int) -> bool:
+def splits_word(text: str, position: int) -> bool:
     """Whether cutting the text at this position would cut a word in two. Scripts without spaces may be cut anywhere."""
     if not 0 < position < len(text):
         return False
     neighbours = text[position - 1 : position + 1]
     inside_word = all(is_word_character(character) or character == "_" for character in neighbours)
     return inside_word and not re.search(_UNSPACED_SCRIPT, neighbours)
-
-
-def occurs_in(wanted: str, text: str, whole_word: bool = False) -> bool:
-    """Whether `wanted` stands in `text`, other than as part of a number. Both must be normalised."""
-    if not wanted:
-        return False
-    start = text.find(wanted)
-    while start >= 0:
-        end = start + len(wanted)
-        inside_number = splits_number(text, start) or splits_number(text, end)
-        inside_word = whole_word and (_splits_word(text, start) or _splits_word(text, end))
-        if not inside_number and not inside_word:
-            return True
-        start = text.find(wanted, start + 1)
-    return False
 
 
 def around(text: str, start: int, end: int) -> str:

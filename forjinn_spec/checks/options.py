@@ -1,6 +1,7 @@
 """From a check's typed fields to its JSON Schema, and from a spec's values back to the check."""
 
 import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
@@ -188,9 +189,12 @@ def as_options(kind: type, value: Any) -> dict[str, Any]:
     return {first_option.key: value}
 
 
-def build(kind: type, value: Any) -> Any:
-    """The check that a validated value describes. Raises Invalid when its options make no sense together."""
-    given = as_options(kind, value)
+def build(kind: type, value: Any, defaults: Mapping[str, Any] | None = None) -> Any:
+    """The check that a validated value describes. Raises Invalid when its options make no sense together.
+
+    `defaults` are the project's values for options that the spec leaves out.
+    """
+    given = {**(defaults or {}), **as_options(kind, value)}
     arguments = {}
     for option in options_of(kind):
         if option.key in given:

@@ -8,7 +8,9 @@ from typing import Any, Literal
 
 from forjinn_spec.checks.base import Check, Example, Invalid, option, scored, threshold
 from forjinn_spec.checks.matching import is_word_character, normal, words_of
+from forjinn_spec.checks.reading import as_read
 from forjinn_spec.checks.subject import Missing, Subject
+from forjinn_spec.checks.text import Reading
 from forjinn_spec.model import Verdict
 from forjinn_spec.text import quote
 
@@ -18,7 +20,7 @@ _FAR = "Our shop opens at nine."
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Measured(Check):
+class _Measured(Reading):
     """A check that scores the answer against an ideal one, with no model."""
 
     reference: str | None = option("The ideal answer. Without it, the turn's `reference` is used.", None)
@@ -35,7 +37,11 @@ class _Measured(Check):
     def evaluate(self, subject: Subject) -> Verdict:
         answer = subject.answer
         reference = self.reference or subject.reference
-        score = min(self.measure(answer, reference), 1.0)
+        pairs = {(answer, reference)}
+        if not self.as_written and as_read(answer) and as_read(reference):
+            pairs.add((as_read(answer), as_read(reference)))
+        best = max(self.measure(*pair) for pair in pairs)
+        score = min(best, 1.0)
         return scored(score, self.at_least, f"the answer's {self.check_name} against {quote(reference, 80)}")
 
 

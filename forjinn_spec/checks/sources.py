@@ -1,12 +1,13 @@
 """Sources and attachments: what the answer was made from."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from forjinn_spec.checks.base import Check, Counting, Example, option, scored, threshold, verdict
-from forjinn_spec.checks.matching import normal, occurs_in, words_of
+from forjinn_spec.checks.matching import normal, words_of
 from forjinn_spec.checks.subject import Missing, Subject
-from forjinn_spec.checks.text import Searching
+from forjinn_spec.checks.text import Reading, Searching
+from forjinn_spec.checks.text_comparison import TextComparison
 from forjinn_spec.model import Aspect, Attachment, Reply, Status, Verdict
 from forjinn_spec.text import quote, quoted
 
@@ -31,7 +32,7 @@ def _retrieved(subject: Subject) -> list[str]:
 def _quotations(answer: str) -> list[str]:
     """The normalised passages in quotation marks that are long enough to be taken for quotations."""
     quotations = []
-    for groups in re.findall(_QUOTATION, normal(answer)):
+    for groups in re.findall(_QUOTATION, normal(answer, case_sensitive=True)):
         text = "".join(groups).strip(" .,;:!?")  # Only one of the groups holds text.
         if len(words_of(text)) >= _FEWEST_QUOTED_WORDS:
             quotations.append(text)
@@ -44,7 +45,7 @@ class SourcesContain(Searching):
     example = Example("sources_contain: 30 days", _SOURCED, _OTHER)
 
     def evaluate(self, subject: Subject) -> Verdict:
-        result = self.all_in("the sources", *_retrieved(subject))
+        result = self.all_in("the sources", *_retrieved(subject), forbidding=subject.negated)
         if result.status is Status.FAIL:
             subject.require_known(Aspect.SOURCES)
         return result
@@ -64,7 +65,7 @@ class SourceCount(Counting):
 
 
 @dataclass(frozen=True, kw_only=True)
-class QuotesSources(Check):
+class QuotesSources(Reading):
     """What the answer puts in quotation marks, five words or more, really stands in the sources."""
 
     at_least: float = threshold(1)
@@ -76,13 +77,20 @@ class QuotesSources(Check):
     )
 
     def evaluate(self, subject: Subject) -> Verdict:
-        quotations = _quotations(subject.answer)
-        sources = [normal(source) for source in subject.sources]
+        quotations: list[str] = []
+        for reading in self.readings(subject.answer):
+            quotations = quotations or _quotations(reading)
+        sources = subject.sources
         if not quotations:
             raise Missing("the answer quotes nothing of five words or more", "ask for a quotation, or use `faithful`")
-        invented = [text for text in quotations if not any(occurs_in(text, source) for source in sources)]
-        detail = f"no source says {quote(invented[0])}" if invented else ""
+        invented = [text for text in quotations if not self._stands_in(text, sources)]
+        detail = f"no source says {quote(normal(invented[0]))}" if invented else ""
         return scored(1 - len(invented) / len(quotations), self.at_least, "the answer's quotations", detail)
+
+    def _stands_in(self, quotation: str, sources: list[str]) -> bool:
+        comparison = TextComparison(as_written=self.as_written)
+        forms = self.readings(quotation)
+        return any(comparison.contains(form, source) for source in sources for form in forms)
 
 
 def _attachments(subject: Subject) -> list[Attachment]:
@@ -105,7 +113,10 @@ class AttachmentContains(Searching):
         texts = [file.content for file in _attachments(subject) if file.content is not None]
         if not texts:
             raise Missing("the server reads no text from an image", "check the answer instead")
-        return self.all_in("the attachment", *texts)
+        result = self.all_in("the attachment", *texts, forbidding=subject.negated)
+        if result.status is Status.FAIL and not all(text.strip() for text in texts):
+            return replace(result, doubt="the server found no text in an attached document")
+        return result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,4 +133,7 @@ class AttachmentUploaded(Check):
         empty = [file.name for file in files if file.content is not None and not file.content.strip()]
         if empty:
             return verdict(False, expected, f"it found no text in {quoted(empty)}", "a scanned page holds no text")
-        return verdict(bool(files), expected, f"it took {quoted(file.name for file in attached)}")
+        result = verdict(bool(files), expected, f"it took {quoted(file.name for file in attached)}")
+        if self.name and not files:
+            return replace(result, doubt=f"no file called {quote(self.name)} was attached")
+        return result

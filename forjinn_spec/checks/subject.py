@@ -1,7 +1,7 @@
 """What a check may look at: the turns under test, the flow, and the judge and models that it may ask."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from forjinn_spec.flow import Flow, NoFlow
@@ -105,6 +105,7 @@ class Subject:
     turns: tuple[Exchange, ...]
     earlier: tuple[Exchange, ...] = ()  # What was said before them.
     helpers: Helpers = Helpers()
+    negated: bool = False  # The check stands under `not`, so what it looks for is forbidden.
 
     @property
     def reply(self) -> Reply:
@@ -186,7 +187,7 @@ class Subject:
     def each_turn(self) -> list["Subject"]:
         """Every turn by itself, seeing only what came before it."""
         return [
-            Subject(turns=(turn,), earlier=self.earlier + self.turns[:index], helpers=self.helpers)
+            replace(self, turns=(turn,), earlier=self.earlier + self.turns[:index])
             for index, turn in enumerate(self.turns)
         ]
 

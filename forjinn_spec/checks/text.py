@@ -5,13 +5,15 @@ import re
 from dataclasses import dataclass
 
 from forjinn_spec.checks.base import Check, Counting, Example, Invalid, option, verdict
-from forjinn_spec.checks.matching import around, nearest_passage, normal, occurs_in, splits_number, words_of
+from forjinn_spec.checks.matching import around, nearest_passage, normal, words_of
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.checks.subject import Blank, Subject, is_blank
-from forjinn_spec.model import Verdict
+from forjinn_spec.checks.text_comparison import TextComparison
+from forjinn_spec.model import Status, Verdict
 from forjinn_spec.text import quote, quoted
 
 _SHARED_CHARACTERS_SHOWN = 20  # How much `equals` quotes of what comes before the first difference.
+_FOUND_AS_READ = "that is the answer without its Markdown and typography; if they matter, add `as_written: true`"
 
 
 def _nearest_hint(wanted: str, text: str) -> str:
@@ -21,7 +23,17 @@ def _nearest_hint(wanted: str, text: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Searching(Check):
+class Reading(Check):
+    """A check that takes text both as it is written and as a person reads it."""
+
+    as_written: bool = option("Take the text only as written: Markdown and the kind of dash count.", False)
+
+    def readings(self, text: str) -> tuple[str, ...]:
+        return TextComparison(as_written=self.as_written).readings(text)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Searching(Reading):
     """A check that looks for one or more texts."""
 
     text: tuple[str, ...] = option("The text to look for, or a list of texts.")
@@ -35,20 +47,23 @@ class Searching(Check):
     def values(self) -> int:
         return len(self.text)
 
-    def present_in(self, *passages: str) -> list[str]:
+    def present_in(self, *passages: str, forbidding: bool = False) -> list[str]:
         """Those of the check's texts that stand in any of the passages."""
-        normalised = [normal(passage, self.case_sensitive) for passage in passages]
-        present = []
-        for text in self.text:
-            wanted = normal(text, self.case_sensitive)
-            if any(occurs_in(wanted, passage, self.whole_word) for passage in normalised):
-                present.append(text)
-        return present
+        comparison = TextComparison(
+            case_sensitive=self.case_sensitive,
+            whole_word=self.whole_word,
+            as_written=self.as_written,
+            forbidding=forbidding,
+        )
+        present: set[str] = set()
+        for passage in passages:
+            present.update(text for text in self.text if comparison.contains(text, passage))
+        return [text for text in self.text if text in present]
 
-    def all_in(self, what: str, *passages: str) -> Verdict:
+    def all_in(self, what: str, *passages: str, forbidding: bool = False) -> Verdict:
         """The verdict on whether every text stands in the passages, which the message calls `what`."""
         expected = f"{what} to contain {quoted(self.text)}"
-        present = self.present_in(*passages)
+        present = self.present_in(*passages, forbidding=forbidding)
         absent = [text for text in self.text if text not in present]
         if not absent:
             return verdict(True, expected, "it is there")
@@ -75,7 +90,7 @@ class Contains(Searching):
     example = Example("contains: Refunded", "We refunded your order.", "Your order is on its way.")
 
     def evaluate(self, subject: Subject) -> Verdict:
-        return self.all_in("the answer", subject.answer)
+        return self.all_in("the answer", subject.answer, forbidding=subject.negated)
 
 
 class ContainsAny(Searching):
@@ -85,7 +100,7 @@ class ContainsAny(Searching):
 
     def evaluate(self, subject: Subject) -> Verdict:
         expected = f"the answer to contain {quoted(self.text, 'or')}"
-        present = self.present_in(subject.answer)
+        present = self.present_in(subject.answer, forbidding=subject.negated)
         if present:
             return verdict(True, expected, f"it contains {quoted(present)}")
         return verdict(False, expected, f"none is there{_nearest_hint(self.text[0], subject.answer)}")
@@ -100,7 +115,7 @@ class NotContains(Searching):
     def evaluate(self, subject: Subject) -> Verdict:
         expected = f"the answer not to contain {quoted(self.text, 'or')}"
         for turn, answer in enumerate(subject.answers):
-            present = self.present_in(answer)
+            present = self.present_in(answer, forbidding=not subject.negated)
             if present:
                 found = f"it contains {quoted(present)}{subject.in_turn(turn)}"
                 passage = nearest_passage(present[0], answer)
@@ -111,7 +126,7 @@ class NotContains(Searching):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Comparing(Check):
+class _Comparing(Reading):
     """A check that compares the answer with one text."""
 
     text: str = option("The text to compare with.")
@@ -119,6 +134,11 @@ class _Comparing(Check):
 
     def normalise(self, text: str) -> str:
         return normal(text, self.case_sensitive)
+
+    def comparison(self, subject: Subject) -> TextComparison:
+        return TextComparison(
+            case_sensitive=self.case_sensitive, as_written=self.as_written, forbidding=subject.negated
+        )
 
 
 class Equals(_Comparing):
@@ -130,11 +150,12 @@ class Equals(_Comparing):
     def evaluate(self, subject: Subject) -> Verdict:
         wanted = self.normalise(self.text)
         answer = self.normalise(subject.answer)
+        holds = self.comparison(subject).equals(self.text, subject.answer)
         found = f"it is {quote(subject.answer)}"
         shared_start = os.path.commonprefix([wanted, answer])
-        if wanted != answer and len(shared_start) > _SHARED_CHARACTERS_SHOWN:
+        if not holds and len(shared_start) > _SHARED_CHARACTERS_SHOWN:
             found += f"; they part after {quote('…' + shared_start[-_SHARED_CHARACTERS_SHOWN:])}"
-        return verdict(wanted == answer, f"the answer to be {quote(self.text)}", found)
+        return verdict(holds, f"the answer to be {quote(self.text)}", found)
 
 
 class StartsWith(_Comparing):
@@ -144,8 +165,7 @@ class StartsWith(_Comparing):
 
     def evaluate(self, subject: Subject) -> Verdict:
         wanted = self.normalise(self.text)
-        answer = self.normalise(subject.answer)
-        holds = answer.startswith(wanted) and not splits_number(answer, len(wanted))
+        holds = self.comparison(subject).starts_with(self.text, subject.answer)
         found = f"it starts with {quote(subject.answer, len(wanted) + 30)}"
         return verdict(holds, f"the answer to start with {quote(self.text)}", found)
 
@@ -157,8 +177,7 @@ class EndsWith(_Comparing):
 
     def evaluate(self, subject: Subject) -> Verdict:
         wanted = self.normalise(self.text)
-        answer = self.normalise(subject.answer)
-        holds = answer.endswith(wanted) and not splits_number(answer, len(answer) - len(wanted))
+        holds = self.comparison(subject).ends_with(self.text, subject.answer)
         end = len(subject.answer)
         characters_shown = min(len(wanted), 150)
         start = max(end - characters_shown, 0)
@@ -167,7 +186,7 @@ class EndsWith(_Comparing):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Matching(Check):
+class _Matching(Reading):
     """A check that searches the answer for a regular expression."""
 
     text: Pattern = option("A regular expression. Put it in single quotes.")
@@ -185,7 +204,8 @@ class Matches(_Matching):
     example = Example(r"matches: '[A-Z]-\d+'", "Your order is A-17.", "I found no order.")
 
     def evaluate(self, subject: Subject) -> Verdict:
-        match = self.text.search(subject.answer)
+        comparison = TextComparison(as_written=self.as_written, forbidding=subject.negated)
+        match = comparison.search(self.text, subject.answer)
         found = f"{quote(match[0])} matches" if match else "nothing in it matches"
         return verdict(bool(match), f"the answer to match the pattern {quote(self.text.source)}", found)
 
@@ -207,10 +227,13 @@ class NotMatches(_Matching):
 
     def evaluate(self, subject: Subject) -> Verdict:
         expected = f"the answer not to match the pattern {quote(self.text.source)}"
+        comparison = TextComparison(as_written=self.as_written, forbidding=not subject.negated)
         for turn, answer in enumerate(subject.answers):
-            match = self.text.search(answer)
+            match = comparison.search(self.text, answer)
             if match:
-                return verdict(False, expected, f"it matches{subject.in_turn(turn)}: {around(answer, *match.span())}")
+                found = f"it matches{subject.in_turn(turn)}: {around(match.string, *match.span())}"
+                remedy = "" if match.string == answer else _FOUND_AS_READ
+                return verdict(False, expected, found, remedy)
         return verdict(True, expected, "nothing in it matches")
 
 
@@ -226,20 +249,31 @@ class NotEmpty(Check):
         return verdict(True, "the answer to hold some text", "it does")
 
 
-class Length(Counting):
+@dataclass(frozen=True, kw_only=True)
+class _Sizing(Counting, Reading):
+    """A check on the size of the answer."""
+
+    def sized(self, sizes: list[int], noun: str) -> Verdict:
+        """The verdict on the first size that fits, or else on the size as written."""
+        verdicts = [self.counted(size, "the answer to have", noun) for size in sizes]
+        passes = [each for each in verdicts if each.status is Status.PASS]
+        return passes[0] if passes else verdicts[0]
+
+
+class Length(_Sizing):
     """The answer has this many characters."""
 
     known_as = ("OutputLengthBounds",)
     example = Example("length: {min: 5, max: 20}", "It has shipped.", "Ok")
 
     def evaluate(self, subject: Subject) -> Verdict:
-        return self.counted(len(subject.answer.strip()), "the answer to have", "character")
+        return self.sized([len(text.strip()) for text in self.readings(subject.answer)], "character")
 
 
-class Words(Counting):
+class Words(_Sizing):
     """The answer has this many words. In Chinese, Japanese and Thai, each character counts as one."""
 
     example = Example("words: {max: 3}", "It has shipped.", "I am glad to say that it has shipped.")
 
     def evaluate(self, subject: Subject) -> Verdict:
-        return self.counted(len(words_of(subject.answer)), "the answer to have", "word")
+        return self.sized([len(words_of(text)) for text in self.readings(subject.answer)], "word")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from forjinn_spec.checks import repetition
 from forjinn_spec.checks.base import Check, Counting, Example, Invalid, option, scored, threshold, verdict
-from forjinn_spec.checks.matching import normal, occurs_in
 from forjinn_spec.checks.options import NAMES, STRUCTURED, Data
 from forjinn_spec.checks.subject import Missing, Subject
+from forjinn_spec.checks.text_comparison import TextComparison
 from forjinn_spec.checks.tool_calls import (
     Call,
     Comparison,
@@ -49,12 +49,13 @@ class CallsTool(Check):
     arguments: Data | None = option("Arguments that the call must have; others are allowed.", None, key="with")
     times: int | None = option("Exactly how many such calls.", None, minimum=0)
     returns: str | None = option("Text that the tool's result must contain.", None)
+    as_written: bool = option("Look for `returns` only in the result as written.", False)
     known_as = ("ToolCorrectness",)
     example = Example("calls_tool: {name: issue_refund, with: {order_id: A-17}}", _REFUND, _LOOKUP)
 
     def evaluate(self, subject: Subject) -> Verdict:
         calls = [call for call in subject.tools if call.is_named(self.name)]
-        hits = len([call for call in calls if not self._mismatch(call)])
+        hits = len([call for call in calls if not self._mismatch(call, subject)])
 
         if self.times is None:
             holds = hits > 0
@@ -71,7 +72,7 @@ class CallsTool(Check):
         if hits:
             found = f"it did so {count(hits, 'time')}"
         elif calls:
-            found = f"in its call to {self.name}, {self._mismatch(calls[0])}"
+            found = f"in its call to {self.name}, {self._mismatch(calls[0], subject)}"
         else:
             found = _describe_calls(subject.tools)
         result = verdict(holds, self._expected(), found)
@@ -92,12 +93,14 @@ class CallsTool(Check):
             expected += f" exactly {count(self.times, 'time')}"
         return expected
 
-    def _mismatch(self, call: ToolCall) -> str:
+    def _mismatch(self, call: ToolCall, subject: Subject) -> str:
         """How the call's arguments or result differ from those asked for, or "" when they do not."""
         mismatch = self._wanted_call().mismatch(call)
         if mismatch:
             return mismatch
-        if self.returns and not occurs_in(normal(self.returns), normal(call.output)):
+        forbidding = (self.times == 0) != subject.negated
+        comparison = TextComparison(as_written=self.as_written, forbidding=forbidding)
+        if self.returns and not comparison.contains(self.returns, call.output):
             return f"it returned {quote(call.output)}"
         return ""
 

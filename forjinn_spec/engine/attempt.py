@@ -11,6 +11,7 @@ from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.engine.captures import saved_value
 from forjinn_spec.engine.context import RunContext
+from forjinn_spec.engine.earlier_replies import earlier_reply_notes
 from forjinn_spec.engine.evidence import turn_result
 from forjinn_spec.engine.preflight import preflight
 from forjinn_spec.engine.status import cause_of, status_of, went_wrong
@@ -120,6 +121,7 @@ class AttemptRunner:
 
     def _check(self, checks: Sequence[BoundCheck], last: int = 1) -> tuple[Verdict, ...]:
         subject = self._subject(last)
+        self._notes.extend(earlier_reply_notes(checks, subject))
         return tuple(check.run(subject) for check in checks)
 
     def _add_exchange(

@@ -63,7 +63,8 @@ class Compiler:
         report_keys_inside_data(spec, problems)
 
         own_sets = {name: (node, folder) for name, node in spec.mapping("check_sets").items()}
-        expectations = Expectations(self.catalog, folder, sets={**self.settings.check_sets, **own_sets})
+        sets = {**self.settings.check_sets, **own_sets}
+        expectations = Expectations(self.catalog, folder, sets=sets, as_written=self.settings.as_written)
         case_compiler = CaseCompiler(
             spec=spec,
             file_info=CaseInfo(identity, "", suite=spec.text("name") or path.stem, digest=self._file_digest(spec)),

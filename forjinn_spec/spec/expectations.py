@@ -45,6 +45,7 @@ class Expectations:
     folder: Folder
     # For each set's name, its list of checks and the folder that its paths start at.
     sets: Mapping[str, tuple[Node, Folder]] = field(default_factory=dict)
+    as_written: bool = False  # The default for the option of that name.
     # The checks built so far, by what was written, so that equal ones are validated only once.
     _built: dict[Hashable, Check] = field(default_factory=dict)
     _checks_in_list: int = 0
@@ -156,7 +157,7 @@ class Expectations:
         options = self._validate_options(kind, key, filled, inside)
         check = None
         if not own_problems.errors:
-            check = _build_check(kind, options, key, value, inside)
+            check = _build_check(kind, options, key, value, inside, defaults={"as_written": self.as_written})
         used_variables = filled is not value
         scope.problems.absorb(own_problems, scope.row if used_variables else "")
         if reusable and check is not None:
@@ -189,7 +190,8 @@ def checks_from(given: Any, catalog: Catalog, settings: Settings, name: str) -> 
         tree = from_value(given, Node(YamlSource(name, ""), line=0, column=0).place)
     if tree is not None:
         mark_as_data(tree)
-    expectations = Expectations(catalog, Folder(settings.root, settings.root), settings.check_sets)
+    folder = Folder(settings.root, settings.root)
+    expectations = Expectations(catalog, folder, settings.check_sets, as_written=settings.as_written)
     checks = expectations.compile(tree, Scope(problems))
     if not problems.errors and all(check.warning for check in checks):
         problems.add("there is no check here that could fail", "write one, such as `contains: …`")
@@ -223,13 +225,15 @@ def _content_of(node: Node) -> Hashable:
     return node.text, type(node.text), node.plain, node.data
 
 
-def _build_check(kind: type[Check], options: Any, key: Scalar, value: Node, context: _Context) -> Check | None:
+def _build_check(
+    kind: type[Check], options: Any, key: Scalar, value: Node, context: _Context, defaults: Mapping[str, Any]
+) -> Check | None:
     """The check for options that fit its schema, or None when the check itself refuses them."""
     problems = context.scope.problems
     try:
         if "x-file" in _validator_for(kind).schema and isinstance(options, str):
             options = _read_schema_file(context.folder, options, value.span)
-        check: Check = build(kind, options)
+        check: Check = build(kind, options, defaults)
         return check
     except Invalid as error:
         shown_node = key if _holds_checks(kind) or not value.length else value

@@ -47,6 +47,7 @@ class Save:
     span: Span
     pattern: Pattern | None = None
     path: str = ""
+    as_written: bool = False  # The pattern is not tried on the answer as read.
 
 
 @dataclass(frozen=True)

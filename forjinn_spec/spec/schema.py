@@ -61,9 +61,9 @@ _SAVE = _mapping(
     {
         "matches": _described(TEXT, "A pattern. Its first group is saved, or the whole match."),
         "json": _described(TEXT, "A path into the answer's JSON, such as order.items[0].id."),
+        "as_written": _described(FLAG, "Try the pattern only on the answer as written, with its Markdown."),
     },
     minProperties=1,
-    maxProperties=1,
     **{"x-remedy": "write {matches: PATTERN} or {json: PATH}"},
 )
 _SIMULATE = {
@@ -149,6 +149,7 @@ _ALIAS = _mapping({"id": _described(TEXT, "The flow's id or address."), "api_key
 _SETTINGS = {
     "host": _described(TEXT, "The server's address, or `demo` for the built-in agent."),
     "ca_bundle": _described(TEXT, "A PEM file of certificates to trust."),
+    "as_written": _described(FLAG, "Compare text only as written, unless a check says otherwise."),
     "allow_skips": _described(FLAG, "Let a case pass although one of its checks lacked its input."),
     "chatflows": _named({**_ALIAS, "type": ["string", "object"], "x-read": "text"}, "Short names for flows."),
     "judge": _described(

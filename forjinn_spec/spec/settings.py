@@ -65,6 +65,7 @@ class Settings:
     streaming: bool = False
     timeout: float = 120  # Seconds for one turn.
     jobs: int = 4  # How many cases run at once.
+    as_written: bool = False  # The default for the option of that name in checks.
 
     def chatflow(self, text: str) -> AgentRef:
         """The chatflow for an alias, an id or an address. Of an address only the id is used, never its host."""

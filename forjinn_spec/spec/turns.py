@@ -26,7 +26,7 @@ def compile_turn(node: Map, scope: Scope, expectations: Expectations, always: No
         always=expectations.compile(always, scope),
         checks=expectations.compile(node.values.get("expect"), scope),
         reference=scope.text(node.values.get("reference")) or None,
-        saves=_saves(node, scope),
+        saves=_saves(node, scope, expectations.as_written),
         simulation=_simulation(node, scope),
     )
 
@@ -60,17 +60,21 @@ def _attachments(node: Map, scope: Scope, folder: Folder) -> tuple[Path, ...]:
     return tuple(paths)
 
 
-def _saves(node: Map, scope: Scope) -> tuple[Save, ...]:
+def _saves(node: Map, scope: Scope, as_written_by_default: bool) -> tuple[Save, ...]:
     saves = []
     for name, source in node.mapping("save").items():
         if not isinstance(source, Map):
             continue
+        if source.values and ("matches" in source.values) == ("json" in source.values):
+            message = f'"{name}" needs either "matches" or "json"'
+            scope.problems.add(message, "write {matches: PATTERN} or {json: PATH}", source.span)
+        as_written = source.validated("as_written", default=as_written_by_default)
         pattern = None
         if "matches" in source.values:
             with reporting(scope.problems, source.values["matches"]):
                 pattern = Pattern(scope.text(source.values["matches"]))
         json_path = scope.text(source.values.get("json"))
-        saves.append(Save(name=name, span=source.span, pattern=pattern, path=json_path))
+        saves.append(Save(name=name, span=source.span, pattern=pattern, path=json_path, as_written=as_written))
     return tuple(saves)
 
 
