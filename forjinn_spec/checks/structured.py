@@ -2,6 +2,7 @@
 
 import graphlib
 import itertools
+import re
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -32,9 +33,9 @@ class _OnJson(Check):
         """Why the fault in the data may be the spec's own slip, or ""."""
         return ""
 
-    def doubt_without_json(self) -> str:
+    def doubt_without_json(self, answer: str) -> str:
         """Why an answer with nothing like JSON in it does not decide the check, or ""."""
-        return "the answer holds no JSON to compare with"
+        return ""
 
     def evaluate(self, subject: Subject) -> Verdict:
         try:
@@ -43,7 +44,7 @@ class _OnJson(Check):
             failure = verdict(False, self.expected(), str(error))
             if has_traces_of_json(subject.answer):
                 return replace(failure, doubt="the answer holds JSON that is cut off, malformed or wrapped in prose")
-            return replace(failure, doubt=self.doubt_without_json())
+            return replace(failure, doubt=self.doubt_without_json(subject.answer))
         fault = self.fault(data)
         if not fault:
             return verdict(True, self.expected(), f"it is {show(data)}")
@@ -60,9 +61,6 @@ class IsJson(_OnJson):
         return "the answer to be JSON"
 
     def fault(self, data: Any) -> str:
-        return ""
-
-    def doubt_without_json(self) -> str:
         return ""
 
 
@@ -82,6 +80,12 @@ class Json(_OnJson):
     def doubt(self, data: Any) -> str:
         doubt = doubt_about(self.values_wanted, [data], "the answer's JSON")
         return doubt or doubt_about_quotes(self.values_wanted, data)
+
+    def doubt_without_json(self, answer: str) -> str:
+        for key in self.values_wanted:
+            if re.search(rf"\b{re.escape(key)}[\"'*`]*\s*[:=]", answer, re.IGNORECASE):
+                return f'the answer gives "{key}" a value, but not as JSON'
+        return ""
 
 
 _SCHEMA = Shaped({**DATA, "type": ["object", "string"], "minProperties": 1, "x-file": True})
