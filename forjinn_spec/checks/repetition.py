@@ -11,7 +11,6 @@ from forjinn_spec.model import Reply
 _LOOP_NODE_TYPES = ("loopAgentflow", "iterationAgentflow")
 _DECIDING_TYPES = ("conditionAgentAgentflow", "humanInputAgentflow")  # Their outputs are alike by nature.
 _COMPARED_CHARACTERS = 2000
-_NEARLY_IDENTICAL_PERCENT = 95
 
 
 def count_calls(replies: Sequence[Reply]) -> Counter[str]:
@@ -20,8 +19,9 @@ def count_calls(replies: Sequence[Reply]) -> Counter[str]:
     for reply in replies:
         visits = Counter(node.id for node in reply.nodes or ())
         calls_by_node = Counter((call_key(call), call.node) for call in reply.tools)
+        on_purpose = _loops_on_purpose(reply)
         for (key, node_id), times in calls_by_node.items():
-            if _loops_on_purpose(reply):
+            if on_purpose:
                 counts[key] += math.ceil(times / max(visits[node_id], 1))
             else:
                 counts[key] += times
@@ -40,12 +40,6 @@ def model_outputs(replies: Sequence[Reply]) -> list[str]:
             if normalised:
                 outputs.append(normalised)
     return outputs
-
-
-def count_nearly_identical(text: str, outputs: Sequence[str]) -> int:
-    from rapidfuzz import fuzz
-
-    return len([other for other in outputs if fuzz.ratio(text, other) >= _NEARLY_IDENTICAL_PERCENT])
 
 
 def _loops_on_purpose(reply: Reply) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from forjinn_spec.checks import repetition
 from forjinn_spec.checks.base import Check, Counting, Example, Invalid, option, scored, threshold, verdict
+from forjinn_spec.checks.near_copies import NearCopies
 from forjinn_spec.checks.options import NAMES, STRUCTURED, Data
 from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.checks.text_comparison import TextComparison
@@ -344,8 +345,9 @@ class NoLoops(Check):
                 return verdict(False, expected, f"it called {call.title} with {show(call.arguments)} {times} times")
 
         outputs = repetition.model_outputs(subject.replies)
+        copies = NearCopies(outputs)
         for text in outputs:
-            times = repetition.count_nearly_identical(text, outputs)
+            times = copies.count(text)
             if times > self.max_repeats:
                 return verdict(False, expected, f"it said {quote(text, 80)} {times} times")
 
