@@ -20,6 +20,7 @@ from forjinn_spec.text import fingerprint
 
 T = TypeVar("T")
 FORMAT = 1
+SECRET_MARK = "[secret]"  # It stands where a key was removed.
 RECORD_AGAIN = "record it again with --record"
 _TIMES = re.compile(r'"(?:first_token_)?seconds": [\d.e-]+')
 
@@ -30,6 +31,11 @@ class RecordedTurn:
 
     request: dict[str, Any]
     reply: Reply
+    verbatim: bool = False  # The agent itself wrote every SECRET_MARK in the reply.
+
+    @property
+    def lacks_a_key(self) -> bool:
+        return not self.verbatim and SECRET_MARK in codec.dumps(self.reply)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from forjinn_spec.agents.base import AttemptId
-from forjinn_spec.agents.recordings import RECORD_AGAIN, Recording, Recordings, request_of, setup_of
+from forjinn_spec.agents.recordings import RECORD_AGAIN, RecordedTurn, Recording, Recordings, request_of, setup_of
 from forjinn_spec.files import shown
 from forjinn_spec.flow import Flow, NoFlow
 from forjinn_spec.model import Exchange, Message, NoVerdict, Reply
@@ -42,12 +42,12 @@ class Replay:
         self.scrub = scrub
         self._index_cache: Once[None, list[_IndexEntry]] = Once()
 
-    def reply(self, attempt: AttemptId, setup: _Setup, requests: list[_Request]) -> Reply:
-        """The reply to the last request, in a conversation that went the same way up to it."""
+    def turn(self, attempt: AttemptId, setup: _Setup, requests: list[_Request]) -> RecordedTurn:
+        """The turn of the last request, in a conversation that went the same way up to it."""
         for path, recording in self._candidates(attempt.case, setup, requests):
             asked = [[turn.request for turn in turns[: len(requests)]] for turns in recording.attempts]
             if attempt.number < len(asked) and asked[attempt.number] == requests:
-                return recording.attempts[attempt.number][len(requests) - 1].reply
+                return recording.attempts[attempt.number][len(requests) - 1]
             if requests in asked:
                 held = count(asked.count(requests), "attempt")
                 raise NoVerdict(f"the recording {shown(path)} holds only {held} at this turn", RECORD_AGAIN)
@@ -117,15 +117,21 @@ def _quoted(request: _Request) -> str:
 
 
 @dataclass
-class _ReplayedConversation:
+class ReplayedConversation:
+    """One chat, answered from recordings."""
+
     replay: Replay
     attempt: AttemptId
     setup: _Setup
     requests: list[_Request] = field(default_factory=list)
+    lacks_a_key: bool = False  # A key was removed from one of its replies so far.
 
     def send(self, message: Message) -> Reply:
         self.requests.append(self.replay.scrub(request_of(message)))
-        return self.replay.reply(self.attempt, self.setup, self.requests)
+        turn = self.replay.turn(self.attempt, self.setup, self.requests)
+        if turn.lacks_a_key:
+            self.lacks_a_key = True
+        return turn.reply
 
 
 class ReplayedAgent:
@@ -136,11 +142,11 @@ class ReplayedAgent:
         self._ref = ref
         self._flow: Once[None, Flow | None] = Once()
 
-    def start(self, target: Target, attempt: AttemptId | None = None) -> _ReplayedConversation:
+    def start(self, target: Target, attempt: AttemptId | None = None) -> ReplayedConversation:
         if attempt is None:
             raise NoVerdict("recordings can answer only the cases of a run", "unset FORJINN_OFFLINE")
         self._recorded_flow()  # A damaged recording is an error, not merely an unknown canvas.
-        return _ReplayedConversation(self._replay, attempt, self._replay.scrub(setup_of(target)))
+        return ReplayedConversation(self._replay, attempt, self._replay.scrub(setup_of(target)))
 
     def describe(self) -> Flow | NoFlow:
         try:

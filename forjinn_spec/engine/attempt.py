@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from forjinn_spec.agents.base import AttemptId, Conversation
+from forjinn_spec.agents.replay import ReplayedConversation
 from forjinn_spec.checks.base import BoundCheck, verdict
 from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.diagnostics import Refused
@@ -14,6 +15,7 @@ from forjinn_spec.engine.context import RunContext
 from forjinn_spec.engine.earlier_replies import earlier_reply_notes
 from forjinn_spec.engine.evidence import turn_result
 from forjinn_spec.engine.preflight import preflight
+from forjinn_spec.engine.removed_keys import guarded
 from forjinn_spec.engine.status import cause_of, status_of, went_wrong
 from forjinn_spec.model import Exchange, JudgeCall, Message, NoVerdict, Reply, Status, Verdict
 from forjinn_spec.results import Attempt, Note, NoteKind, TurnResult
@@ -36,6 +38,7 @@ class AttemptRunner:
         self._turn_results: list[TurnResult] = []
         self._saved_values: dict[str, Any] = {}
         self._notes: list[Note] = []
+        self._lacks_a_key = False  # A replayed reply held a key, which its recording does not.
 
     def run(self) -> Attempt:
         began = time.monotonic()
@@ -111,6 +114,7 @@ class AttemptRunner:
             self._turn_results.append(TurnResult(str(message), simulated=simulated))
             raise
         self.sent.append((message, reply))
+        self._lacks_a_key = isinstance(conversation, ReplayedConversation) and conversation.lacks_a_key
         return reply
 
     def _subject(self, last: int) -> Subject:
@@ -122,6 +126,8 @@ class AttemptRunner:
     def _check(self, checks: Sequence[BoundCheck], last: int = 1) -> tuple[Verdict, ...]:
         subject = self._subject(last)
         self._notes.extend(earlier_reply_notes(checks, subject))
+        if self._lacks_a_key:
+            checks = [guarded(check) for check in checks]
         return tuple(check.run(subject) for check in checks)
 
     def _add_exchange(

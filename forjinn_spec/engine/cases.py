@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from forjinn_spec.agents.recordings import FORMAT, RecordedTurn, Recording, Recordings, request_of, setup_of
 from forjinn_spec.engine.attempt import AttemptRunner
 from forjinn_spec.engine.context import RunContext
+from forjinn_spec.engine.secrets import Secrets
 from forjinn_spec.engine.status import result_of
 from forjinn_spec.flow import Flow
 from forjinn_spec.model import Cause, Message, NoVerdict, Reply, Status
@@ -62,7 +63,9 @@ def _record(
         case=case.info.id,
         source=context.mode,
         setup=setup_of(target),
-        attempts=tuple(_recorded_turns(each, keep_system_prompt=judge_read_prompt) for each in finished),
+        attempts=tuple(
+            _recorded_turns(each, context.secrets, keep_system_prompt=judge_read_prompt) for each in finished
+        ),
     )
     checks = [check for bound in case.bound_checks() for check in bound.walk()]
     timed = any(check.check_name.endswith("_seconds") for check in checks)
@@ -72,10 +75,13 @@ def _record(
         recordings.save_flow(context.secrets.scrub(flow))
 
 
-def _recorded_turns(finished: FinishedAttempt, keep_system_prompt: bool) -> tuple[RecordedTurn, ...]:
+def _recorded_turns(finished: FinishedAttempt, secrets: Secrets, keep_system_prompt: bool) -> tuple[RecordedTurn, ...]:
     turns = []
     for message, reply in finished.sent:
         if not keep_system_prompt:
             reply = replace(reply, system_prompt="")
-        turns.append(RecordedTurn(request_of(message), reply))
+        turn = RecordedTurn(request_of(message), reply)
+        if turn.lacks_a_key and secrets.scrub(reply) == reply:  # It only looks so: the agent wrote the mark.
+            turn = replace(turn, verbatim=True)
+        turns.append(turn)
     return tuple(turns)

@@ -10,9 +10,10 @@ from typing import Any, TypeVar, cast
 from urllib.parse import quote, quote_plus
 
 from forjinn_spec import codec
+from forjinn_spec.agents.recordings import SECRET_MARK
 
 T = TypeVar("T")
-MARK = "[secret]"
+MARK = SECRET_MARK
 _SHORTEST_KEY = 4
 _PIECE = 8  # A message may quote only part of a key, or change its case. This much of one is still removed.
 _WORD = 12  # Fewer letters than this, with nothing else, are an ordinary word that a key happens to hold.
