@@ -22,3 +22,4 @@ class RunContext:
     mode: str = "live"  # live, demo or replay.
     allow_skips: bool = False
     record_into: Recordings | None = None
+    handles_per_job: int = 1  # The files and connections that one case may hold open at once.

@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
+from forjinn_spec.diagnostics import Problem
 from forjinn_spec.engine.cases import FinishedAttempt, finish_case, run_attempt
 from forjinn_spec.engine.context import RunContext
 from forjinn_spec.engine.status import result_of
+from forjinn_spec.engine.workers import Workers
 from forjinn_spec.model import Cause, Status
 from forjinn_spec.results import Attempt, CaseResult, not_run
 from forjinn_spec.spec.plan import Case
@@ -15,7 +16,6 @@ from forjinn_spec.spec.plan import Case
 _STOPPED = Attempt(
     Status.ERROR, error="not run: the run was stopped", remedy="finish it with --resume", cause=Cause.NOT_RUN
 )
-_POLL_SECONDS = 0.2  # On Windows only a timed wait lets Ctrl-C in.
 
 
 class _Task(NamedTuple):
@@ -43,6 +43,7 @@ class Runner:
         context: RunContext,
         on_results: Callable[[list[CaseResult]], None],
         fail_fast: bool = False,
+        on_warning: Callable[[Problem], None] = lambda problem: None,
     ) -> None:
         self._cases = cases
         self._context = context
@@ -56,43 +57,26 @@ class Runner:
         self._closed = False
         self._in_progress: dict[int, dict[int, FinishedAttempt]] = {}  # By case, then by attempt.
         self._done: set[int] = set()
-        self._worker_exits: SimpleQueue[BaseException | None] = SimpleQueue()
+        self._workers = Workers(self._run_next_task, context, on_warning)
 
     def stop(self) -> None:
         """Safe in a signal handler, and from any thread."""
-        self._stopped.set()
-        self._worker_exits.put(None)
+        self._workers.stop()
 
     def run(self, jobs: int) -> None:
-        workers = min(jobs, sum(case.info.repeat for case in self._cases))
-        for _ in range(workers):
-            # Daemons, so that a stopped run need not wait for replies that it no longer wants.
-            threading.Thread(target=self._work, daemon=True).start()
-        self._wait_for(workers)
+        self._workers.run(min(jobs, sum(case.info.repeat for case in self._cases)))
         with self._results_lock:
             self._closed = True
             left = [index for index in range(len(self._cases)) if index not in self._done]
             self._on_results([self._unfinished(index) for index in left])
 
-    def _wait_for(self, workers: int) -> None:
-        while workers and not self._stopped.is_set():
-            try:
-                error = self._worker_exits.get(timeout=_POLL_SECONDS)
-            except Empty:
-                continue
-            if error:
-                self.stop()
-                raise error
-            workers -= 1
-
-    def _work(self) -> None:
-        try:
-            while task := self._next_task():
-                self._run_task(task)
-        except BaseException as error:
-            self._worker_exits.put(error)
-        else:
-            self._worker_exits.put(None)
+    def _run_next_task(self) -> bool:
+        """False when there is none."""
+        task = self._next_task()
+        if task is None:
+            return False
+        self._run_task(task)
+        return True
 
     def _next_task(self) -> _Task | None:
         with self._tasks_lock:

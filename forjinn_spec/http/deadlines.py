@@ -9,6 +9,9 @@ from typing import Any
 
 from requests.adapters import HTTPAdapter
 
+from forjinn_spec.http import failures
+from forjinn_spec.http.handles import OutOfHandles
+
 _thread = threading.local()
 _SLACK_SECONDS = 0.25  # Setting a timeout is a system call, and each of those hands the interpreter to another thread.
 _BUFFER_BYTES = 65_536
@@ -59,6 +62,15 @@ def _with_deadline(connection_class: Any) -> type:
     class DeadlineConnection(connection_class):  # type: ignore[misc]
         response_class = _DeadlineResponse
 
+        def connect(self) -> None:
+            try:
+                super().connect()
+            except failures.NETWORK_ERRORS as error:
+                # Only here is it sure that no byte of the request has left.
+                if failures.lacked_a_handle(error):
+                    raise OutOfHandles from None
+                raise
+
         def send(self, data: Any) -> None:
             # Else a large body would have only the time that is allowed for connecting.
             if self.sock is not None and len(data) > _BUFFER_BYTES:
@@ -78,6 +90,11 @@ class DeadlineAdapter(HTTPAdapter):
             self._pool = super().get_connection_with_tls_context(*arguments, **options)
             self._pool.ConnectionCls = _with_deadline(self._pool.ConnectionCls)
         return self._pool
+
+    def close(self) -> None:
+        super().close()
+        if self._pool is not None:
+            self._pool.close()  # urllib3 would leave its connection to the garbage collector.
 
     def build_response(self, req: Any, resp: Any) -> Any:
         return resp  # The raw response: no cookie jar, no guessing at encodings.

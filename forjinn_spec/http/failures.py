@@ -7,6 +7,7 @@ from typing import TypeVar
 import requests
 import urllib3
 
+from forjinn_spec.http import handles
 from forjinn_spec.model import Cause, NoVerdict
 from forjinn_spec.text import brief, count
 
@@ -32,6 +33,18 @@ def find_cause(error: BaseException, kind: type[E]) -> E | None:
 def never_connected(error: BaseException) -> bool:
     """Whether the server surely did not get the request."""
     return find_cause(error, urllib3.exceptions.NewConnectionError) is not None
+
+
+def lacked_a_handle(error: BaseException) -> bool:
+    """Whether connecting failed for want of a file handle. Without one, looking up a name only says "unknown"."""
+    if any(handles.means_none_free(each) for each in _chain(error)):
+        return True
+    return find_cause(error, urllib3.exceptions.NameResolutionError) is not None and handles.none_free()
+
+
+def out_of_handles(address: str) -> NoVerdict:
+    message = f"this computer has no file handle free for a connection to {address}, so the request was not sent"
+    return NoVerdict(message, "lower --jobs, or raise the limit on open files (ulimit -n)", Cause.CONNECTION)
 
 
 def while_sending(error: BaseException, address: str, timeout: float) -> NoVerdict:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakSet
 
 import requests
 import urllib3
@@ -16,11 +17,13 @@ from requests.structures import CaseInsensitiveDict
 from forjinn_spec import limits
 from forjinn_spec.http import failures, retries
 from forjinn_spec.http.deadlines import DeadlineAdapter, set_deadline
+from forjinn_spec.http.handles import OutOfHandles, Shortage
 from forjinn_spec.model import Cause, NoVerdict
 from forjinn_spec.text import brief, count
 from forjinn_spec.version import __version__
 
 _IDLE_SECONDS = 3  # Node closes idle connections after five, and a turn sent on a closing one could not be resent.
+_HANDLE_WAIT_SECONDS = 0.1
 _HEADERS = {"User-Agent": f"forjinn-spec/{__version__}", "Accept": "*/*", "Accept-Encoding": "identity"}
 _BUNDLE_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 
@@ -36,6 +39,7 @@ class Calls:
         self.most = most
         self.made = 0
         self.stopped = threading.Event()
+        self.shortage = Shortage()
         self._lock = threading.Lock()
 
     def spend(self) -> None:
@@ -104,11 +108,32 @@ class _ThreadConnection(threading.local):
 
     def fresh_adapter(self) -> DeadlineAdapter:
         if self.adapter and time.monotonic() - self.last_used > _IDLE_SECONDS:
-            self.adapter.close()
-            self.adapter = None
+            self.close()
         if self.adapter is None:
             self.adapter = DeadlineAdapter(pool_connections=1, pool_maxsize=1)
+            _in_use.connections.add(self)
         return self.adapter
+
+    def close(self) -> None:
+        if self.adapter:
+            self.adapter.close()
+            self.adapter = None
+
+
+class _InUse(threading.local):
+    """The connections that each thread has used."""
+
+    def __init__(self) -> None:
+        self.connections: WeakSet[_ThreadConnection] = WeakSet()
+
+
+_in_use = _InUse()
+
+
+def close_connections() -> None:
+    """Closes this thread's idle connections to every server. They open again when they are needed."""
+    for connection in _in_use.connections:
+        connection.close()
 
 
 class Server:
@@ -136,7 +161,7 @@ class Server:
             if counted:
                 self.network.calls.spend()
             try:
-                response = self._send_once(request, timeout)
+                response = self._send_with_a_handle(request, timeout)
             except failures.NETWORK_ERRORS as error:
                 if attempt == self.network.retries or not failures.never_connected(error):
                     raise failures.while_sending(error, self.address, timeout) from None
@@ -159,6 +184,21 @@ class Server:
         if body is not None:
             request.headers["Content-Length"] = str(len(body))
         return request
+
+    def _send_with_a_handle(self, request: requests.PreparedRequest, timeout: float) -> Response:
+        """Waits for a file handle if none is free. That is neither a retry nor a call, as the server sees nothing."""
+        with suppress(OutOfHandles):
+            return self._send_once(request, timeout)
+        calls = self.network.calls
+        calls.shortage.ask_for_room()
+        began = time.monotonic()
+        while time.monotonic() - max(began, calls.shortage.last_relief) < timeout:
+            close_connections()  # Else workers that each hold one and want another would wait for each other.
+            if calls.stopped.wait(_HANDLE_WAIT_SECONDS):
+                raise _stopped()
+            with suppress(OutOfHandles):
+                return self._send_once(request, timeout)
+        raise failures.out_of_handles(self.address)
 
     def _send_once(self, request: requests.PreparedRequest, timeout: float) -> Response:
         began = time.monotonic()

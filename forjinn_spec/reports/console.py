@@ -113,14 +113,18 @@ def _where(info: RunInfo) -> str:
     return f"on {info.host}" if info.host else "without an agent"
 
 
-def _start_progress_bar(total: int, completed: int) -> "Progress":
+def _start_progress_bar(total: int, completed: int) -> "Progress | None":
     from rich import console, progress
 
     screen = console.Console(no_color=bool(os.environ.get("NO_COLOR")), soft_wrap=True)
     columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
     bar = progress.Progress(*columns, console=screen, transient=True)
     bar.add_task("", total=total, completed=completed)
-    bar.start()
+    try:
+        bar.start()
+    except RuntimeError:  # There is no thread to spare for redrawing it.
+        bar.stop()
+        return None
     return bar
 
 

@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TextIO
 
 from forjinn_spec.text import printable
 
@@ -18,13 +18,50 @@ _GITHUB_COMMAND_START = re.compile(r"^(\s*):(?=:)", re.MULTILINE)
 
 
 def prepare_streams() -> None:
-    """Make the standard streams take any character, whatever their encoding."""
+    """Make the standard streams take any character, whatever their encoding, and never fail, whoever writes."""
+    # Python has None for a stream that was closed before it started.
+    sys.stdout = sys.stdout or _nowhere()
+    sys.stderr = sys.stderr or _nowhere()
     codecs.register_error(_ERROR_HANDLER, _spell_in_ascii)
     for stream in (sys.stdout, sys.stderr):
         with suppress(AttributeError, LookupError, TypeError, ValueError):
             # ASCII means that no locale is set, as in many containers, whose logs are UTF-8 all the same.
             encoding = "utf-8" if codecs.lookup(stream.encoding).name == "ascii" else None
             stream.reconfigure(encoding=encoding, errors=_ERROR_HANDLER)  # type: ignore[union-attr]
+    sys.stdout = _LosableStream(sys.stdout)
+    sys.stderr = _LosableStream(sys.stderr)
+
+
+def _nowhere() -> TextIO:
+    return open(os.devnull, "w", encoding="utf-8")
+
+
+class _LosableStream:
+    """A text stream whose reader may go away, as a closed pipe or terminal does. That costs only the output."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+        except OSError:
+            self._discard_the_rest()
+        return len(text)
+
+    def flush(self) -> None:
+        try:
+            self._stream.flush()
+        except OSError:
+            self._discard_the_rest()
+
+    def _discard_the_rest(self) -> None:
+        """Otherwise Python's own last flush would fail, and change the exit code."""
+        with suppress(OSError, ValueError), _nowhere() as nowhere:
+            os.dup2(nowhere.fileno(), self._stream.fileno())
 
 
 def _spell_in_ascii(error: Any) -> tuple[str, int]:
@@ -42,7 +79,9 @@ def on_github() -> bool:
 
 def is_interactive() -> bool:
     """Whether a person is watching a terminal that can redraw."""
-    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and not os.environ.get("CI")
+    if sys.stdout is None or not sys.stdout.isatty():
+        return False
+    return os.environ.get("TERM") != "dumb" and not os.environ.get("CI")
 
 
 def inert(text: str) -> str:
@@ -69,13 +108,10 @@ def say(text: object = "", colour: str = "", error: bool = False) -> None:
 def write(text: str, error: bool = False) -> None:
     """Print text that is inert already. A closed pipe costs the output, not the run."""
     stream = sys.stderr if error else sys.stdout
-    try:
-        stream.write(text + "\n")
-        stream.flush()
-    except OSError:
-        # The rest goes nowhere. Otherwise Python's own last flush would fail, and change the exit code.
-        with suppress(OSError, ValueError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    if stream is not None:
+        losable = _LosableStream(stream)
+        losable.write(text + "\n")
+        losable.flush()
 
 
 def indented(text: str, spaces: int = 2) -> str:

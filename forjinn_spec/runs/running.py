@@ -96,7 +96,7 @@ def execute(prepared: Prepared, listener: Listener) -> Outcome:
             recorder.add([carried.with_earlier_failures(result) for result in results])
 
         to_run = [case for case in cases if case.info not in recorder]
-        runner = Runner(to_run, context, store, project.request.fail_fast)
+        runner = Runner(to_run, context, store, project.request.fail_fast, listener.warned)
         with _stopping_on_signals(runner) as signals:
             runner.run(project.request.jobs or project.settings.jobs)
             # A stopped run does not wait for the server any more.
@@ -134,6 +134,14 @@ def _run_info(prepared: Prepared) -> RunInfo:
     return replace(info, left_out=prepared.selection.left_out)
 
 
+def _stop_signals() -> list[signal.Signals]:
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    # Windows has no SIGHUP, and under nohup a run is meant to outlive its terminal.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
+    return numbers
+
+
 @contextmanager
 def _stopping_on_signals(runner: Runner) -> Iterator[list[int]]:
     """Yields the list of the signals received. Only the main thread can receive any."""
@@ -145,7 +153,7 @@ def _stopping_on_signals(runner: Runner) -> Iterator[list[int]]:
 
     old_handlers = {}
     if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in _stop_signals():
             old_handlers[number] = signal.signal(number, stop)
     try:
         yield received

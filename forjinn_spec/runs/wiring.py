@@ -95,6 +95,7 @@ class Services:
             mode=mode_of(project, cases),
             allow_skips=project.request.allow_skips or project.settings.allow_skips,
             record_into=self._recordings if project.request.record else None,
+            handles_per_job=_handles_per_job(project),
         )
 
     def _refuse_without_host_or_key(self, ref: AgentRef) -> None:
@@ -168,6 +169,20 @@ class Services:
 
         server = None if project.replaying else OpenAIServer(service, self.network, project.settings.timeout)
         return RemoteEmbedder(server, self._recordings_in_use, project.secrets.scrub)
+
+
+def _handles_per_job(project: Project) -> int:
+    """A worker keeps a connection to each server that it has asked, and opens one recording at a time."""
+    settings = project.settings
+    if project.replaying:
+        return 1
+    handles = 2 if settings.host == DEMO else 1  # Both ends of a connection to the demo agent are in this process.
+    for service in (settings.judge, settings.embeddings):
+        if service and service.kind != "local":
+            handles += 1
+    if project.request.record:
+        handles += 1
+    return handles
 
 
 def _network(project: Project) -> Network:
