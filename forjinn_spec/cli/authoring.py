@@ -59,10 +59,12 @@ def ui(port: int | None, no_browser: bool, **options: Any) -> None:
 def draft(prompts: tuple[str, ...], into: Path, case_name: str, **options: Any) -> None:
     """Ask the agent, and add a case made from what it did. Several prompts are one conversation."""
     from forjinn_spec.authoring import drafting
+    from forjinn_spec.runs.project import scrubbing
 
     project = flags.project_of(options)
     try:
-        saved = drafting.draft(project, prompts, into, case_name)
+        with scrubbing(project.secrets):
+            saved = drafting.draft(project, prompts, into, case_name)
     except NoVerdict as error:
         raise NoVerdict(project.secrets.scrub(error.message), project.secrets.scrub(error.remedy)) from None
     for turn in saved.turns:
