@@ -27,7 +27,7 @@ _BARE = r"-?\d+\.?\d*(?:[eE][-+]?\d+)?|True|False|None|nan"
 _ITEM = re.compile(rf"(?:np\.\w+\()?(?:u?(?P<quoted>{_QUOTED})|(?P<bare>{_BARE}))\)?(?:\s*,\s*|\s+|\Z)", re.DOTALL)
 _NUMPY_ARRAY = re.compile(r"(?:array|list)\((\[.*\])(?:,\s*dtype=[^()]*)?\)", re.DOTALL)
 _TUPLE_OR_SET = re.compile(r"""\(['"].*,.*\)|\{['"].*\}""", re.DOTALL)
-_LOOKS_LIKE_A_LIST = re.compile(r"""\[\s*['"“„‘].*(\]|\.\.\.|…)""", re.DOTALL)
+_LOOKS_LIKE_A_LIST = re.compile(r"""\[\s*['"“„‘](.*(\]|\.\.\.|…)|[^\]]*)""", re.DOTALL)
 
 
 class BadValue(Invalid):

@@ -129,6 +129,8 @@ def _int(value: Any, default: Any = None, base: int = 10) -> Any:
         with suppress(ValueError):
             return int(plain_number(value), base)  # Going through a float would round a long number.
     number = value if isinstance(value, int) else _float(value, default)
+    if isinstance(value, str) and isinstance(number, float) and 0 < abs(number) < 1:
+        raise BadValue(f'`int` would turn "{value}" into 0', "use `float` to keep its decimals")
     return int(number) if isinstance(number, int | float) else number
 
 

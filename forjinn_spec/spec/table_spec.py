@@ -244,7 +244,8 @@ def _check_value(cell: _Cell, catalog: Catalog, problems: Problems) -> Node:
         return cell.node(cell.text)  # It becomes a list if the check takes one.
     looks_like_yaml = cell.text.startswith(("{", "[")) or "$ref" in first_option
     if looks_like_yaml and not takes_free_text:
-        value = parse_yaml(cell.text, cell.table.name, problems, origin=cell) or cell.node(cell.text)
+        text = str(cell.text)  # The YAML parser takes no subclass of str.
+        value = parse_yaml(text, cell.table.name, problems, origin=cell) or cell.node(cell.text)
         mark_as_data(value)
         for scalar in scalars(value):
             if scalar.plain:
