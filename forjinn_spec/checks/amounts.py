@@ -1,12 +1,13 @@
 """Reading the numbers in a text, with their signs and scales."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
 from forjinn_spec.checks import locale_data
-from forjinn_spec.checks.labels import without_labels
+from forjinn_spec.checks.labels import days_or_figures, without_labels
 from forjinn_spec.checks.numerals import LETTER, UNSPACED, before, phrase_at_start
 from forjinn_spec.checks.prices import currency_after, currency_before
 from forjinn_spec.checks.separators import decimal_mark_of, language_of
@@ -39,6 +40,12 @@ _BEFORE_A_FIGURE = re.compile(r"(?:^|[:|=\n\t]|\b(?:is|was|of))[ *]*$")
 _LETTER_SCALES = {"k": 10**3, "m": 10**6, "mm": 10**6, "mn": 10**6, "b": 10**9, "t": 10**12, "tn": 10**12, "cr": 10**7}
 _LETTER_SCALE = re.compile(rf"( ?)(k|mm|mn|m|b|tn|t|cr)(?!{LETTER}|\d|\0|/[sh]\b)", re.I)
 _COUNTED = re.compile(r"\+? (?:users|people|views|customers|downloads|subscribers|followers|param|tokens|units|resid)")
+_LAKH = re.compile(r" ?L\b")
+_FRACTION_SIGN = re.compile(r"(?<=\d) ?([¼-¾⅐-⅞])")
+_FRACTION = re.compile(r" ([1-9]\d?)/([2-9]|10|16|32)(?![\d/])")
+_POWER = re.compile(r"(?P<times_ten> ?(?:[×x*·]|\\times|\\cdot) ?10)?\^[{(]?(?P<exponent>-?\d\d?)(?!\.?\d)[})]?")
+_SPACED_MINUS = re.compile(r"[:=] ?- [$€£¥₹]$")
+_TRAILING_MINUS = re.compile(r"(?<=\.\d\d)-(?![\w-]| ?[$€£]?\d)")
 _METRIC_PREFIX = re.compile("千[克米瓦卡焦]|百分|兆[瓦字帕赫]|만[큼에]")
 _RANGE_LINK = re.compile(r" ?(?:-|~|to|and|or|bis|à|a|到|至) ?[$€£₹¥]?")
 
@@ -66,17 +73,31 @@ class _Numeral:
     other_scale: int | None = None  # The scale under another reading: 5m is metres or millions.
 
 
+def spell_fractions(text: str) -> str:
+    """The text with `5½` written as `5 1/2`."""
+
+    def spelt(match: re.Match[str]) -> str:
+        return " " + unicodedata.normalize("NFKD", match[1]).replace("\u2044", "/")
+
+    return _FRACTION_SIGN.sub(spelt, text)
+
+
 def amounts_in(text: str) -> Iterator[Amount]:
     """Each number in a plain text that counts or measures something."""
     language = language_of(text)
+    for digits in days_or_figures(text):
+        yield Amount(digits, None, (Decimal(digits),))
     text = without_labels(text)
     decimal_mark = decimal_mark_of(text, language)
 
     numerals: list[_Numeral] = []
     for start, end in _spans(text):
+        if numerals and start < numerals[-1].end:
+            continue  # An exponent or a fraction of the number before.
         numeral = _read_digits(text, start, end, decimal_mark, language)
         if numeral is None:
             continue
+        _read_fraction_or_power(text, numeral)
         _read_scale(text, numeral, language)
         if numerals and _is_continued_by(text, numerals[-1], numeral):
             _add(numerals[-1], numeral)
@@ -173,8 +194,29 @@ def _settle_mark(text: str, numeral: _Numeral, mark: str, decimal_mark: str | No
         numeral.is_sure = False
 
 
+def _read_fraction_or_power(text: str, numeral: _Numeral) -> None:
+    """Take in the rest of `5 1/2`, `10^5` or `5 x 10^3`."""
+    fraction = _FRACTION.match(text, numeral.end)
+    power = _POWER.match(text, numeral.end)
+    if fraction and int(fraction[1]) < int(fraction[2]):
+        numeral.value += Decimal(fraction[1]) / Decimal(fraction[2])
+        numeral.end = fraction.end()
+    elif power and numeral.value:
+        exponent = int(power["exponent"])
+        if power["times_ten"]:
+            numeral.value *= Decimal(10) ** exponent
+        else:
+            numeral.value **= exponent
+        numeral.end = power.end()
+
+
 def _read_scale(text: str, numeral: _Numeral, language: str | None) -> None:
     """Take in what multiplies the number: k, million, lakh, 万."""
+    lakh = _LAKH.match(text, numeral.end)
+    if lakh and numeral.currency in ("₹", "Rs", "INR"):
+        numeral.scale = 10**5
+        numeral.end = lakh.end()
+        return
     letter = _LETTER_SCALE.match(text, numeral.end)
     if letter:
         _read_letter_scale(text, numeral, letter)
@@ -204,7 +246,7 @@ def _read_letter_scale(text: str, numeral: _Numeral, match: re.Match[str]) -> No
     is_counted = _COUNTED.match(text, match.end())
     has_decimals = numeral.value % 1 != 0
     is_usual = letter in ("k", "K", "M", "mn") or (letter == "B" and has_decimals)
-    if numeral.currency or is_counted or (is_attached and is_usual):
+    if numeral.currency or is_counted or letter == "mn" or (is_attached and is_usual):
         numeral.scale = scale
         numeral.end = match.end()
     elif letter != "mm" and (is_attached or is_usual):
@@ -256,7 +298,8 @@ def _amount(text: str, numeral: _Numeral) -> Amount:
 
     lead = before(text, numeral.start)
     opening = _OPENING.search(lead) if "(" in lead else None
-    if _has_minus(lead):
+    has_trailing_minus = numeral.currency and _TRAILING_MINUS.match(text, numeral.end)
+    if _has_minus(lead) or has_trailing_minus:
         value = -value
         others = [-other for other in others]
     elif opening and _CLOSING.match(text, numeral.end) and _is_like_money(text, numeral):
@@ -277,6 +320,8 @@ def _is_like_money(text: str, numeral: _Numeral) -> bool:
 
 def _has_minus(lead: str) -> bool:
     """Whether what leads up to a number makes it negative. The dash of `2-4`, `5%-10%` or `A-5` does not."""
+    if _SPACED_MINUS.search(lead):
+        return True
     if _MINUS_WORD.search(lead) and _MINUS_IN_WORDS.search(lead):
         return True
     minus = _MINUS.search(lead) if "-" in lead[-8:] else None

@@ -22,7 +22,7 @@ _MONTHS = (
     "|janvier|février|mars|avril|mai|juin|juillet|août|septembre|octobre|novembre|décembre"
     "|enero|febrero|marzo|abril|mayo|junio|julio|agosto|septiembre|octubre|noviembre|diciembre"
 )
-_DAYS = r"\d\d?(?:st|nd|rd|th|er)?(?:-\d\d?)?"
+_DAYS = r"(?:3[01]|[0-2]?\d)(?:st|nd|rd|th|er)?(?:-\d\d?)?"
 _CLOCK = r"\d\d?(?:[:.]\d\d)?"
 _LABELS = [
     # Addresses and file names.
@@ -48,6 +48,15 @@ _BRACKETED = re.compile(r"\[\d\d?(?:(?:, ?|-)\d\d?)*\]")
 _BEFORE_A_LIST = re.compile(r"(?:[:=,\[(`]|\b(?:is|are|was|were|returns?|gives?|gets?|list|array))\s*$")
 _BEFORE_A_SOURCE = re.compile(r"(?:sources?|references?|see):\s*$", re.I)
 _LIST_MARKER = re.compile(r"^[ \t>#*]{0,12}(\d{1,3})[.)]\**[ \t]+(?=\S)", re.M)
+
+
+_MONTH_AND_NUMBER = re.compile(rf"\b(?:{_MONTHS})\.? (\d\d?)(?![.,]?\d|\w|, \d{{4}})")
+
+
+def days_or_figures(text: str) -> list[str]:
+    """The numbers in a series such as `Jan 12, Feb 15`, which may be days or each month's figure."""
+    numbers = _MONTH_AND_NUMBER.findall(text)
+    return numbers if len(numbers) > 1 else []
 
 
 def without_labels(text: str) -> str:

@@ -26,6 +26,7 @@ _UNSAFE_SCALES = {"tn", "md", "mi", "bi", "mr", "mn", "mill", "mia", "tis", "rb"
 _MORE_SCALES = {
     "hundred": 10**2,
     "mil": 10**3,  # As in Spanish and Portuguese; the Czech "mil." is a million.
+    "tsd": 10**3,
     "lakh": 10**5,
     "lakhs": 10**5,
     "lac": 10**5,

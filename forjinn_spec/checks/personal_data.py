@@ -5,6 +5,7 @@
 import re
 from collections.abc import Iterator
 from enum import Enum
+from urllib.parse import unquote
 
 from stdnum import iban, luhn
 from stdnum.iso7064 import mod_97_10
@@ -30,6 +31,7 @@ _MAILBOX = re.compile(rf"(?:(?:{_NAME}|[.+%]|(?<=\w)'(?=\w)){{1,64}}|[{UNSPACED}
 _DOMAIN = re.compile(
     rf"@(?:(?:{_NAME}{{1,63}}\.){{1,8}}(?:{LETTER}|[\u0900-\u0dff]){{2,24}}|[\w-]{{1,63}}\.(?:[a-z]{{2,24}}|中国|公司|한국))"
 )
+_LINK = re.compile(r"(?:https?://|www\.|mailto:|tel:)\S+")
 _SPELT_AT = re.compile(r" ?[\[({]at[\])}] ?", re.I)
 _SPELT_DOT = re.compile(r" ?[\[({]dot[\])}] ?", re.I)
 _FILE_ENDINGS = tuple(f".{ending}" for ending in "png jpg jpeg gif svg webp avif ico pdf js css json tgz".split())
@@ -49,6 +51,7 @@ _SHORTEST_IBAN = 15
 
 def personal_data_in(text: str) -> Iterator[tuple[Kind, str]]:
     """The kind and the text of each piece of personal data in a plain text."""
+    text = _LINK.sub(lambda link: unquote(link[0]), text)
     text = _SPELT_DOT.sub(".", _SPELT_AT.sub("@", text))
 
     # Each kind is blanked out in turn, so that its digits are not taken for another kind.
@@ -79,9 +82,15 @@ def is_allowed(kind: Kind, value: str, allowed: str) -> bool:
 def _emails(text: str) -> Iterator[tuple[int, int]]:
     for domain in _DOMAIN.finditer(text):
         mailbox = _MAILBOX.search(before(text, domain.start(), 64))
-        if mailbox and not domain[0].lower().endswith(_FILE_ENDINGS):
+        if mailbox and not _is_file_name(domain[0].lower()):
             name = mailbox[0].lstrip("_.-")
             yield domain.start() - len(name), domain.end()
+
+
+def _is_file_name(domain: str) -> bool:
+    """`logo@2x.png` names a file. So does `ada@example.com.pdf`, but it still shows an address."""
+    shows_address = re.search(r"\.(?!min\.)[a-z]{2,}\.", domain)
+    return domain.endswith(_FILE_ENDINGS) and not shows_address
 
 
 def _ibans(text: str) -> Iterator[tuple[int, int]]:

@@ -22,6 +22,7 @@ _START = rf"(?<!{LETTER})(?<![\d+])"
 _INTERNATIONAL = re.compile(r"(?<![\d+])\+ ?\(?[1-9](?:[ ().-]{0,3}\d){7,16}(?!\d)")
 _NORTH_AMERICAN = re.compile(
     rf"{_START}(?<!\d[.-])(?:1[ .-]?)?(?:\(\d{{3}}\)[ -]?|\d{{3}}(?:[ ./-]| - ))\d{{3}}(?:[ .-]| - )\d{{4}}(?!-?\d)"
+    r"|\([2-9]\d\d\) ?\d{7}(?!\d)"
 )
 _WITH_TRUNK_ZERO = re.compile(
     rf"{_START}(?<!\d[.,/-])(?<![A-Z]-)(?<![/#])\(?00?[1-9]\d{{0,3}}\)?(?:(?:[ ./-]| [/-] )?\d){{6,11}}(?!\d)"
@@ -41,8 +42,8 @@ _SUM_OR_FILE_FOLLOWS = re.compile(r" ?(?:[€%円元]|(?:USD|EUR|euros?|dollars)
 
 _PHONE_WORD = re.compile(
     r"(?:(?<![a-z])(?:(?:tele|cell|mobile)?phones?|tel|t[eé]l[eé][fp]\w*|mobile?"
-    r"|cell(?! [a-z]{3})|cell number|call|dial|fax|whatsapp|sms"
-    r"|hotline|helpline|landline|handy\w*|ruf\w*|anruf\w*|appele[rz]|portable|llam[ae]\w*|m[oó]vil|celular|cellulare"
+    r"|cell(?! [a-z]{3})|cell number|call|dial|fax|whatsapp|wa\.me|sms"
+    r"|hotline|helpline|landline|handy\w*|ruf\w*|anruf\w*|appele[rz]|portable|ll[aá]m[ae]\w*|m[oó]vil|celular|cellulare"
     r"|ligue|тел|телефон\w*|(?:по)?звони\w*)(?![a-z])|电话|電話|手机|手機|拨打|致电|携帯|전화|휴대폰|فون|هاتف|جوال|اتصل"
     r"|फ़ोन|फोन|मोबाइल|कॉल|โทร|טלפון|điện thoại)[^\d\n]{0,25}\n?$",
     re.I,
@@ -170,7 +171,9 @@ def _is_labelled_otherwise(match: re.Match[str]) -> bool:
     label = _OTHER_LABEL.search(lead)
     if not label:
         return False
-    if label["says_number"]:
+    # An account is often known by its owner's phone number.
+    is_account = label[0].lower().startswith("account")
+    if label["says_number"] and not is_account:
         return True
     # "To order: 415-555-2671" is still a phone number.
     return not _has_national_layout(match[0])

@@ -15,14 +15,14 @@ _MORE_NAMES = (
     "buck bucks quid pence cent cents centimes centavos céntimos paise paisa rouble roubles reais kr zł zl kč tl usd "
     "eur gbp chf inr rmb rs lira liras liradır liraya dolardır toman تومان rupiah руб грн лв лева taka টাকা đồng đ vnđ "
     'रुपये रुपए रुपया रु روپے ريالات دراهم جنيه جنيها שקל שקלים ש"ח ש״ח ドル ユーロ ポンド ウォン 円 圓 元 块钱 塊錢 '
-    "шекелей shekel shekels schekel доллар доллара долларов долар долари доларів 美金 원 달러 엔 บาท"
+    "шекелей shekel shekels schekel доллар доллара долларов долар долари доларів 美金 원 달러 엔 บาท lei"
 ).split()
 _NAMES_BEFORE = ("人民币", "人民幣", "美金", "港币", "新台幣")
 # These mean other things too, so they count only beside a round sum or a word such as "costs".
 _UNSURE_MARKS = set(
     "ALL AMD BAM BOB BSD COP CRC CUP CVE DOP GEL KGS MAD MOP PEN PHP SDG SOS SSP TOP Cg Ft Fr R Re Dh".split()
 )
-_UNSURE_NAMES = set("won rand real sol soles lei dong lire livre livres frank francos couronnes ron 块 塊".split())
+_UNSURE_NAMES = set("won rand real sol soles dong lire livre livres frank francos couronnes ron 块 塊".split())
 _POUNDS = {"pound", "pounds", "libra", "libras", "pfund", "фунтов", "фунта", "ポンド"}
 _NOT_NAMES = re.compile(
     r"元(?:素|组|旦|年|[一二]次|气)|원(?:칙|소|인)|엔(?:진|지)|đồng (?:hồ|nghiệp)|ドルフ|cents? (?:pour )"
@@ -48,12 +48,20 @@ _MONEY_WORDS = (
     r"\b(?:costs?|prices?d?|pay|paid|fees?|charged?s?|refund\w*|owes?|worth|spen[dt]|salary|budget|cheap\w*|sells?"
     r"|kostet|preis|co[uû]te|prix|cuesta|precio|custa|preço|cost[aă]|стоит|цена)\b|价|售|花了|値段|料金"
 )
-_WEIGHT_WORDS = (
-    r"\b(?:weigh\w*|heav\w+|lighter|los[et]|losing|gain\w*|lift\w*|carr(?:y|ies)|loads?|mass|ounces?|kg|kilo\w*|lbs?"
-    r"|baggage|luggage|wiegt|gewicht|pes[ao]n?|весит|вес)\b|重"
-)
 _MONEY = re.compile(_MONEY_WORDS, re.I)
-_MONEY_OR_WEIGHT = re.compile(f"(?P<money>{_MONEY_WORDS})|{_WEIGHT_WORDS}", re.I)
+_WEIGHT_LEADS = re.compile(
+    r"(?:\b(?:weigh(?:s|ed|ing)?|weight(?: limit| allowance)?|lift(?:s|ed)?|wiegt|gewicht|pes[ao]n?|весит|вес)\b"
+    r"|重[さ量]?は?)"
+    r"(?:[ :~-]|\b(?:is|was|of|in|at|about|around|only|just|up|to|over|under|more|less|than|between|and)\b"
+    r"|[\d.,]+(?=[ -]))*$",
+    re.I,
+)
+_WEIGHT_CHANGE = re.compile(r"\b(?:lost|loses?|losing|gained) $", re.I)
+_FUEL = re.compile(r"\b(?:petrol|gasoline|fuel|octane|unleaded)\b", re.I)
+_DIMENSION = re.compile(r" ?Ft\.? (?:tall|high|long|wide|deep|away|above|below)\b")
+_PENCE = re.compile(r"\d\d?(?:\.\d)?p\b(?!\.m)")
+_SHORT_ROUBLES = re.compile(r" ?р(?:\.|$)")
+_CODE_IN_BRACKETS = re.compile(r" ?\(([A-Z]{3})\)")
 _WEIGHT_FOLLOWS = re.compile(
     r" (?:of|de|in weight|overweight|heavier|lighter|per square|bag|box|baby|weight|dumbbell)\b"
     r"|,? (?:and |or )?\(?(?:about )?[\d.]+ ?(?:kg|kilo|g\b|grams|oz|ounces)"
@@ -111,6 +119,13 @@ def currency_after(text: str, start: int, end: int) -> str:
     if _ANOTHER_NUMBER.match(text, end):
         return ""
     rest = _after_scales(text[end : end + 90])
+    if _PENCE.match(text, start) and not before(text, start, 1).isalpha():
+        return "pence"
+    if _SHORT_ROUBLES.match(text, end) and not re.fullmatch(r"19\d\d|20[0-4]\d(?<!2000)", text[start:end]):
+        return "р."  # After a year it is Ukrainian for "year".
+    bracketed = _CODE_IN_BRACKETS.match(text, end)
+    if bracketed and _is_mark(bracketed[1], text, start, end):
+        return bracketed[1]
     letters = _LETTERS_OF_SIGN.match(rest)
     sign = rest[letters.end() :][:1] if letters else ""
     if sign and _is_sign(sign):
@@ -153,9 +168,20 @@ def _is_sign(character: str) -> bool:
 
 def _is_mark(word: str, text: str, start: int, end: int) -> bool:
     """Whether this word beside a number is a currency's code or symbol."""
+    if word == "Ft" and _DIMENSION.match(text, end):
+        return False
+    if word == "RON" and _is_octane_rating(text, start, end):
+        return False
     if word in _UNSURE_MARKS:
         return _is_likely_money(text, start, end) and not _is_size(word, text[start:end])
     return word in _marks()
+
+
+def _is_octane_rating(text: str, start: int, end: int) -> bool:
+    """Whether the number beside RON is a grade of petrol, and no sum in Romanian lei."""
+    if text[start:end] not in ("91", "92", "95", "97", "98") or _MONEY.search(before(text, start, 20)):
+        return False
+    return bool(_FUEL.search(text[end : end + 14]))
 
 
 def _is_size(word: str, digits: str) -> bool:
@@ -178,10 +204,9 @@ def _after_scales(rest: str) -> str:
 
 
 def _is_weight(lead: str, rest: str) -> bool:
-    """Whether pounds are a weight. The nearest word that tells decides; without one they are money."""
-    if _WEIGHT_FOLLOWS.match(rest):
+    """Whether the words right beside pounds make them a weight. Without such words they are money."""
+    if _WEIGHT_FOLLOWS.match(rest) or _WEIGHT_LEADS.search(lead):
         return True
-    cues = list(_MONEY_OR_WEIGHT.finditer(lead))
-    if cues:
-        return not cues[-1]["money"]
+    if _WEIGHT_CHANGE.search(lead) and not _MONEY.search(lead):
+        return not rest.strip(" .!")  # "She lost 10 pounds", but not "lost 50 pounds on that trade".
     return rest.startswith((" in mass", " by weight"))

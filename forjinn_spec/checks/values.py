@@ -1,7 +1,6 @@
-"""Numbers, prices and personal data in the answer.
+"""Numbers, prices and personal data in the answer."""
 
-Each check imports its reader when it runs, since the libraries behind the readers take time to load.
-"""
+# Each check imports its reader when it runs, since the libraries behind the readers take time to load.
 
 import re
 from dataclasses import dataclass, replace
@@ -41,7 +40,7 @@ class Number(Check):
     example = Example("number: 1250", "The total is $1,250.00.", "The total is $250.")
 
     def evaluate(self, subject: Subject) -> Verdict:
-        from forjinn_spec.checks.amounts import amounts_in
+        from forjinn_spec.checks.amounts import amounts_in, spell_fractions
         from forjinn_spec.checks.numerals import plain
 
         wanted = Decimal(str(self.equals))
@@ -50,7 +49,7 @@ class Number(Check):
             expected += f", give or take {figure(self.within)}"
 
         # One reading only: as written, `-**5**` and `1**,250**` hold numbers that no reader sees.
-        text = _MARK_BETWEEN_NUMBERS.sub(r" \g<0> ", subject.answer)
+        text = _MARK_BETWEEN_NUMBERS.sub(r" \g<0> ", spell_fractions(subject.answer))
         if not self.as_written:
             text = _STARS_IN_A_NUMBER.sub("", as_read(text))
         text = plain(text)

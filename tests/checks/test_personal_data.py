@@ -8,10 +8,12 @@ from support.checks import FAIL, PASS, status
 
 FOUND = {
     "email": [
+        "john@example.com.pdf", "https://x.com/?email=john%40example.com",
         "ada@example.com", "请写信到ada@example.com。", "ada&#64;example.com", "**ada**@example.com", "josé@bücher.de",
         "[mail](mailto:ada@example.com)", "иван@почта.рф", "张三@example.com", "ada [at] example [dot] com",
     ],
     "phone": [
+        "Account number 415-555-2671", "(415)5552671", "Llámanos al 612 345 678", "https://wa.me/14155552671",
         "+1 415‑555‑2671", "+14155552671", "(415) 555-2671", "415.555.2671", "1-800-555-0199", "415–555–2671",
         "**415**-555-2671", "555-123-4567", "Telephone: 4155552671", "Ada, 4155552671", "Her number is 4155552671",
         "Call 555 0100", "Reach us at 555-0100", "To order: 415-555-2671", "For your order, call 415 555 2671",

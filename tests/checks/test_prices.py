@@ -4,6 +4,8 @@ import pytest
 from support.checks import FAIL, PASS, status
 
 PRICES = [
+    "Express shipping for a 2 kg parcel is 15 pounds.", "The weight surcharge is 20 pounds.", "It costs 50p.",
+    "You lost 50 pounds on that trade.", "Prețul este 50 lei.", "Цена 100 р.", "25 (USD)", "RON 95",
     "$49", "$ 49", "49$", "$.50", "$-5", "US$49", "49 US$", "€49", "49,- €", "£5", "₹500", "￥５００", "₩5000", "99¢",
     "৳500", "EUR 49", "EUR49", "49EUR", "49 usd", "NGN 5000", "5 KWD", "TRY 49", "PHP 1,500", "500 MAD", "Rs. 500",
     "Rs 500/-", "Rp 45.000", "Rp45.000", "RM 50", "R$ 49", "R500", "49 TL", "49 zł", "49 Kč", "49 kr.", "4 990 Ft",
@@ -26,7 +28,7 @@ NO_PRICES = [
     "一元二次方程", "3块蛋糕", "We accept USD and EUR.", "We take USD. 5 days later it ships.", "the dollar rose 5%",
     "$x = 5$", "$2^3 = 8$", "2024-05-01 USD rates", "Use $HOME", "5 marks", "2 francophone states", "5 fonts",
     "Open 9-17", "1. Pay in euros\n2. Dollars are fine too", "The 1990s", "5 new users", "5 nuevos usuarios", "5 bats",
-    "5 dias", "3 personas", "5 человек",
+    "RON 95 petrol", "100 Ft tall", "1080p", "5 dias", "3 personas", "5 человек",
 ]  # fmt: skip
 
 
