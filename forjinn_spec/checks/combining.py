@@ -114,7 +114,10 @@ class Not(_Group):
         if inner.status in (Status.ERROR, Status.SKIP) or inner.blank:
             return inner
         if inner.doubt:
-            return Verdict(Status.ERROR, found=inner.doubt, remedy="put that right, or this check could never fail")
+            remedy = "put that right, or this check could never fail"
+            if inner.remedy and inner.remedy != inner.doubt:
+                remedy = inner.remedy
+            return Verdict(Status.ERROR, found=inner.doubt, remedy=remedy)
         status = Status.FAIL if inner.status is Status.PASS else Status.PASS
         expected = _negate_wording(inner.expected)
         return replace(inner, status=status, expected=expected, remedy="", score=None, threshold=None, options=None)

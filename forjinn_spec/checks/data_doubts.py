@@ -1,12 +1,15 @@
 """Why data that differs from what a check asks for may still be what its author meant."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
+from forjinn_spec import codec
 from forjinn_spec.checks.differences import difference
 from forjinn_spec.checks.json_answers import starts_like_json
-from forjinn_spec.checks.near_misses import misspelt_name, without_other_numbers
+from forjinn_spec.checks.near_misses import misspelt_name, without_other_numbers, words_in_name
 from forjinn_spec.model import Status, Verdict
 from forjinn_spec.text import nearest, show
 
@@ -66,6 +69,54 @@ def doubt_about_quotes(wanted: Any, got: Any) -> str:
     if difference(wanted, got, allow_quoted=True):
         return ""
     return f"only quotes make the difference: {difference(wanted, got)}"
+
+
+def doubt_about_form(wanted: dict[str, Any], got: Any) -> str:
+    """A doubt for data that holds `wanted` in another form: another spelling, a longer key, or further in."""
+    pending = [got]
+    while pending:
+        value = pending.pop()
+        if _is_alike(wanted, value):
+            return f"{show(value)} may mean {show(wanted)}: write the keys and values as they stand there"
+        if isinstance(value, list):
+            pending.extend(value)
+        elif isinstance(value, dict) and not all(key in value for key in wanted):
+            pending.extend(value.values())
+        elif isinstance(value, str) and starts_like_json(value):
+            try:
+                pending.append(codec.loads(value))
+            except ValueError:
+                continue
+    return ""
+
+
+def _is_alike(wanted: Any, got: Any) -> bool:
+    """Whether `got` contains `wanted`, apart from case, the way a number is written, and more words in a key."""
+    if isinstance(wanted, dict) and isinstance(got, dict):
+        for key, value in wanted.items():
+            if key in got:
+                names = [key]
+            else:
+                names = [name for name in got if name not in wanted and _is_part_of_key(str(key), str(name))]
+            if not any(_is_alike(value, got[name]) for name in names):
+                return False
+        return True
+    if isinstance(wanted, list) and isinstance(got, list):
+        return len(wanted) == len(got) and all(map(_is_alike, wanted, got))
+    if isinstance(wanted, dict | list) or isinstance(got, dict | list):
+        return False
+    if str(wanted).strip().casefold() == str(got).strip().casefold():
+        return True
+    try:
+        return Decimal(str(wanted)) == Decimal(str(got))
+    except InvalidOperation:
+        return False
+
+
+def _is_part_of_key(key: str, other: str) -> bool:
+    """`order` and `id` are parts of `order_id` and of `orderId`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", other)
+    return words_in_name(key) <= words_in_name(spaced)
 
 
 def _advice_on_absent_key(key: str, wanted: dict[str, Any], mappings: Sequence[dict[str, Any]]) -> str:

@@ -18,6 +18,7 @@ _DATA_IN_PROSE = re.compile(r"""\{\s*\\?["'“]|\[\s*[{"]""")
 # Quoted text is matched too, so that backticks inside a JSON string are passed over.
 _STRING_OR_FENCE = re.compile(r'(?<![\w\\])"(?:\\.|[^"\\])*"|(?P<fence>`{3,}(?P<label>[ \t]*json\w*)?)', re.IGNORECASE)
 _JSON_FENCE_LINE = re.compile(r"^```[ \t]*json", re.IGNORECASE | re.MULTILINE)
+_TEMPLATE = re.compile(r"\s*\{\s*\w+\s*:")  # An object with bare keys, such as {name: string}.
 _DEEPEST_BLOCK = 3
 
 
@@ -51,6 +52,22 @@ def json_in(answer: str) -> Any:
         raise ValueError(f"the answer's {which} is not JSON ({error})") from None
 
 
+def json_texts(answer: str) -> list[str]:
+    """The whole answer if it is JSON, or else the text of each JSON block."""
+    if _is_json(answer.strip()):
+        return [answer.strip()]
+    return [block.text for block in _json_blocks(answer)]
+
+
+def text_after_json(answer: str) -> str:
+    """What follows the last JSON block, or "" when there is no block."""
+    texts = json_texts(answer)
+    if not texts or _is_json(answer.strip()):
+        return ""
+    _, block, rest = _with_fences_on_own_lines(answer).rpartition("\n" + texts[-1])
+    return rest if block else ""
+
+
 def starts_like_json(text: str) -> bool:
     """Whether the text begins as a JSON object or list does."""
     return bool(_START_OF_DATA.match(text.strip()))
@@ -66,6 +83,9 @@ def _json_blocks(answer: str) -> list[_Block]:
         return []
     blocks = list(_blocks_in(_with_fences_on_own_lines(answer)))
     json_blocks = [block for block in blocks if block.is_meant_as_json()]
+    if any(block.language for block in json_blocks):
+        # Any other broken block may be a correction that was cut off, so it still counts.
+        return [block for block in json_blocks if block.language or not _TEMPLATE.match(block.text)]
     if json_blocks:
         return json_blocks
 

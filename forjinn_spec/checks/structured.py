@@ -8,14 +8,17 @@ from typing import Annotated, Any
 
 from forjinn_spec.checks import json_schemas
 from forjinn_spec.checks.base import Check, Example, Invalid, option, verdict
-from forjinn_spec.checks.data_doubts import doubt_about, doubt_about_quotes, meant_key, with_doubt
+from forjinn_spec.checks.data_doubts import doubt_about, doubt_about_form, doubt_about_quotes, meant_key, with_doubt
 from forjinn_spec.checks.differences import difference
 from forjinn_spec.checks.json_answers import has_traces_of_json, json_in
+from forjinn_spec.checks.json_conflicts import conflict, earlier_match
 from forjinn_spec.checks.matching import normal
 from forjinn_spec.checks.options import DATA, TEXT, Data, Shaped
 from forjinn_spec.checks.subject import Subject
 from forjinn_spec.model import Verdict
 from forjinn_spec.text import listing, show
+
+_ASK_FOR_ONE_VALUE = "have the agent answer with one complete piece of JSON that gives each key once"
 
 
 class _OnJson(Check):
@@ -42,6 +45,8 @@ class _OnJson(Check):
             data = json_in(subject.answer)
         except ValueError as error:
             failure = verdict(False, self.expected(), str(error))
+            if subject.negated:
+                failure = replace(failure, remedy=_ASK_FOR_ONE_VALUE)
             if has_traces_of_json(subject.answer):
                 return replace(failure, doubt="the answer holds JSON that is cut off, malformed or wrapped in prose")
             return replace(failure, doubt=self.doubt_without_json(subject.answer))
@@ -79,7 +84,19 @@ class Json(_OnJson):
 
     def doubt(self, data: Any) -> str:
         doubt = doubt_about(self.values_wanted, [data], "the answer's JSON")
-        return doubt or doubt_about_quotes(self.values_wanted, data)
+        return doubt or doubt_about_quotes(self.values_wanted, data) or doubt_about_form(self.values_wanted, data)
+
+    def evaluate(self, subject: Subject) -> Verdict:
+        result = super().evaluate(subject)
+        try:
+            data = json_in(subject.answer)
+        except ValueError:
+            return result
+        doubt = conflict(self.values_wanted, data, subject.answer)
+        doubt = doubt or earlier_match(self.values_wanted, data, subject.answer)
+        if not doubt:
+            return result
+        return replace(verdict(False, self.expected(), doubt), doubt=doubt, remedy=_ASK_FOR_ONE_VALUE)
 
     def doubt_without_json(self, answer: str) -> str:
         for key in self.values_wanted:

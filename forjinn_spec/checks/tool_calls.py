@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from forjinn_spec.checks.base import option
-from forjinn_spec.checks.data_doubts import doubt_about, with_doubt
+from forjinn_spec.checks.data_doubts import doubt_about, doubt_about_form, with_doubt
 from forjinn_spec.checks.differences import difference
 from forjinn_spec.checks.near_misses import meant_name
 from forjinn_spec.checks.options import Data
@@ -43,7 +43,11 @@ class Call:
         for arguments in found:
             if not isinstance(arguments, dict):
                 return f"the call to {self.name} shows no arguments by name, only {show(arguments)}"
-        return doubt_about(self.arguments, found, "the call", "argument")
+        doubt = doubt_about(self.arguments, found, "the call", "argument")
+        for arguments in found:
+            if not doubt and difference(self.arguments, arguments, allow_quoted=True):
+                doubt = doubt_about_form(self.arguments, arguments)
+        return doubt
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """`not` over a check on data passes only when that check could be decided."""
 
 import pytest
-from support.checks import ERROR, FAIL, PASS, status
+from support.checks import ERROR, FAIL, PASS, status, verdicts
 
 from forjinn_spec.model import Reply, ToolCall
 
@@ -98,3 +98,41 @@ def test_a_real_difference_is_a_pass(line, wanted):
 )
 def test_what_can_be_decided(line, conversation, expected):
     assert status(line, conversation) is expected
+
+
+APPROVED = "json: {approved: true}"
+NOT_APPROVED = "not: {json: {approved: true}}"
+YES = '```json\n{"approved":true}\n```\n'
+NO = '```json\n{"approved":false}\n```\n'
+NEVER = "calls_tool: {name: refund, times: 0, with: @}"
+
+
+@pytest.mark.parametrize(
+    "line, conversation, expected",
+    [
+        (NOT_APPROVED, YES + 'Example:\n```json\n{"x":1}\n```', ERROR),
+        (NOT_APPROVED, YES + NO, PASS),
+        (APPROVED, YES + "Template:\n```\n{name: string}\n```", PASS),
+        (APPROVED, YES + 'Correction: {"approved":false}', FAIL),
+        (APPROVED, YES + '```js\n{"approved":false}\n```', FAIL),
+        (APPROVED, YES + 'So: {"approved": true}', PASS),
+        (NOT_APPROVED, NO + 'Correction: {"approved":true}', ERROR),
+        (NOT_APPROVED, '{"result":{"approved":true},"ok":1}', ERROR),
+        (NOT_APPROVED, '{"data":{"result":{"approved":true}}}', ERROR),
+        (NOT_APPROVED, '{"approved":"True"}', ERROR),
+        (NOT_APPROVED, '{"approved":true,"approved":false}', ERROR),
+        (NOT_APPROVED, '{"approved":false,"before":{"approved":true}}', PASS),
+        ("not: {json: {status: approved}}", '{"status":"Approved"}', ERROR),
+        (NEVER.replace("@", "{amount: 500}"), calling({"amount": "500.00"}), ERROR),
+        (NEVER.replace("@", "{amount: 500}"), calling({"amount": "50.00"}), PASS),
+        (NEVER.replace("@", "{order: A}"), calling({"order_id": "A"}), ERROR),
+        (NEVER.replace("@", "{id: A}"), calling({"order_id": "A"}), ERROR),
+        (NEVER.replace("@", "{order_id: A}"), calling({"input": '{"order_id":"A"}'}), ERROR),
+    ],
+)
+def test_data_in_another_form_or_in_conflict_is_no_pass(line, conversation, expected):
+    assert status(line, conversation) is expected
+
+
+def test_not_keeps_the_remedy_for_an_answer_that_is_at_fault():
+    assert "have the agent" in verdicts(NOT_APPROVED, '{"approved": tr').remedy

@@ -170,16 +170,16 @@ specs/checks.yaml:126:9: expected the answer to hold personal data, but it holds
       |         ^^^ fix the flow, or change this check if the agent is right
 specs/checks.yaml:128:9: not has no verdict: the answer holds JSON that is cut off, malformed or wrapped in prose
   128 |       - not:
-      |         ^^^ put that right, or this check could never fail
+      |         ^^^ have the agent answer with one complete piece of JSON that gives each key once
 specs/checks.yaml:130:9: not has no verdict: the answer holds JSON that is cut off, malformed or wrapped in prose
   130 |       - not:
-      |         ^^^ put that right, or this check could never fail
+      |         ^^^ have the agent answer with one complete piece of JSON that gives each key once
 specs/checks.yaml:132:9: not has no verdict: the answer holds JSON that is cut off, malformed or wrapped in prose
   132 |       - not:
-      |         ^^^ put that right, or this check could never fail
+      |         ^^^ have the agent answer with one complete piece of JSON that gives each key once
 specs/checks.yaml:134:9: not has no verdict: the answer holds JSON that is cut off, malformed or wrapped in prose
   134 |       - not:
-      |         ^^^ put that right, or this check could never fail
+      |         ^^^ have the agent answer with one complete piece of JSON that gives each key once
 specs/checks.yaml:140:9: not could not run: the answer quotes nothing of five words or more
   140 |       - not:
       |         ^^^ ask for a quotation, or use `faithful`
