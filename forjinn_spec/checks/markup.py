@@ -34,8 +34,13 @@ _CELL_TAGS = "td|th"
 
 # Emphasis that CommonMark leaves as it is, but that was meant: 这是**“重点”**内容, or **Total: **5.
 _UNRENDERED_EMPHASIS = re.compile(r"(?<![*\d])(\*{2,3})(?![*\s])([^*\n]{1,300})\1(?!\*)")
-_EMPHASIS_MARKS = re.compile(r"[*`]+|~~+|__+|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")  # Not the _ of order_id.
+_ARITHMETIC_OR_MARK = re.compile(
+    r"((?<=\d)\*+(?=\d))|[*`]+|~~+|__+|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])"
+)  # Not the _ of order_id.
 _STYLE_TAG = re.compile(rf"</?(?:{_STYLE_TAGS}|sub|sup)(?:\s[^<>]*)?>", re.I)
+_STRIKE_MARK = re.compile(r"~~|</?(?:del|s|strike)>", re.I)
+_GREATER_THAN = re.compile(r"^([ \t]*)>(?=[^\s>*_])", re.M)  # The sign of >100, which starts no quotation.
+_HIDDEN_GREATER_THAN = "\ufdd0"  # Unicode reserves this character for a program's own use.
 _LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()\[\]]*\)|\[[^\[\]]*\])")
 
 
@@ -45,18 +50,24 @@ def rendered(text: str) -> str:
         text = _FORMULA.sub(_formula_text, text)
     if not _MAY_HOLD_MARKUP.search(text):
         return text
+    text = _GREATER_THAN.sub(rf"\1{_HIDDEN_GREATER_THAN}", text)
     lines = text.split("\n")
     parts: list[str] = []
     for start in range(0, len(lines), _MOST_LINES):
         parts.extend(_block_texts("\n".join(lines[start : start + _MOST_LINES])))
-    return "".join(parts)
+    return "".join(parts).replace(_HIDDEN_GREATER_THAN, ">")
+
+
+def without_strike_marks(text: str) -> str:
+    """The text with nothing struck out, so that `rendered` keeps all its words."""
+    return _STRIKE_MARK.sub("", text)
 
 
 def without_marks(text: str) -> str:
     """The text without anything that could be a mark of emphasis, whether or not Markdown takes it for one."""
     text = _STYLE_TAG.sub("", text).replace("\t", " ")
     text = _LINK.sub(r"\1", text)
-    return _EMPHASIS_MARKS.sub("", text)
+    return _ARITHMETIC_OR_MARK.sub(r"\1", text)
 
 
 def _formula_text(formula: re.Match[str]) -> str:
@@ -145,6 +156,7 @@ def _pieces(paragraph: str) -> Iterator[str]:
 def _text_of(tokens: Sequence["Token"]) -> str:
     texts = []
     kept_marks = []  # For each emphasis that is open: its mark if that is arithmetic, and else "".
+    tokens = _not_struck_out(tokens)
     for index, token in enumerate(tokens):
         if token.type == "text":
             texts.append(_UNRENDERED_EMPHASIS.sub(r"\2", token.content))
@@ -156,12 +168,26 @@ def _text_of(tokens: Sequence["Token"]) -> str:
             texts.append(_text_of(token.children or []))
         elif token.type == "html_inline":
             texts.append(_tag_text(token.content))
-        elif token.type == "em_open":
+        elif token.type in ("em_open", "strong_open"):
             kept_marks.append(token.markup if _is_between_digits(tokens, index) else "")
             texts.append(kept_marks[-1])
-        elif token.type == "em_close":
+        elif token.type in ("em_close", "strong_close"):
             texts.append(kept_marks.pop())
     return "".join(texts)
+
+
+def _not_struck_out(tokens: Sequence["Token"]) -> list["Token"]:
+    """The tokens outside strikethrough, without the empty texts that the parser leaves beside marks."""
+    kept = []
+    depth = 0
+    for token in tokens:
+        if token.type == "s_open":
+            depth += 1
+        elif token.type == "s_close":
+            depth -= 1
+        elif depth == 0 and (token.content or token.type != "text"):
+            kept.append(token)
+    return kept
 
 
 def _is_between_digits(tokens: Sequence["Token"], index: int) -> bool:

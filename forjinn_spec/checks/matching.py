@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 from forjinn_spec.text import quote
 
@@ -15,6 +16,7 @@ _NUMBER_WINDOW = 40  # How many characters on each side of a position are search
 _CONTEXT = 30  # How many characters are quoted on each side of a passage.
 
 
+@lru_cache(maxsize=32)  # A check compares the same answer several times.
 def normal(text: str, case_sensitive: bool = False) -> str:
     """The text without differences of case, white space, Unicode form or curly quotes."""
     if not text.isascii():

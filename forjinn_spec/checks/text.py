@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from forjinn_spec.checks.base import Check, Counting, Example, Invalid, option, verdict
 from forjinn_spec.checks.matching import around, nearest_passage, normal, words_of
 from forjinn_spec.checks.patterns import Pattern
+from forjinn_spec.checks.reading import as_read
 from forjinn_spec.checks.subject import Blank, Subject, is_blank
 from forjinn_spec.checks.text_comparison import TextComparison
 from forjinn_spec.model import Status, Verdict
@@ -118,10 +119,15 @@ class NotContains(Searching):
             present = self.present_in(answer, forbidding=not subject.negated)
             if present:
                 found = f"it contains {quoted(present)}{subject.in_turn(turn)}"
+                comparison = TextComparison(case_sensitive=self.case_sensitive, forbidding=True)
+                is_written = normal(present[0], self.case_sensitive) in normal(answer, self.case_sensitive)
                 passage = nearest_passage(present[0], answer)
+                if not passage and not is_written:
+                    closest = comparison.readings(answer)[-1]
+                    passage = nearest_passage(present[0], closest) or quote(answer)
                 if passage:
                     found += f": {passage}"
-                return verdict(False, expected, found)
+                return verdict(False, expected, found, "" if is_written else _FOUND_AS_READ)
         return verdict(True, expected, "it is not there")
 
 
@@ -244,7 +250,7 @@ class NotEmpty(Check):
     example = Example("not_empty", "Hello.", " ")
 
     def evaluate(self, subject: Subject) -> Verdict:
-        if any(is_blank(answer) for answer in subject.answers):
+        if any(is_blank(answer) or is_blank(as_read(answer)) for answer in subject.answers):
             raise Blank
         return verdict(True, "the answer to hold some text", "it does")
 

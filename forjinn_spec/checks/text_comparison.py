@@ -12,6 +12,7 @@ from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.checks.reading import as_read, plain_typography, wary_readings
 
 _WINDOW = 40  # How many characters on each side of a position are searched for a number or a date.
+_SHORTEST_ACCOUNT_NUMBER = 10
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _DOTTED_DATE = re.compile(r"[0-3]?\d\.[0-3]?\d\.(?:19|20)\d\d|(?:19|20)\d\d\.[01]?\d\.[0-3]?\d")
 _SHORT_NUMBER_OR_AMOUNT = re.compile(r"\d{1,3}|\d+[.,]\d{1,2}|\d{1,3}(?:[.,]\d{2,3})*[.,]\d{3}(?:[.,]\d{1,2})?")
@@ -20,6 +21,16 @@ _CURRENCY_BEFORE = regex.compile(r"(?:\p{Sc}|\b(?:usd|eur|gbp|chf|cad|aud|jpy|cn
 _UNIT_AFTER = regex.compile(r" ?[\p{Sc}%°]| \p{L}|[^\p{Latin}\P{L}]|\p{L}{1,3}\b")
 _NAME_BEFORE = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}][-_]?$")
 _ZERO_DECIMALS = re.compile(r"[.,]0{1,2}(?![.,]?\d)")
+_MEASURE_AFTER = regex.compile(
+    r" ?(?:[\p{Sc}%°円元원]|(?:[kcm]?m|[km]?g|ml|[kmgt]b|usd|eur|gbp|chf"
+    r"|(?:dollar|euro|pound|mile|point|unit|hour|day|year)s?)\b)",
+    regex.I,
+)
+_LONG_CODE = re.compile(r"\d{5,}")
+_SPACE_BESIDE_SIGN = regex.compile(r"(?<=\d) (?=[%\p{Sc}])|(?<=\p{Sc}) (?=\d)")
+_DASH_BETWEEN_GROUPS = re.compile(r"(?<=\d{4})-(?=\d{4})")
+# Arabic vowel marks and the stretching stroke, and the Greek accents that capitals leave out.
+_OPTIONAL_MARKS = regex.compile(r"[\u0640\u064b-\u0652\u0670]|(?<=\p{Greek})\p{Mn}+")
 _MORE_ZEROS = re.compile(r"0(?![.,]?\d)")
 
 
@@ -89,13 +100,15 @@ class TextComparison:
             wanted = plain_typography(wanted)
         for reading in self.readings(text):
             yield self._fold(wanted), self._fold(reading)
+            if self.forbidding:
+                yield _loosened(self._fold(wanted)), _loosened(self._fold(reading))
             # The small form of I is i in most languages, but ı in Turkish.
             if not self.case_sensitive and ("ı" in wanted or "ı" in reading):
                 yield self._fold(wanted.replace("I", "ı")), self._fold(reading.replace("I", "ı"))
 
     def _fold(self, text: str) -> str:
         folded = normal(text, self.case_sensitive)
-        if self.case_sensitive:
+        if self.case_sensitive or folded.isascii():
             return folded
         return unicodedata.normalize("NFC", folded.replace("i\u0307", "i"))  # Python lowers İ to i and a dot.
 
@@ -127,7 +140,32 @@ class TextComparison:
         is_address_or_version = larger.count(".") > 1 and not _GROUPED_BY_DOTS.fullmatch(larger)
         if is_address_or_version and "." in number[0]:
             return False
+        if _is_in_amount(whole, edge) and not _NAME_BEFORE.search(part[: number.start()]):
+            return True
+        # The start of a code or a phone number, after its label or its plus sign: PIN 123, +49.
+        has_label = number.start() > 0 and not _CURRENCY_BEFORE.search(part[: number.start()])
+        if has_label and edge != start and _LONG_CODE.fullmatch(larger):
+            return False
         return _is_quantity(number)
+
+
+def _loosened(text: str) -> str:
+    """The text without the spaces, dashes and marks that a writer may add or leave out."""
+    if not text.isascii():
+        text = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", text))
+        text = unicodedata.normalize("NFC", text)
+    text = _SPACE_BESIDE_SIGN.sub("", text)
+    return _DASH_BETWEEN_GROUPS.sub(" ", text)
+
+
+def _is_in_amount(text: str, position: int) -> bool:
+    """Whether the number around this position has a currency or a unit, and is too short for a card or a phone."""
+    first = max(position - _WINDOW, 0)
+    for number in _NUMBER.finditer(text, first, position + _WINDOW):
+        if number.start() < position < number.end() and len(number[0]) < _SHORTEST_ACCOUNT_NUMBER:
+            before = text[first : number.start()]
+            return bool(_CURRENCY_BEFORE.search(before) or _MEASURE_AFTER.match(text, number.end()))
+    return False
 
 
 def _number_around(text: str, position: int) -> str:

@@ -13,7 +13,7 @@ from forjinn_spec.model import Attachment
 @pytest.mark.parametrize(
     "written, read",
     [
-        ("# A *b* __c__ ~~d~~ `e`", "A b c d e"),
+        ("# A *b* __c__ ~~d~~ `e`", "A b c e"),
         ("See [the policy](https://example.com) ![a *cat*](cat.png)", "See the policy a cat"),
         ("See [the policy][1]\n\n[1]: https://example.com", "See the policy"),
         ("[![build](b.png)](https://example.com)", "build"),
@@ -178,3 +178,41 @@ def test_wanting_and_forbidding_elsewhere(line, reply, expected):
 def test_a_missing_input_is_no_pass_under_not(line, expected):
     reply = Reply("Hi", attachments=(Attachment("scan.pdf", ""),))
     assert status(line, reply) is expected
+
+
+@pytest.mark.parametrize(
+    "line, answer, expected",
+    [
+        ("equals: '100'", ">100", FAIL),
+        ("starts_with: 30 days", ">30 days", FAIL),
+        ("starts_with: 'Yes'", "~~Yes~~ No", FAIL),
+        ("equals: In stock", "~~In stock~~", FAIL),
+        ("contains: '25'", "2**5 + 3**2", FAIL),
+        ("not_contains: in stock", "In ~~stock~~", FAIL),
+        ("not_contains: '25'", "2*5=10", PASS),
+        (r"not_matches: '\d{3}'", "2*3*4", PASS),
+        ("not_contains: '1500'", "Total: $11500", PASS),
+        ("not_contains: '1000'", "$10000", PASS),
+        ("not_contains: '1000'", "It is 21000 km", PASS),
+        ("not_contains: 退款", r'{"reply":"\u9000\u6b3e"}', FAIL),
+        ("not_contains: can't", r"I can\u2019t", FAIL),
+        (r"not_matches: '\bsecret'", r"a\nsecret", FAIL),
+        ("not_contains: '+49'", "+4915112345678", FAIL),
+        ("not_contains: '+1 555'", "+1 5551234567", FAIL),
+        ("not_contains: PIN 123", "PIN 123456", FAIL),
+        ("not_contains: 4111 1111", "4111-1111-1111-1111", FAIL),
+        ("not_contains: 50%", "50 %", FAIL),
+        ("not_contains: $25", "$ 25", FAIL),
+        ("not_contains: refund approved", "Refund[^1] approved", FAIL),
+        ("not_contains: refund approved", "Refund【4:0†source】 approved", FAIL),
+        ("not_contains: refund approved", "Refund ==approved==", FAIL),
+        ("not_contains: مرحبا", "مَرْحَبًا", FAIL),
+        ("not_contains: مرحبا", "مرحـــبا", FAIL),
+        ("not_contains: ΟΔΟΣ", "οδός", FAIL),
+        ("not_empty", "<br>", FAIL),
+        ("not_empty", "&nbsp;", FAIL),
+        ("not_empty", "```\n```", FAIL),
+    ],
+)
+def test_signs_escapes_and_marks_keep_their_meaning(line, answer, expected):
+    assert status(line, answer) is expected
