@@ -52,7 +52,8 @@ def as_read(text: str) -> str:
 
 def readings(text: str) -> tuple[str, ...]:
     """The text as written, then as read, then with struck-out words kept and JSON escapes decoded. None repeats."""
-    return _distinct(text, as_read(text), as_read(without_strike_marks(text)), as_read(_unescaped(text)))
+    not_struck = without_strike_marks(_INVISIBLE.sub("", text))
+    return _distinct(text, as_read(text), as_read(not_struck), as_read(_unescaped(text)))
 
 
 def _unescaped(text: str) -> str:
