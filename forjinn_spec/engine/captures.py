@@ -1,6 +1,7 @@
 """Taking a value from an answer, for later turns."""
 
 import json
+import re
 from typing import Any
 
 from forjinn_spec.checks.json_answers import json_in
@@ -19,12 +20,13 @@ def saved_value(save: Save, answer: str) -> Any:
 
 
 def _by_pattern(pattern: Pattern, answer: str, as_written: bool) -> str:
-    """The value as written, unless markup or typography hid it, cut it short or stuck to it."""
+    """The value as written, unless markup or typography hid it, cut it short, stuck to it or struck it out."""
     value = _matched(pattern, answer)
     if not as_written:
         read = _matched(pattern, as_read(answer))
         bare = plain_typography(value).replace("**", "").replace("`", "")
-        if read and read.startswith(bare) and "\n" not in value:
+        is_struck_out = any(value in struck for struck in re.findall(r"~~([^~\n]+)~~", answer))
+        if is_struck_out or (read and read.startswith(bare) and "\n" not in value):
             value = read
     if not value:
         raise ValueError(f"nothing in the answer matches {quote(pattern.source)}")

@@ -12,6 +12,7 @@ from support import spec, statuses, write
         ("**Order:** A‑17", r"matches: 'Order: (A-\d+)'", "A-17"),
         ("A‑17", r"matches: '[A-Z\d-]+'", "A-17"),
         ("Edit __init__ first", r"matches: 'Edit (\S+)'", "__init__"),
+        ("Code: ~~A-17~~ B-18", r"matches: 'Code: .*?(\w-\d+)'", "B-18"),
         ("[here](https://example.com/a)", r"matches: 'https[^)]+'", "https://example.com/a"),
     ],
 )
