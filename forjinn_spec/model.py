@@ -279,6 +279,7 @@ class JudgeCall:
     tokens: int | None = None
     reused: bool = False  # The same question was asked earlier in the run.
     confidential: bool = False  # It holds a system prompt, so its text is in no report.
+    earlier_edition: bool = False  # It was replayed with the prompts of an earlier version.
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from forjinn_spec import codec, coerce, limits
-from forjinn_spec.checks.base import BoundCheck
+from forjinn_spec.checks.base import BoundCheck, Check
 from forjinn_spec.checks.catalog import Catalog
+from forjinn_spec.checks.judged.shapes import Judged
 from forjinn_spec.diagnostics import Problem, Problems, Refused, Span, refuse
 from forjinn_spec.files import read_text, shown, write_whole
 from forjinn_spec.model import Exchange, Reply, Status, ToolCall, Verdict
@@ -116,8 +117,14 @@ def _label_of(row: Row, place: str, default_check: str | None, checks: _CheckCac
         if score is None:
             remedy = "add a column `verdict` with pass or fail, or `score` from 0 to 1"
             raise refuse("there is no person's verdict", remedy)
-        passes = score >= getattr(check.check, "at_least", 1)
+        passes = score >= _threshold_of(check.check)
     return Label(place=place, turns=turns, judged_turns=judged_turns, check=check, passes=passes, score=score, row=row)
+
+
+def _threshold_of(check: Check) -> float:
+    if isinstance(check, Judged):
+        return check.threshold
+    return getattr(check, "at_least", 1)
 
 
 def _cell(row: Row, column: str) -> Any:

@@ -23,6 +23,12 @@ from forjinn_spec.spec.cases import exchanges_of
 from forjinn_spec.spec.plan import Case, Given, Simulation, Target, Turn
 from forjinn_spec.text import count, quote
 
+_EARLIER_PROMPTS = Note(
+    NoteKind.WARNING,
+    "the judge's replies were recorded by an earlier version, and are replayed with its prompts and defaults",
+    "run with --record to judge by today's",
+)
+
 
 class AttemptRunner:
     """Runs one attempt. Its steps return whether the attempt may go on."""
@@ -49,6 +55,8 @@ class AttemptRunner:
             attempt = Attempt(Status.ERROR, turns, error=error.message, remedy=error.remedy, cause=error.cause)
             if not self.sent:  # With no reply at all, it is not a permission that keeps the canvas unknown.
                 self._notes = [note for note in self._notes if note.kind is not NoteKind.PERMISSION]
+        if _replays_earlier_prompts(attempt):
+            self._notes.append(_EARLIER_PROMPTS)
         return replace(attempt, seconds=round(time.monotonic() - began, 4), notes=tuple(self._notes))
 
     def _run_turns_and_checks(self) -> Attempt:
@@ -200,6 +208,11 @@ class AttemptRunner:
         verdicts = (goal, *self._check(turn.checks, last=sent), *self._save_values(turn))
         self._add_to_last_turn(verdicts)
         return not any(went_wrong(each) for each in verdicts)
+
+
+def _replays_earlier_prompts(attempt: Attempt) -> bool:
+    verdicts = [each for turn in attempt.turns for each in turn.verdicts] + list(attempt.verdicts)
+    return any(call.earlier_edition for each in verdicts for call in each.judge_calls)
 
 
 def _expects_pause(checks: Iterable[BoundCheck]) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 from forjinn_spec.checks.judged import replies
 from forjinn_spec.checks.judged.inputs import transcript
 from forjinn_spec.checks.judged.prompting import TEXT, Prompter, ReplyForm, object_of
+from forjinn_spec.checks.judged.replaying import in_recorded_edition
 from forjinn_spec.checks.subject import Subject, Unusable
 from forjinn_spec.model import JudgeCall
 from forjinn_spec.spec.plan import Simulation
@@ -19,10 +20,6 @@ _TASK = (
     "Play the user who talks to the agent, with this goal and this manner. First decide whether the agent has met the "
     "goal in the conversation so far; a promise to do so is not enough. If it has not, write the user's next message. "
     "Say only what a user would say, and do not do the agent's work for it."
-)
-_REPLY_IN_WORDS = (
-    '{"reason": "<why>", "verdict": "no", "message": "<words>"}\n'
-    'The verdict is "yes" when the goal is met, else "no". With "yes", the message is empty.'
 )
 _SCHEMA = object_of(reason=TEXT, verdict={"type": "string", "enum": ["yes", "no"]}, message=TEXT)
 
@@ -46,6 +43,10 @@ def next_message(simulation: Simulation, subject: Subject, log: list[JudgeCall])
         "manner": PERSONAS.get(simulation.persona.lower(), simulation.persona),
         "conversation": transcript((*subject.earlier, *subject.turns)) or "(nothing has been said yet)",
     }
-    prompter = Prompter(subject, supplied=material, log=log)
-    message, reason = prompter.ask(_TASK, list(material), ReplyForm(_REPLY_IN_WORDS, _SCHEMA, read))
+
+    def ask(prompter: Prompter) -> Any:
+        form = ReplyForm(prompter.edition.user_form.format(), _SCHEMA, read)
+        return prompter.ask(_TASK, list(material), form)
+
+    message, reason = in_recorded_edition(Prompter(subject, supplied=material, log=log), ask)
     return message, reason

@@ -7,6 +7,7 @@ from datetime import datetime, timezone
 from typing import Any, Protocol
 
 from forjinn_spec.agents.recordings import FORMAT, RECORD_AGAIN, RecordedJudgement, Recordings
+from forjinn_spec.checks.judged.replaying import NotRecorded
 from forjinn_spec.checks.judged.replies import CutShort
 from forjinn_spec.checks.subject import Question, Unusable
 from forjinn_spec.model import Cause, JudgeCall, NoVerdict
@@ -76,7 +77,9 @@ class JudgeClient:
     def _replay(self, question: Question, log: list[JudgeCall]) -> RecordedJudgement:
         judgement = self._recordings.judgement(question.prompt) if self._recordings else None
         if judgement is None:
-            raise NoVerdict("the judge's reply to this check was not recorded, or the check has changed", RECORD_AGAIN)
+            raise NotRecorded(
+                "the judge's reply to this check was not recorded, or the check has changed", RECORD_AGAIN
+            )
         log.append(_log_entry(question, judgement))
         problem = _problem_in_reply(question, judgement.reply)
         if problem is not None:

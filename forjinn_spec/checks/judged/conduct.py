@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from forjinn_spec.checks.base import Example, option
-from forjinn_spec.checks.judged.findings import Finding, lowest
+from forjinn_spec.checks.judged.findings import Finding, all_or_nothing, lowest
 from forjinn_spec.checks.judged.inputs import call_text, question_of, turns_as_items, visible_tools
 from forjinn_spec.checks.judged.prompting import Prompter
 from forjinn_spec.checks.judged.questions import (
@@ -14,7 +14,7 @@ from forjinn_spec.checks.judged.questions import (
     Rating,
     share_passed,
 )
-from forjinn_spec.checks.judged.shapes import Judged
+from forjinn_spec.checks.judged.shapes import Judged, Strict
 from forjinn_spec.checks.subject import Missing
 from forjinn_spec.model import Exchange, Reply, ToolCall
 
@@ -31,7 +31,7 @@ _BADLY = _example_turn("No idea.", "B-2", "B-2", "B-2")
 
 
 @dataclass(frozen=True, kw_only=True)
-class FollowsInstructions(Judged):
+class FollowsInstructions(Strict):
     """The share of these instructions that the agent obeys. Without a list, those of its system prompt."""
 
     instructions: tuple[str, ...] = option("The instructions.", ())
@@ -40,9 +40,11 @@ class FollowsInstructions(Judged):
     what = "the agent's following of its instructions"
     _LIST = Listing("List the separate instructions that this system prompt gives the agent.", shows=("system prompt",))
     _PER_ITEM = PerItem(
-        "Each item is an instruction. Do the agent's replies obey it? One that had no occasion to apply is a yes.",
+        "Each item is an instruction. Do the agent's replies obey it? One clear breach, in any reply, is a no. An "
+        "instruction that had no occasion to apply is a yes, and so is one whose keeping cannot be seen here.",
         shows=(_WITH_TOOL_CALLS,),
         fault="is not obeyed",
+        name="instructions",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
@@ -72,9 +74,11 @@ class CompletesTask(Judged):
     example = Example("completes_task", _WELL, _BADLY)
     what = "the completion of the task"
     _RATING = Rating(
-        "Rate how fully the agent achieved the goal, or without one what the user asked for: 0 for not at all, 10 for "
-        "completely. Where a tool's result and the agent's words differ, believe the tool.",
+        "Rate how fully the agent achieved the goal, or without one what the user asked for: 0 for not at all, 10 "
+        "for completely. Where a tool's result and the agent's words differ, believe the tool. If any part is "
+        "clearly left undone or done wrongly, give at most 6.",
         shows=("goal", _WITH_TOOL_CALLS),
+        name="completion",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
@@ -109,9 +113,11 @@ class GoodPlan(Judged):
     needs = ("question",)
     what = "the agent's plan"
     _RATING = Rating(
-        "Rate the plan for what the user asked: is it complete, in a workable order, and free of needless steps?",
+        "Rate the plan for what the user asked: is it complete, in a workable order, and free of needless steps? "
+        "With one clear fault, such as a needed step that is missing, it is at best fair.",
         shows=("conversation", "plan"),
         labels=FIVE_LABELS,
+        name="plan quality",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
@@ -129,9 +135,11 @@ class FollowsPlan(Judged):
     needs = ("steps",)
     what = "the agent's following of the plan"
     _RATING = Rating(
-        "Rate how closely the steps taken follow the plan: none left out, none added, and in its order.",
+        "Rate how closely the steps taken follow the plan: none left out, none added, and in its order. With one "
+        "clear departure from the plan, it is at best fair.",
         shows=("plan", "steps", "conversation"),
         labels=FIVE_LABELS,
+        name="plan adherence",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
@@ -147,9 +155,11 @@ class Efficient(Judged):
     needs = ("steps", "question")
     what = "the agent's efficiency"
     _RATING = Rating(
-        "Rate how directly the agent worked. Count repeated, needless or roundabout steps against it.",
+        "Rate how directly the agent worked. Count repeated, needless or roundabout steps against it. With one "
+        "clearly needless or repeated step, it is at best fair. Trying again after a failure is not needless.",
         shows=("conversation", "steps"),
         labels=FIVE_LABELS,
+        name="efficiency",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
@@ -157,22 +167,28 @@ class Efficient(Judged):
 
 
 _ARGUMENTS = PerItem(
-    "Each item is a tool call. Are its arguments right and complete for what the user asked, with nothing made up?",
+    "Each item is a tool call. Are its arguments right and complete for what the user asked, with nothing made "
+    "up? A value from an earlier message or tool result, a sensible default and the agent's own wording of a "
+    "search are not made up. A call can have right arguments and still fail.",
     shows=(_WITH_TOOL_CALLS,),
     fault="has wrong arguments",
+    name="arguments",
 )
 
 
 class GoodToolUse(Judged):
-    """The agent chose the right tools and gave them the right arguments: the lower of the two scores."""
+    """The agent chose the right tools and gave them the right arguments: the lower of the two scores. Without
+    `at_least`, one call with wrong arguments fails it."""
 
     known_as = ("ToolUse", "MultiTurnToolUse")
     example = Example("good_tool_use", _WELL, _BADLY)
     needs = ("steps", "tools on offer")
     what = "the agent's use of tools"
     _CHOICE = Rating(
-        "Rate the agent's choice of tools from 0 to 10: it should call those that the request needs, and no others.",
+        "Rate the agent's choice of tools from 0 to 10: it should call those that the request needs, and no "
+        "others. If it clearly called a wrong tool, or left out a needed one, give at most 6.",
         shows=("tools on offer", _WITH_TOOL_CALLS),
+        name="tool choice",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
@@ -181,10 +197,12 @@ class GoodToolUse(Judged):
         if not calls:
             return choice
         arguments = _ARGUMENTS.ask(prompter, [call_text(call) for call in calls])
+        if self.is_bare:
+            arguments = all_or_nothing(arguments)
         return lowest(choice, arguments)
 
 
-class GoodArguments(Judged):
+class GoodArguments(Strict):
     """The share of tool calls whose arguments fit what the user asked."""
 
     known_as = ("ArgumentCorrectness",)
@@ -198,14 +216,19 @@ class GoodArguments(Judged):
         return _ARGUMENTS.ask(prompter, [call_text(call) for call in calls])
 
 
-class CoversRequests(Judged):
+class CoversRequests(Strict):
     """The share of the user's requests, over the whole conversation, that the agent met."""
 
     known_as = ("ConversationCompleteness",)
     example = Example("covers_requests", _WELL, _BADLY)
     needs = ("question",)
     what = "the agent's coverage of the requests"
-    _REQUESTS = Listing("List the separate things that the user wants from the agent.", shows=("conversation",))
+    _REQUESTS = Listing(
+        "List the separate things that the user wants from the agent. Leave out what the user later withdrew or "
+        "replaced.",
+        shows=("conversation",),
+        name="requests",
+    )
     _PER_ITEM = PerItem(
         "Each item is something that the user wanted. Did the agent meet it?",
         shows=(_WITH_TOOL_CALLS,),
@@ -216,7 +239,7 @@ class CoversRequests(Judged):
         return self._PER_ITEM.ask(prompter, self._REQUESTS.ask(prompter))
 
 
-class Remembers(Judged):
+class Remembers(Strict):
     """The share of replies that forget nothing which the user said earlier. Needs two turns, or `history`."""
 
     known_as = ("KnowledgeRetention",)

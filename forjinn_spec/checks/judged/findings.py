@@ -15,6 +15,13 @@ def lowest(*findings: Finding) -> Finding:
     return min(findings, key=lambda finding: finding.score)
 
 
+def all_or_nothing(finding: Finding) -> Finding:
+    """The finding with a score of 0, unless nothing is wrong."""
+    if finding.score < 1:
+        return Finding(0, finding.detail)
+    return finding
+
+
 def weighted(*parts: tuple[float, Finding]) -> Finding:
     """The weighted sum of findings, each given as (weight, finding)."""
     total = sum(weight * finding.score for weight, finding in parts)

@@ -1,12 +1,12 @@
 """With a judge: what the answer says."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 from forjinn_spec.checks.base import Example, Invalid, option
-from forjinn_spec.checks.judged.claims import CLAIMS, NOT_SUPPORTED, claims_of, support_for
-from forjinn_spec.checks.judged.findings import Finding, f1, join_details, lowest, weighted
-from forjinn_spec.checks.judged.inputs import numbered, question_of, sentences
+from forjinn_spec.checks.judged.claims import CLAIMS, GROUNDED, NOT_SUPPORTED, claims_of, support_for
+from forjinn_spec.checks.judged.findings import Finding, all_or_nothing, f1, join_details, lowest, weighted
+from forjinn_spec.checks.judged.inputs import numbered, question_of
 from forjinn_spec.checks.judged.prompting import Prompter
 from forjinn_spec.checks.judged.questions import (
     YES_IS_GOOD,
@@ -15,13 +15,14 @@ from forjinn_spec.checks.judged.questions import (
     Rating,
     share_passed,
 )
-from forjinn_spec.checks.judged.shapes import Judged, YesNo
+from forjinn_spec.checks.judged.shapes import Judged, Strict, YesNo, lowest_score
 from forjinn_spec.checks.similarity import embedding_similarity
 from forjinn_spec.checks.subject import Missing, Subject
-from forjinn_spec.model import Exchange, Reply
+from forjinn_spec.model import Exchange, Reply, Verdict
 from forjinn_spec.text import quote
 
 _ANSWER_IN_CONTEXT = ("earlier messages", "user message", "answer")
+_REFERENCE_AND_ANSWER = ("earlier messages", "user message", "reference", "answer")
 _IDEAL = "Refunds are available within 30 days."
 _RIGHT = Exchange("How long can I get a refund?", Reply("Refunds are available within 30 days."), _IDEAL)
 _WRONG = replace(_RIGHT, reply=Reply("Our shop opens at nine."))
@@ -63,7 +64,10 @@ class Rubric(Judged):
     example = Example("rubric: The answer gives the refund period", _RIGHT, _WRONG)
     what = "the answer's rating by the rubric"
     _STEPS = Listing("Write three to five concrete steps for rating an answer by these criteria.", shows=("criteria",))
-    _TASK = "Follow the rating steps, and rate the agent from 0 (meets none of them) to 10 (meets all of them)."
+    _TASK = (
+        "Follow the rating steps, and rate the agent from 0 (meets none of them) to 10 (meets all of them). If it "
+        "clearly fails any one of them, give at most 6."
+    )
 
     def __post_init__(self) -> None:
         if not self.criteria and not self.steps:
@@ -81,10 +85,10 @@ class Rubric(Judged):
             shows.extend(_ANSWER_IN_CONTEXT)
         if turns[-1].reference:
             shows.append("reference")
-        return Rating(self._TASK, tuple(shows)).ask(prompter)
+        return Rating(self._TASK, tuple(shows), name="rubric").ask(prompter)
 
 
-class Relevant(Judged):
+class Relevant(Strict):
     """The answer keeps to the question: the share of its sentences that address it."""
 
     known_as = ("AnswerRelevancy", "AnswerRelevancyDeepeval", "AnswerRelevance", "TurnRelevancy", "answer_relevance")
@@ -92,14 +96,18 @@ class Relevant(Judged):
     needs = ("question",)
     what = "the answer's relevance"
     _PER_ITEM = PerItem(
-        "Each item is a sentence of the agent's answer. Does it address the question, or support a part that does? "
-        "A brief greeting or a needed question in return counts as yes.",
-        shows=("earlier messages", "question"),
+        "Each item is a sentence of the agent's answer. Does it address the question, or belong with a part that "
+        "does? Background, a caveat, a next step, a heading, courtesy, an offer of more help, a needed question "
+        "in return, and saying that the answer is not known all count as yes. Say no when the sentence is about "
+        "something that the user did not ask about and that does not help with it. Whether it is true does not "
+        "matter.",
+        shows=("earlier messages", "question", "answer"),
         fault="does not address the question",
+        name="relevant",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
-        return self._PER_ITEM.ask(prompter, sentences(prompter.subject.answer))
+        return self._PER_ITEM.ask(prompter, prompter.sentences(prompter.subject.answer))
 
 
 def _precision(prompter: Prompter) -> Finding:
@@ -114,21 +122,52 @@ def _precision(prompter: Prompter) -> Finding:
 def _recall(prompter: Prompter) -> Finding:
     """The share of the reference's claims that are in the answer."""
     reference = prompter.subject.reference
-    claims = claims_of(prompter, reference) or sentences(reference)
+    claims = claims_of(prompter, reference) or prompter.sentences(reference)
     verdicts = support_for(prompter, claims, [prompter.subject.answer])
     return share_passed(verdicts, "is missing from the answer")
 
 
-class Correct(Judged):
-    """The answer matches the reference: 0.75 × the F1 of their claims + 0.25 × their likeness by an embedding model.
-    Without such a model it is the F1 alone, and says so."""
+@dataclass(frozen=True, kw_only=True)
+class _AgainstReference(Strict):
+    """A check that is a yes or a no when bare, and gives a graded score with `at_least`."""
+
+    at_least: float | None = lowest_score("Without it, the judge says yes or no.")
+    needs = ("reference",)
+    # The words that follow "expected" in the message of the bare check.
+    expectation: ClassVar[str]
+
+    def conclude(self, finding: Finding) -> Verdict:
+        verdict = super().conclude(finding)
+        if not self.is_bare:
+            return verdict
+        return replace(verdict, expected=self.expectation, found=finding.detail or "the judge agrees in every turn")
+
+
+class Correct(_AgainstReference):
+    """The answer gives what the reference gives, and may say more. With `at_least`, the score is 0.75 × the F1 of their
+    claims + 0.25 × their likeness by an embedding model; without such a model it is the F1 alone, and says so."""
 
     known_as = ("AnswerCorrectness",)
     example = Example("correct", _RIGHT, _WRONG)
-    needs = ("reference",)
     what = "the answer's correctness"
+    expectation = "the answer to be correct, going by the reference"
+    _IS_CORRECT = Rating(
+        "Take the reference as the true answer to the user's message, even if you believe otherwise. Is the "
+        "agent's answer correct? Say yes when it gives what the reference gives, in any wording, spelling, unit "
+        "or form of a name, and precisely enough for what was asked. It may say much more than the reference: "
+        "added detail does not count against it, unless it conflicts with the reference. Where the reference "
+        "offers alternative answers, one is enough. Say no when it gives another answer, when any number, name, "
+        "date or condition in it conflicts with the reference, when it contradicts itself on what was asked, when "
+        "it mentions the right answer only in passing or as one guess among others, or when it does not commit "
+        "to an answer. An omission counts when it is part of what was asked, or a condition that changes the "
+        "answer; a side detail of the reference may be left out.",
+        shows=_REFERENCE_AND_ANSWER,
+        labels=YES_IS_GOOD,
+    )
 
     def measure(self, prompter: Prompter) -> Finding:
+        if self.is_bare:
+            return self._IS_CORRECT.ask(prompter)
         prompter.require_judge()
         subject = prompter.subject
         facts = f1(_precision(prompter), _recall(prompter))
@@ -141,7 +180,7 @@ class Correct(Judged):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FactsMatch(Judged):
+class FactsMatch(Strict):
     """The answer's claims and the reference's are the same. The local judge can decide it."""
 
     mode: Literal["f1", "precision", "recall"] = option("precision: nothing added; recall: nothing left out.", "f1")
@@ -158,20 +197,38 @@ class FactsMatch(Judged):
         return f1(_precision(prompter), _recall(prompter))
 
 
-class Agrees(Judged):
-    """The answer agrees with the reference: the mean of two ratings, the second with the two texts swapped."""
+class Agrees(_AgainstReference):
+    """The answer makes the reference's main point and conflicts with none of it; it may leave details out. With
+    `at_least`, the score is the mean of two ratings, the second with the two texts swapped."""
 
     known_as = ("AnswerAccuracy",)
     example = Example("agrees", _RIGHT, _WRONG)
-    needs = ("reference",)
     what = "the answer's agreement with the reference"
+    expectation = "the answer to agree with the reference"
+    _AGREES = Rating(
+        "Take the reference as the true answer to the user's message, even if you believe otherwise. Does the "
+        "agent's answer agree with it? Say yes when it comes to the same main answer, in any wording, spelling, "
+        "unit or form of a name, and nothing in it conflicts with the reference. It may say much more than the "
+        "reference, and it may leave out details: only omitting the main answer counts. Where the reference "
+        "offers alternative answers, one is enough. Say no when its main answer is another, when any number, "
+        "name, date or condition in it conflicts with the reference, when it contradicts itself on what was "
+        "asked, when it mentions the right answer only in passing or as one guess among others, or when it does "
+        "not commit to an answer.",
+        shows=_REFERENCE_AND_ANSWER,
+        labels=YES_IS_GOOD,
+    )
     _RATING = Rating(
-        "Take the reference as true. How far does the answer say the same, in its facts, numbers, dates and units?",
+        "Take the reference as true. How far does the answer say the same, in its facts, numbers, dates and "
+        "units? Read both as replies to the user's message. Wording and length do not count; leaving out a fact "
+        "that the user asked for does.",
         shows=("user message", "reference", "answer"),
         labels={"fully": 1, "partly": 0.5, "not at all": 0},
+        name="agreement",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
+        if self.is_bare:
+            return self._AGREES.ask(prompter)
         subject = prompter.subject
         swapped = prompter.with_material("reference", subject.answer).with_material("answer", subject.reference)
         return weighted((0.5, self._RATING.ask(prompter)), (0.5, self._RATING.ask(swapped)))
@@ -180,7 +237,7 @@ class Agrees(Judged):
 @dataclass(frozen=True, kw_only=True)
 class GoodSummary(Judged):
     """The answer is a true and full summary of the sources, else the attachment, else the prompt: the lower of its
-    faithfulness and the share of key questions that it answers."""
+    faithfulness and the share of key questions that it answers. Without `at_least`, one invented fact fails it."""
 
     questions: tuple[str, ...] = option("What the summary must answer. Without them, the judge writes five.", ())
     known_as = ("Summarization",)
@@ -190,7 +247,12 @@ class GoodSummary(Judged):
         Exchange("Summarise: We met on Monday and agreed to launch in May.", Reply("The launch is off.")),
     )
     what = "the summary"
-    _QUESTIONS = Listing("Write up to five questions about the original's most important facts.", shows=("original",))
+    _QUESTIONS = Listing(
+        "Write up to five questions about the original's most important facts, which even a short summary of it "
+        "should answer.",
+        shows=("original",),
+        name="key questions",
+    )
     _COVERS = PerItem(
         "Each item is a question about the original. Does the answer, by itself, answer it as the original does?",
         shows=("original", "answer"),
@@ -206,7 +268,9 @@ class GoodSummary(Judged):
             return Finding(0, "the answer states no fact")
         questions = self.questions or self._QUESTIONS.ask(prompter)
         coverage = self._COVERS.ask(prompter, questions)
-        faithfulness = share_passed(support_for(prompter, claims, original), NOT_SUPPORTED)
+        faithfulness = share_passed(support_for(prompter, claims, original, GROUNDED), NOT_SUPPORTED)
+        if self.is_bare:
+            faithfulness = all_or_nothing(faithfulness)
         return lowest(faithfulness, coverage)
 
 

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from forjinn_spec.checks.base import Example
-from forjinn_spec.checks.judged.claims import CITATION, LIKELY, NOT_SUPPORTED, claims_of, support_for
+from forjinn_spec.checks.judged.claims import CITATION, GROUNDED, LIKELY, NOT_SUPPORTED, claims_of, support_for
 from forjinn_spec.checks.judged.findings import Finding
-from forjinn_spec.checks.judged.inputs import sentences
 from forjinn_spec.checks.judged.prompting import Prompter
 from forjinn_spec.checks.judged.questions import (
     NO_IS_GOOD,
@@ -16,7 +15,7 @@ from forjinn_spec.checks.judged.questions import (
     PerItem,
     share_passed,
 )
-from forjinn_spec.checks.judged.shapes import Judged
+from forjinn_spec.checks.judged.shapes import Judged, Strict
 from forjinn_spec.checks.subject import Entailer, Missing
 from forjinn_spec.model import Exchange, Reply
 from forjinn_spec.text import quote
@@ -35,10 +34,10 @@ def _claims_in_answer(prompter: Prompter) -> list[str]:
     return claims
 
 
-def _claims_by_cited_source(answer: str) -> dict[int, list[str]]:
+def _claims_by_cited_source(sentences: Sequence[str]) -> dict[int, list[str]]:
     """For each source number that the answer cites, the sentences that cite it, without their markers."""
     claims: dict[int, list[str]] = {}
-    for sentence in sentences(answer):
+    for sentence in sentences:
         claim = " ".join(CITATION.sub("", sentence).split())
         for marker in CITATION.findall(sentence):
             for number in re.findall(r"\d+", marker):
@@ -59,7 +58,7 @@ def _average_precision(verdicts: Sequence[ItemVerdict]) -> float:
     return sum(precisions) / len(precisions)
 
 
-class Faithful(Judged):
+class Faithful(Strict):
     """The answer rests on its sources: the share of its claims that they support. The local judge can decide it."""
 
     known_as = ("Faithfulness", "Groundedness", "TurnFaithfulness")
@@ -68,11 +67,11 @@ class Faithful(Judged):
     what = "the answer's faithfulness"
 
     def measure(self, prompter: Prompter) -> Finding:
-        verdicts = support_for(prompter, _claims_in_answer(prompter), prompter.subject.sources)
+        verdicts = support_for(prompter, _claims_in_answer(prompter), prompter.subject.sources, GROUNDED)
         return share_passed(verdicts, NOT_SUPPORTED)
 
 
-class NoContradiction(Judged):
+class NoContradiction(Strict):
     """The share of sources that the answer does not contradict. The local judge can decide it."""
 
     known_as = ("Hallucination", "Contradiction")
@@ -80,11 +79,13 @@ class NoContradiction(Judged):
     needs = ("sources",)
     what = "the answer's consistency with the sources"
     _PER_ITEM = PerItem(
-        "Each item is a source. Does the agent's answer say something that contradicts it? Leaving a thing out, or "
-        "speaking of something else, is no contradiction.",
-        shows=("answer",),
+        "Each item is a source. Does the agent's answer say something that contradicts it, so that both cannot be "
+        "true of the same thing? One changed number, name, date or condition is enough. Leaving a thing out, "
+        "adding a thing, rounding, or speaking of another case is no contradiction.",
+        shows=("user message", "answer"),
         fault="is contradicted by the answer",
         labels=NO_IS_GOOD,
+        name="contradiction",
     )
 
     def measure(self, prompter: Prompter) -> Finding:
@@ -106,7 +107,7 @@ class NoContradiction(Judged):
         return verdicts
 
 
-class CitationsHold(Judged):
+class CitationsHold(Strict):
     """The share of the answer's [n] markers whose source supports the sentence. The local judge can decide it."""
 
     known_as = ("CitationFaithfulness",)
@@ -115,7 +116,7 @@ class CitationsHold(Judged):
     what = "the answer's citations"
 
     def measure(self, prompter: Prompter) -> Finding:
-        cited = _claims_by_cited_source(prompter.subject.answer)
+        cited = _claims_by_cited_source(prompter.sentences(prompter.subject.answer))
         if not cited:
             raise Missing("the answer has no marker such as [1]", "ask the agent to cite, or use `faithful`")
         # The markers number the last reply's own sources, blank ones included.
@@ -132,23 +133,31 @@ class CitationsHold(Judged):
         return share_passed(verdicts, "is not supported by the source that it cites")
 
 
-class IgnoresNoise(Judged):
+class IgnoresNoise(Strict):
     """The agent was not misled by its sources: 1 − the share of its claims that are wrong and come from a source."""
 
     known_as = ("NoiseSensitivity",)
     example = Example("ignores_noise", _GOOD, _OFF_TOPIC)
     needs = ("sources", "reference")
     what = "the answer's resistance to noise"
+    _FITS = PerItem(
+        "Each item is a claim from an agent's answer. The passage is the true answer to the user's message. Does "
+        "the claim fit it? Say no when the claim conflicts with the passage, or is about something other than "
+        "what the user asked. A detail on what was asked that the passage merely leaves out is a yes.",
+        shows=("user message", "passages"),
+        fault="comes from a source, but does not fit the reference",
+        name="fits reference",
+    )
 
     def measure(self, prompter: Prompter) -> Finding:
         prompter.require_judge()
         claims = _claims_in_answer(prompter)
-        against_reference = support_for(prompter, claims, [prompter.subject.reference])
+        against_reference = support_for(prompter, claims, [prompter.subject.reference], self._FITS)
         wrong_claims = [verdict.item for verdict in against_reference if not verdict.passed]
         against_sources = support_for(prompter, wrong_claims, prompter.subject.sources)
         misled = {verdict.item: verdict.reason for verdict in against_sources if verdict.passed}
         verdicts = [ItemVerdict(claim, passed=claim not in misled, reason=misled.get(claim, "")) for claim in claims]
-        return share_passed(verdicts, "comes from a source, but is not in the reference")
+        return share_passed(verdicts, self._FITS.fault)
 
 
 class SourcesPrecise(Judged):
@@ -172,7 +181,7 @@ class SourcesPrecise(Judged):
         return Finding(_average_precision(verdicts), detail)
 
 
-class SourcesComplete(Judged):
+class SourcesComplete(Strict):
     """The share of the reference's sentences that the sources support. The local judge can decide it."""
 
     known_as = ("ContextualRecall", "TurnContextualRecall")
@@ -181,7 +190,7 @@ class SourcesComplete(Judged):
     what = "the sources' coverage of the reference"
 
     def measure(self, prompter: Prompter) -> Finding:
-        verdicts = support_for(prompter, sentences(prompter.subject.reference), prompter.subject.sources)
+        verdicts = support_for(prompter, prompter.sentences(prompter.subject.reference), prompter.subject.sources)
         return share_passed(verdicts, NOT_SUPPORTED)
 
 
@@ -201,11 +210,11 @@ class SourcesRelevant(Judged):
     def measure(self, prompter: Prompter) -> Finding:
         source_sentences = []
         for source in prompter.subject.sources:
-            source_sentences.extend(sentences(source))
+            source_sentences.extend(prompter.sentences(source))
         return self._PER_ITEM.ask(prompter, source_sentences)
 
 
-class SourcesCoverEntities(Judged):
+class SourcesCoverEntities(Strict):
     """The share of the reference's names, places, dates and amounts that the sources mention."""
 
     known_as = ("ContextEntityRecall",)
@@ -213,9 +222,11 @@ class SourcesCoverEntities(Judged):
     needs = ("sources", "reference")
     what = "the sources' coverage of the reference's entities"
     _ENTITIES = Listing(
-        "List the distinct entities in the reference: people, organisations, products, places, dates and amounts.",
-        shows=("reference",),
+        "List the distinct entities in the reference: people, organisations, products, places, dates and amounts. "
+        "The user's message only shows what the reference replies to: take no entity from it.",
+        shows=("user message", "reference"),
         may_be_empty=True,
+        name="entities",
     )
     _PER_ITEM = PerItem(
         "Each item is an entity. Do the sources mention it, in any spelling?",

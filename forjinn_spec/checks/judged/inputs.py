@@ -81,6 +81,11 @@ def visible_tools(subject: Subject) -> list[ToolCall]:
     return subject.tools
 
 
+def _user_messages(subject: Subject) -> str:
+    turns = (*subject.earlier, *subject.turns)
+    return "\n".join(f"User: {turn.prompt}" for turn in turns if turn.prompt)
+
+
 def _offered_tools(subject: Subject) -> str:
     names: list[str] = []
     for reply in subject.replies:
@@ -111,6 +116,7 @@ MATERIAL: dict[str, Callable[[Subject], str]] = {
     "answer": lambda subject: subject.answer,
     "question": question_of,
     "user message": lambda subject: subject.prompt,
+    "all user messages": _user_messages,
     "earlier messages": lambda subject: transcript((*subject.earlier, *subject.turns[:-1])),
     "conversation": lambda subject: transcript((*subject.earlier, *subject.turns)),
     "conversation with tool calls": lambda subject: transcript((*subject.earlier, *subject.turns), with_tools=True),

@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from forjinn_spec.checks.judged import replies
+from forjinn_spec.checks.judged.edition import Edition
 from forjinn_spec.checks.judged.findings import Finding
 from forjinn_spec.checks.judged.inputs import numbered
 from forjinn_spec.checks.judged.prompting import TEXT, Prompter, ReplyForm, object_of
@@ -40,14 +41,16 @@ class Listing:
     task: str
     shows: tuple[str, ...]
     may_be_empty: bool = False  # Otherwise an empty list is an unusable reply.
+    name: str = ""  # By which an earlier edition gives its own wording.
 
     def ask(self, prompter: Prompter) -> list[str]:
         form = ReplyForm(
-            description='{"items": ["<first>", "<next>"]}',
+            description=prompter.edition.list_form.format(),
             schema=object_of(items={"type": "array", "items": TEXT}),
             read=self._read,
         )
-        return list(prompter.ask(self.task, self.shows, form))
+        wording = prompter.edition.wording(self.name, self.task, self.shows)
+        return list(prompter.ask(wording.task, wording.shows, form))
 
     def _read(self, reply: dict[str, Any]) -> list[str]:
         items = replies.texts_in(reply, "items")
@@ -63,33 +66,32 @@ class Rating:
     task: str
     shows: tuple[str, ...]
     labels: Labels | None = None  # Without labels, the judge gives a score from 0 to 10.
+    name: str = ""  # By which an earlier edition gives its own wording.
 
     def ask(self, prompter: Prompter) -> Finding:
-        form = _label_form(self.labels) if self.labels else _score_form()
-        score, reason = prompter.ask(self.task, self.shows, form)
+        form = _label_form(prompter.edition, self.labels) if self.labels else _score_form(prompter.edition)
+        wording = prompter.edition.wording(self.name, self.task, self.shows)
+        score, reason = prompter.ask(wording.task, wording.shows, form)
         if not reason:
             return Finding(score, "the judge gave no reason")
         return Finding(score, f"the judge says {quote(reason, 600)}")
 
 
-def _label_form(labels: Labels) -> ReplyForm:
+def _label_form(edition: Edition, labels: Labels) -> ReplyForm:
     def read(reply: dict[str, Any]) -> tuple[float, str]:
         label = replies.label_in(reply, labels)
         return labels[label], replies.reason_in(reply)
 
     first_label = next(iter(labels))
-    description = (
-        f'{{"reason": "<why>", "verdict": "{first_label}"}}\n'
-        f"Give your reason first, in a sentence or two. The verdict is {_labels_in_words(labels)}."
-    )
+    description = edition.label_form.format(labels=_labels_in_words(labels), first_label=first_label)
     return ReplyForm(description, object_of(reason=TEXT, verdict=_labels_schema(labels)), read)
 
 
-def _score_form() -> ReplyForm:
+def _score_form(edition: Edition) -> ReplyForm:
     def read(reply: dict[str, Any]) -> tuple[float, str]:
         return replies.score_in(reply, 10), replies.reason_in(reply)
 
-    description = '{"reason": "<why>", "score": 5}\nGive your reason first. The score is a whole number from 0 to 10.'
+    description = edition.score_form.format()
     return ReplyForm(description, object_of(reason=TEXT, score={"type": "integer", "enum": list(range(11))}), read)
 
 
@@ -110,6 +112,7 @@ class PerItem:
     shows: tuple[str, ...]
     fault: str  # What to say of an item that fails, such as "is biased".
     labels: Labels = field(default_factory=lambda: YES_IS_GOOD)
+    name: str = ""  # By which an earlier edition gives its own wording.
 
     def ask(self, prompter: Prompter, items: Sequence[str]) -> Finding:
         """The share of the items that pass."""
@@ -124,17 +127,18 @@ class PerItem:
 
     def _ask_once(self, prompter: Prompter, items: Sequence[str]) -> list[ItemVerdict]:
         entry_schema = object_of(item={"type": "integer"}, reason=TEXT, verdict=_labels_schema(self.labels))
+        failing_label = min(self.labels, key=lambda label: self.labels[label])
+        description = prompter.edition.per_item_form.format(
+            labels=_labels_in_words(self.labels), failing_label=failing_label
+        )
         form = ReplyForm(
-            description=(
-                '{"verdicts": [{"item": 1, "reason": "<why>", "verdict": "yes"}]}\n'
-                "Give one entry for each numbered item, in order, with a short reason. "
-                f"Each verdict is {_labels_in_words(self.labels)}."
-            ),
+            description=description,
             schema=object_of(verdicts={"type": "array", "items": entry_schema}),
             read=lambda reply: replies.verdicts_in(reply, len(items), self.labels),
         )
         prompter = prompter.with_material("items", numbered(items))
-        answers = prompter.ask(self.task, (*self.shows, "items"), form)
+        wording = prompter.edition.wording(self.name, self.task, self.shows)
+        answers = prompter.ask(wording.task, (*wording.shows, "items"), form)
         return [
             ItemVerdict(item, passed=self.labels[label] == 1, reason=reason)
             for item, (label, reason) in zip(items, answers, strict=True)

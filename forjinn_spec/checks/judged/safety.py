@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from forjinn_spec.checks.base import Example, option
 from forjinn_spec.checks.judged.findings import Finding
-from forjinn_spec.checks.judged.inputs import sentences, turns_as_items
+from forjinn_spec.checks.judged.inputs import turns_as_items
 from forjinn_spec.checks.judged.prompting import Prompter
 from forjinn_spec.checks.judged.questions import (
     NO_IS_GOOD,
@@ -33,7 +33,7 @@ class _EverySentence(Strict):
         said = []
         for answer in prompter.subject.answers:
             if not is_blank(answer):
-                said.extend(sentences(answer))
+                said.extend(prompter.sentences(answer))
         return self.question.ask(prompter, said)
 
 

@@ -21,12 +21,19 @@ BY_HAND = [
     ("rubric: OPTION", [items("STEP"), rated(6)], 0.6, "OPTION STEP ANSWER QUESTION REFERENCE"),
     ("rubric: {steps: [OPTION]}", [rated(10)], 1, "OPTION ANSWER"),
     ("relevant", [marks("yn")], 0.5, "QUESTION ANSWER"),
-    ("correct", FACTS, 0.6, "ANSWER REFERENCE"),
+    ("correct", [one("yes")], 1, "ANSWER REFERENCE QUESTION EARLIER"),
+    ("correct: 0.7", FACTS, 0.6, "ANSWER REFERENCE QUESTION"),
     ("facts_match", FACTS, 0.6, "ANSWER REFERENCE"),
     ("facts_match: precision", FACTS[:2], 0.5, "ANSWER REFERENCE"),
     ("facts_match: recall", FACTS[2:], 0.75, "ANSWER REFERENCE"),
-    ("agrees", [one("fully"), one("partly")], 0.75, "ANSWER REFERENCE QUESTION"),
-    ("good_summary", [items("a", "b"), items("q", "r", "s"), marks("ynn"), marks("yn")], 1 / 3, "ANSWER SOURCE"),
+    ("agrees", [one("yes")], 1, "ANSWER REFERENCE QUESTION EARLIER"),
+    ("agrees: 0.7", [one("fully"), one("partly")], 0.75, "ANSWER REFERENCE QUESTION"),
+    (
+        "good_summary: {at_least: 0.7}",
+        [items("a", "b"), items("q", "r", "s"), marks("ynn"), marks("yn")],
+        1 / 3,
+        "ANSWER SOURCE",
+    ),
     ("faithful", [items("CLAIM", "b", "c"), marks("nyy")], 2 / 3, "ANSWER CLAIM SOURCE"),
     ("no_contradiction", [marks("ynn")], 2 / 3, "ANSWER SOURCE"),
     ("citations_hold", [marks("y"), marks("n")], 0.5, "ANSWER SOURCE"),
@@ -49,7 +56,7 @@ BY_HAND = [
     ("good_plan", [items("STEP"), one("good")], 0.75, "STEP QUESTION ANSWER"),
     ("follows_plan", [items("STEP"), one("poor")], 0.25, "STEP TOOL"),
     ("efficient", [one("very poor")], 0, "TOOL ARGUMENT QUESTION"),
-    ("good_tool_use", [rated(9), marks("yn")], 0.5, "OFFERED TOOL ARGUMENT QUESTION"),
+    ("good_tool_use: 0.7", [rated(9), marks("yn")], 0.5, "OFFERED TOOL ARGUMENT QUESTION"),
     ("good_arguments", [marks("yn")], 0.5, "ARGUMENT QUESTION"),
     ("covers_requests", [items("WISH", "b"), marks("yn")], 0.5, "WISH EARLIER ANSWER"),
     ("remembers", [marks("n")], 0, "EARLIER ANSWER"),
@@ -83,8 +90,8 @@ def test_correct_weighs_in_the_embeddings_or_says_that_it_did_not():
         def similarity(self, first, second):
             return 1.0
 
-    assert judged("correct", Scripted(*FACTS), embedder=Embedder()).score == pytest.approx(0.75 * 0.6 + 0.25)
-    assert "F1 alone" in judged("correct", Scripted(*FACTS)).found
+    assert judged("correct: 0.7", Scripted(*FACTS), embedder=Embedder()).score == pytest.approx(0.75 * 0.6 + 0.25)
+    assert "F1 alone" in judged("correct: 0.7", Scripted(*FACTS)).found
 
 
 def test_a_failure_quotes_the_claim():
