@@ -64,6 +64,8 @@ def examine(project: Project, probe: bool) -> Iterator[Finding]:
             for ref in agents:
                 yield from _examine_agent(services, ref, [target for target in targets if target.agent == ref])
         yield _examine_judge(services, cases, probe)
+        for name, judge in project.settings.judges.items():
+            yield _try_judge(services, judge, probe, name)
         if probe and reachable:
             yield from _probe_first(services, agents)
 
@@ -143,36 +145,40 @@ def _examine_canvas(title: str, flow: Flow | NoFlow, overrides: Sequence[str]) -
 
 def _examine_judge(services: Services, cases: Sequence[Case], probe: bool) -> Finding:
     judge = services.project.settings.judge
-    if judge and judge.kind == "chatflow" and not probe:
-        message = f"judge: chatflow {judge.model} was not tried, since that would run it"
-        return Finding(WARNING, message, "pass --probe to try it")
     if judge:
-        return _try_judge(services, judge)
+        return _try_judge(services, judge, probe)
     checks = [check for case in cases for bound in case.bound_checks() for check in bound.walk()]
-    judged = sorted({check.check_name for check in checks if isinstance(check, Judged)})
+    judged = sorted({check.check_name for check in checks if isinstance(check, Judged) and check.by is None})
     if judged:
         message = f"judge: none is set up, so {listing(judged)} cannot run"
         return Finding(WARNING, message, "set `judge:` in forjinn.yaml")
+    if services.project.settings.judges:
+        return Finding(OK, "judge: no default one, and none is needed")
     return Finding(OK, "judge: none, and none is needed")
 
 
-def _try_judge(services: Services, judge: Service) -> Finding:
+def _try_judge(services: Services, judge: Service, probe: bool, name: str | None = None) -> Finding:
+    """`name` is the judge's under `judges`, or None for the default one."""
+    title = f'judge "{name}"' if name else "judge"
+    if judge.kind == "chatflow" and not probe:
+        message = f"{title}: chatflow {judge.model} was not tried, since that would run it"
+        return Finding(WARNING, message, "pass --probe to try it")
     check: Check = Judge(statement="The answer says that the shop opens at nine.")
     if judge.kind == "local":
         check = Faithful()
     for answer, right_status in _EASY_ANSWERS.items():
         exchange = Exchange("When do you open?", Reply(answer, sources=("Our shop opens at nine every day.",)))
         try:
-            verdict = BoundCheck(check).run(Subject((exchange,), helpers=services.helpers))
+            verdict = BoundCheck(check).run(Subject((exchange,), helpers=services.helpers.with_judge(name)))
         except Refused as refusal:
-            return Finding(PROBLEM, f"judge: {refusal}")
+            return Finding(PROBLEM, f"{title}: {refusal}")
         if verdict.status in (Status.SKIP, Status.ERROR):
-            return Finding(PROBLEM, f"judge: {verdict.found}", verdict.remedy)
+            return Finding(PROBLEM, f"{title}: {verdict.found}", verdict.remedy)
         if verdict.status is not right_status:
-            message = f'judge: it gave "{answer}" a {verdict.status.value} on an easy question'
+            message = f'{title}: it gave "{answer}" a {verdict.status.value} on an easy question'
             return Finding(PROBLEM, message, "use a stronger model")
-    name = f"{judge.kind} {judge.model}".rstrip()
-    return Finding(OK, f"judge: {name} passes a right answer and fails a wrong one")
+    model = f"{judge.kind} {judge.model}".rstrip()
+    return Finding(OK, f"{title}: {model} passes a right answer and fails a wrong one")
 
 
 def _probe_first(services: Services, agents: Sequence[AgentRef]) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """What a check may look at: the turns under test, the flow, and the judge and models that it may ask."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -16,6 +16,7 @@ from forjinn_spec.model import (
     Price,
     Reply,
     ToolCall,
+    Verdict,
 )
 
 
@@ -84,6 +85,21 @@ class Embedder(Protocol):
 
 
 @dataclass(frozen=True)
+class ChosenJudge:
+    """One judge of the settings: a language model, or else the local judge."""
+
+    judge: Judge | None = None
+    entailer: Entailer | None = None
+
+
+Task = Callable[[], Verdict]
+
+
+def _run_in_order(tasks: Sequence[Task]) -> list[Verdict]:
+    return [task() for task in tasks]
+
+
+@dataclass(frozen=True)
 class Helpers:
     """What a check may use besides the conversation."""
 
@@ -92,6 +108,18 @@ class Helpers:
     embedder: Embedder | None = None
     prices: dict[str, Price] = field(default_factory=dict)
     flow: Flow | NoFlow = NoFlow("no agent was asked, so there is no canvas")
+    judges: Mapping[str, ChosenJudge] = field(default_factory=dict)  # Those that a check may name with `by`.
+    # Runs independent tasks, perhaps side by side, and gives their verdicts in order.
+    run_all: Callable[[Sequence[Task]], list[Verdict]] = field(default_factory=lambda: _run_in_order)
+
+    def with_judge(self, name: str | None) -> "Helpers":
+        """These helpers with the named judge in place of the default one. Raises Missing when it is not set up."""
+        if name is None:
+            return self
+        if name not in self.judges:
+            raise Missing(f'the judge "{name}" is not set up', "define it under `judges` in forjinn.yaml")
+        chosen = self.judges[name]
+        return replace(self, judge=chosen.judge, entailer=chosen.entailer)
 
     def graph(self) -> Flow | None:
         """The flow's canvas, when it is known."""

@@ -3,12 +3,14 @@
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from forjinn_spec.agents.base import AttemptId, Conversation
 from forjinn_spec.agents.replay import ReplayedConversation
 from forjinn_spec.checks.base import BoundCheck, verdict
 from forjinn_spec.checks.subject import Missing, Subject
+from forjinn_spec.checks.voting import Voted
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.engine.captures import saved_value
 from forjinn_spec.engine.context import RunContext
@@ -16,6 +18,7 @@ from forjinn_spec.engine.earlier_replies import earlier_reply_notes
 from forjinn_spec.engine.evidence import turn_result
 from forjinn_spec.engine.preflight import preflight
 from forjinn_spec.engine.removed_keys import guarded
+from forjinn_spec.engine.side_by_side import SideBySide
 from forjinn_spec.engine.status import cause_of, status_of, went_wrong
 from forjinn_spec.model import Exchange, JudgeCall, Message, NoVerdict, Reply, Status, Verdict
 from forjinn_spec.results import Attempt, Note, NoteKind, TurnResult
@@ -39,6 +42,8 @@ class AttemptRunner:
         self._number = number
         self._context = context
         self._helpers = context.helpers
+        if context.judge_calls_at_once > 1:
+            self._helpers = replace(self._helpers, run_all=SideBySide(context.judge_calls_at_once).run_all)
         self._history: tuple[Exchange, ...] = ()  # What was said before the case's own turns.
         self._exchanges: list[Exchange] = []
         self._turn_results: list[TurnResult] = []
@@ -136,7 +141,7 @@ class AttemptRunner:
         self._notes.extend(earlier_reply_notes(checks, subject))
         if self._lacks_a_key:
             checks = [guarded(check) for check in checks]
-        return tuple(check.run(subject) for check in checks)
+        return _run_checks(checks, subject)
 
     def _add_exchange(
         self, exchange: Exchange, turn: Turn, checks: tuple[BoundCheck, ...], decision_follows: bool
@@ -213,6 +218,20 @@ class AttemptRunner:
 def _replays_earlier_prompts(attempt: Attempt) -> bool:
     verdicts = [each for turn in attempt.turns for each in turn.verdicts] + list(attempt.verdicts)
     return any(call.earlier_edition for each in verdicts for call in each.judge_calls)
+
+
+def _run_checks(checks: Sequence[BoundCheck], subject: Subject) -> tuple[Verdict, ...]:
+    """The verdicts in the order of the checks. Those that ask a judge may run side by side."""
+    verdicts: dict[int, Verdict] = {}
+    judged: list[int] = []
+    for position, bound in enumerate(checks):
+        if any(isinstance(check, Voted) for check in bound.walk()):
+            judged.append(position)
+        else:
+            verdicts[position] = bound.run(subject)
+    tasks = [partial(checks[position].run, subject) for position in judged]
+    verdicts.update(zip(judged, subject.helpers.run_all(tasks), strict=True))
+    return tuple(verdicts[position] for position in range(len(checks)))
 
 
 def _expects_pause(checks: Iterable[BoundCheck]) -> bool:

@@ -23,3 +23,4 @@ class RunContext:
     allow_skips: bool = False
     record_into: Recordings | None = None
     handles_per_job: int = 1  # The files and connections that one case may hold open at once.
+    judge_calls_at_once: int = 1  # For each case.

@@ -66,10 +66,16 @@ class _Guarded(BoundCheck):
 def _reads_a_mark(check: Check, subject: Subject) -> bool:
     if check.check_name in _READ_NO_TEXT:
         return False
-    if isinstance(check, Judged) and subject.helpers.entailer is None:  # A judge is not shown keys live, either.
+    if isinstance(check, Judged) and not _is_judged_locally(check, subject):  # A judge is not shown keys live, either.
         return False
     read = _part_read_by(check)
     return any(SECRET_MARK in codec.dumps(read(reply)) for reply in subject.replies)
+
+
+def _is_judged_locally(check: Judged, subject: Subject) -> bool:
+    if check.by in subject.helpers.judges:
+        return subject.helpers.with_judge(check.by).entailer is not None
+    return subject.helpers.entailer is not None
 
 
 def _part_read_by(check: Check) -> Callable[[Reply], Any]:

@@ -46,13 +46,16 @@ def _what_is_sent(turn: Turn) -> str:
 def _total_lines(cases: Sequence[Case], replaying: bool, max_calls: int | None) -> Iterator[str]:
     running = [case for case in cases if not case.skip]
     calls = sum(_agent_calls(case) * case.info.repeat for case in running)
-    judged = sum(_judged_checks(case) * case.info.repeat for case in running)
+    judged = sum(len(_judged_checks(case)) * case.info.repeat for case in running)
     simulates = any(turn.simulation for case in running for turn in case.turns)
     verb = "replay" if replaying else "make"
     yield f"{count(len(cases), 'case')} would {verb} up to {count(calls, 'call')} to the agent, not counting retries."
     if judged or simulates:
         yield f"The judge would decide {count(judged, 'check')}, in one call or more each, and play any user."
-    if max_calls is not None and max_calls < calls + judged:
+    votes = sum(check.votes * case.info.repeat for case in running for check in _judged_checks(case))
+    if votes > judged:
+        yield f"That is {count(votes, 'vote')}, each with calls of its own."
+    if max_calls is not None and max_calls < calls + votes:
         yield f"--max-calls {max_calls} would cut the run short."
 
 
@@ -63,7 +66,7 @@ def _agent_calls(case: Case) -> int:
     return sum(turn.simulation.max_turns if turn.simulation else 1 for turn in case.turns)
 
 
-def _judged_checks(case: Case) -> int:
-    """How many checks of one attempt need the judge, nested ones included."""
+def _judged_checks(case: Case) -> list[Judged]:
+    """The checks of one attempt that need the judge, nested ones included."""
     checks = [check for bound in case.bound_checks() for check in bound.walk()]
-    return len([check for check in checks if isinstance(check, Judged)])
+    return [check for check in checks if isinstance(check, Judged)]

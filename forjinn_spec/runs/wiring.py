@@ -6,11 +6,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 
+from forjinn_spec import limits
 from forjinn_spec.agents import registry
 from forjinn_spec.agents.base import Agent, AgentHost, Connection
 from forjinn_spec.agents.recordings import Recordings
 from forjinn_spec.agents.replay import Replay, ReplayedAgent
-from forjinn_spec.checks.subject import Embedder, Helpers, Judge
+from forjinn_spec.checks.subject import ChosenJudge, Embedder, Helpers, Judge
 from forjinn_spec.diagnostics import refuse
 from forjinn_spec.engine.context import RunContext
 from forjinn_spec.flow import Flow
@@ -96,6 +97,7 @@ class Services:
             allow_skips=project.request.allow_skips or project.settings.allow_skips,
             record_into=self._recordings if project.request.record else None,
             handles_per_job=_handles_per_job(project),
+            judge_calls_at_once=_judge_calls_at_once(project),
         )
 
     def _refuse_without_host_or_key(self, ref: AgentRef) -> None:
@@ -108,7 +110,8 @@ class Services:
     @cached_property
     def helpers(self) -> Helpers:
         settings = self.project.settings
-        helpers = Helpers(embedder=self._embedder(), prices=settings.prices)
+        judges = {name: self._named_judge(name, service) for name, service in settings.judges.items()}
+        helpers = Helpers(embedder=self._embedder(), prices=settings.prices, judges=judges)
         if settings.judge and settings.judge.kind == "local":
             from forjinn_spec.judges.local import LocalJudge
 
@@ -131,6 +134,19 @@ class Services:
         elif service:
             return JudgeClient(self._judge_backend(service), self._recordings_in_use, project.secrets.scrub)
         return None
+
+    def _named_judge(self, name: str, service: Service) -> ChosenJudge:
+        """A judge under `judges`, with a cache and a folder of recordings of its own."""
+        project = self.project
+        if service.kind == "local":
+            from forjinn_spec.judges.local import LocalJudge
+
+            return ChosenJudge(entailer=LocalJudge(service.model, offline=project.replaying))
+        recordings = None
+        if self._recordings_in_use:
+            recordings = Recordings(project.recordings_folder / "judges" / name)
+        backend = None if project.replaying else self._judge_backend(service)
+        return ChosenJudge(judge=JudgeClient(backend, recordings, project.secrets.scrub))
 
     def _judge_backend(self, service: Service) -> Backend:
         request = self.project.request
@@ -171,18 +187,30 @@ class Services:
         return RemoteEmbedder(server, self._recordings_in_use, project.secrets.scrub)
 
 
+def _remote_judges(project: Project) -> list[Service]:
+    judges = (project.settings.judge, *project.settings.judges.values())
+    return [judge for judge in judges if judge and judge.kind != "local"]
+
+
+def _judge_calls_at_once(project: Project) -> int:
+    """Threads help only while a server is being waited for."""
+    if project.replaying or not _remote_judges(project):
+        return 1
+    return limits.JUDGE_CALLS_AT_ONCE
+
+
 def _handles_per_job(project: Project) -> int:
-    """A worker keeps a connection to each server that it has asked, and opens one recording at a time."""
+    """Each thread of a case keeps a connection to each server that it has asked, and opens one recording at a time."""
     settings = project.settings
     if project.replaying:
         return 1
     handles = 2 if settings.host == DEMO else 1  # Both ends of a connection to the demo agent are in this process.
-    for service in (settings.judge, settings.embeddings):
-        if service and service.kind != "local":
-            handles += 1
+    per_thread = len(_remote_judges(project))
+    if settings.embeddings.kind != "local":
+        per_thread += 1
     if project.request.record:
-        handles += 1
-    return handles
+        per_thread += 1
+    return handles + per_thread * _judge_calls_at_once(project)
 
 
 def _network(project: Project) -> Network:

@@ -64,7 +64,13 @@ class Compiler:
 
         own_sets = {name: (node, folder) for name, node in spec.mapping("check_sets").items()}
         sets = {**self.settings.check_sets, **own_sets}
-        expectations = Expectations(self.catalog, folder, sets=sets, as_written=self.settings.as_written)
+        expectations = Expectations(
+            self.catalog,
+            folder,
+            sets=sets,
+            as_written=self.settings.as_written,
+            judge_names=tuple(self.settings.judges),
+        )
         case_compiler = CaseCompiler(
             spec=spec,
             file_info=CaseInfo(identity, "", suite=spec.text("name") or path.stem, digest=self._file_digest(spec)),

@@ -10,6 +10,7 @@ from forjinn_spec.checks.base import BoundCheck, Check, Invalid
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.checks.combining import BUILT_IN_SETS, AllOf, AnyOf, Use, Warn
 from forjinn_spec.checks.options import build, is_bare, options_of, value_schema
+from forjinn_spec.checks.voting import Voted
 from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.files import read_text, shown
 from forjinn_spec.spec.cell_lists import with_lists
@@ -46,6 +47,7 @@ class Expectations:
     # For each set's name, its list of checks and the folder that its paths start at.
     sets: Mapping[str, tuple[Node, Folder]] = field(default_factory=dict)
     as_written: bool = False  # The default for the option of that name.
+    judge_names: tuple[str, ...] = ()  # What `by` may name.
     # The checks built so far, by what was written, so that equal ones are validated only once.
     _built: dict[Hashable, Check] = field(default_factory=dict)
     _checks_in_list: int = 0
@@ -158,11 +160,21 @@ class Expectations:
         check = None
         if not own_problems.errors:
             check = _build_check(kind, options, key, value, inside, defaults={"as_written": self.as_written})
+        if isinstance(check, Voted) and check.by is not None and check.by not in self.judge_names:
+            place = value.values.get("by", value) if isinstance(value, Map) else value
+            own_problems.add(f'there is no judge called "{check.by}"', self._judge_remedy(check.by), place.span)
+            check = None
         used_variables = filled is not value
         scope.problems.absorb(own_problems, scope.row if used_variables else "")
         if reusable and check is not None:
             self._built[content] = check
         return check
+
+    def _judge_remedy(self, name: str) -> str:
+        remedy = "define it under `judges` in forjinn.yaml"
+        if self.judge_names:
+            remedy += f", or use {listing(self.judge_names, 'or')}"
+        return did_you_mean(name, self.judge_names, remedy)
 
     def _validate_options(self, kind: type[Check], key: Scalar, value: Node, context: _Context) -> Any:
         problems = context.scope.problems
@@ -191,7 +203,9 @@ def checks_from(given: Any, catalog: Catalog, settings: Settings, name: str) -> 
     if tree is not None:
         mark_as_data(tree)
     folder = Folder(settings.root, settings.root)
-    expectations = Expectations(catalog, folder, settings.check_sets, as_written=settings.as_written)
+    expectations = Expectations(
+        catalog, folder, settings.check_sets, as_written=settings.as_written, judge_names=tuple(settings.judges)
+    )
     checks = expectations.compile(tree, Scope(problems))
     if not problems.errors and all(check.warning for check in checks):
         problems.add("there is no check here that could fail", "write one, such as `contains: …`")
@@ -234,6 +248,8 @@ def _build_check(
         if "x-file" in _validator_for(kind).schema and isinstance(options, str):
             options = _read_schema_file(context.folder, options, value.span)
         check: Check = build(kind, options, defaults)
+        if isinstance(check, Voted):
+            check.require_odd_votes()  # Not in __post_init__, which subclasses replace.
         return check
     except Invalid as error:
         shown_node = key if _holds_checks(kind) or not value.length else value

@@ -145,6 +145,11 @@ _JUDGE = {
     "anthropic": _described(_mapping(_ENDPOINT, "model"), "Anthropic's Messages API."),
     "local": _described(_mapping({"model": _MODEL}), "An entailment model on this machine."),
 }
+_ONE_JUDGE = {
+    **_mapping(_JUDGE, type=["string", "object"], pattern="^local$"),
+    "x-read": "text",
+    "x-remedy": "write local, {chatflow: ID}, {openai: {model: …}} or {anthropic: {model: …}}",
+}
 _ALIAS = _mapping({"id": _described(TEXT, "The flow's id or address."), "api_key_env": _KEY_VARIABLE}, "id")
 _SETTINGS = {
     "host": _described(TEXT, "The server's address, or `demo` for the built-in agent."),
@@ -152,14 +157,8 @@ _SETTINGS = {
     "as_written": _described(FLAG, "Compare text only as written, unless a check says otherwise."),
     "allow_skips": _described(FLAG, "Let a case pass although one of its checks lacked its input."),
     "chatflows": _named({**_ALIAS, "type": ["string", "object"], "x-read": "text"}, "Short names for flows."),
-    "judge": _described(
-        _mapping(_JUDGE, type=["string", "object"], pattern="^local$"),
-        "Who decides the judged checks.",
-        **{
-            "x-read": "text",
-            "x-remedy": "write local, {chatflow: ID}, {openai: {model: …}} or {anthropic: {model: …}}",
-        },
-    ),
+    "judge": _described(_ONE_JUDGE, "Who decides the judged checks."),
+    "judges": _named(_ONE_JUDGE, "Other judges, which a check names with `by`."),
     "embeddings": _described(_mapping(_ENDPOINT), "The model for `similar_to`; with base_url, an OpenAI-style server."),
     "prices": _named(
         _mapping({"input": _PRICE, "output": _PRICE}, "input", "output"),

@@ -30,6 +30,7 @@ _OTHER_SECRET_VARIABLES = ("FORJINN_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY
 _CHATFLOW_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _BUILDER_PAGE = re.compile(r"/(?:api/v1|v2/agentcanvas|agentcanvas|canvas|chatbot|chatflows|agentflows)(?:/.*)?$")
 _JUDGE_KINDS = ("chatflow", "openai", "anthropic", "local")
+_JUDGE_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")  # It becomes part of a folder's and a variable's name.
 _SETTINGS_VALIDATOR = Validator(SETTINGS)
 
 
@@ -66,6 +67,7 @@ class Settings:
     timeout: float = 120  # Seconds for one turn.
     jobs: int = 4  # How many cases run at once.
     as_written: bool = False  # The default for the option of that name in checks.
+    judges: Mapping[str, Service] = field(default_factory=dict)  # By the name that a check gives as `by`.
 
     def chatflow(self, text: str) -> AgentRef:
         """The chatflow for an alias, an id or an address. Of an address only the id is used, never its host."""
@@ -93,6 +95,7 @@ class Settings:
         names = {DEFAULT_KEY_VARIABLE, JUDGE_KEY_VARIABLE, *_OTHER_SECRET_VARIABLES}
         names |= {chatflow.key_variable for chatflow in self.chatflows.values()}
         names |= {service.key_variable for service in (self.judge, self.embeddings) if service}
+        names |= {service.key_variable for service in self.judges.values()}
         return names
 
 
@@ -202,6 +205,9 @@ def _with_setting(settings: Settings, layer: Map, key: str) -> Settings:
             return replace(settings, chatflows={**settings.chatflows, **aliases})
         case "judge":
             return replace(settings, judge=_judge(value, settings))
+        case "judges":
+            judges = {name: _named_judge(name, judge, settings) for name, judge in value.items()}
+            return replace(settings, judges={**settings.judges, **judges})
         case "embeddings":
             kind = "openai" if "base_url" in value else "local"
             return replace(settings, embeddings=_model_service(kind, value))
@@ -250,6 +256,24 @@ def _judge(value: str | dict[str, Any], settings: Settings) -> Service:
     if len(value) > 1:
         raise Invalid("host, streaming and api_key_env belong to a chatflow judge", f"put its settings under {kind}")
     return _model_service(kind, value[kind])
+
+
+def _named_judge(name: str, value: str | dict[str, Any], settings: Settings) -> Service:
+    """A judge under `judges`. It never falls back on a key that may be meant for another host."""
+    if not _JUDGE_NAME.fullmatch(name):
+        remedy = "use up to 40 small letters, digits and _, starting with a letter, as in `strict`"
+        raise Invalid(f"{quote(name)} cannot be a judge's name", remedy)
+    try:
+        judge = _judge(value, settings)
+    except Invalid as error:
+        raise Invalid(f'in the judge "{name}": {error.message}', error.remedy) from None
+    if judge.key_variable:
+        return judge
+    if judge.base_url:
+        return replace(judge, key_variable=f"FORJINN_JUDGE_{name.upper()}_API_KEY")
+    if judge.kind == "chatflow":
+        return replace(judge, key_variable=DEFAULT_KEY_VARIABLE)
+    return judge
 
 
 def _chatflow_judge(options: dict[str, Any], settings: Settings) -> Service:

@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, ClassVar
 
-from forjinn_spec.checks.base import Check, option, scored, undecided
+from forjinn_spec.checks.base import option, scored, undecided
 from forjinn_spec.checks.judged.findings import Finding
 from forjinn_spec.checks.judged.prompting import Prompter
 from forjinn_spec.checks.judged.replaying import in_recorded_edition
 from forjinn_spec.checks.subject import Hidden, Missing, Subject
+from forjinn_spec.checks.voting import Voted
 from forjinn_spec.codec import encode
 from forjinn_spec.model import NoVerdict, Verdict
 
@@ -21,7 +22,7 @@ def lowest_score(without_it: str) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Judged(Check):
+class Judged(Voted):
     """A check that a judge decides. A subclass writes `measure`."""
 
     at_least: float | None = lowest_score("Without it, 0.7.")
@@ -51,7 +52,7 @@ class Judged(Check):
         """Hold the score against the threshold."""
         return scored(finding.score, self.threshold, self.what, finding.detail)
 
-    def evaluate(self, subject: Subject) -> Verdict:
+    def vote(self, subject: Subject) -> Verdict:
         prompter = Prompter(subject)
         try:
             verdict = in_recorded_edition(prompter, self._decide_by_edition)
