@@ -36,6 +36,10 @@ def test_recordings_and_labels_of_format_1_open_whole(cli, format_1):
     assert "too generous       1" in cli("calibrate --replay").out
 
 
+def test_a_run_says_once_that_it_replays_earlier_prompts(cli, format_1):
+    assert cli("run --replay").out.count("the judge's replies were recorded by an earlier version") == 1
+
+
 def test_a_newer_format_is_refused_and_left_alone(cli, format_1):
     with closing(sqlite3.connect(".forjinn/history.sqlite")) as database:
         database.execute("pragma user_version = 99")

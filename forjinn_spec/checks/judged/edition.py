@@ -1,7 +1,8 @@
 """An edition of the prompts: all that a version of this package asks a judge, and how it words it.
 
 Recordings are keyed by a prompt's text, so a released edition never changes. To change a prompt, freeze what it
-replaces in a file like `first_edition.py`, and add that edition to `replaying.EARLIER`.
+replaces in a file like `first_edition.py`, and add that edition to `replaying.EARLIER`. Give the new edition a
+template of its own, so that no recorded reply counts for two editions.
 """
 
 from collections.abc import Callable, Mapping

@@ -128,6 +128,13 @@ _LENIENT_CHECKS = (
     "good_arguments",
     "covers_requests",
     "remembers",
+    "rubric",
+    "sources_precise",
+    "sources_relevant",
+    "completes_task",
+    "good_plan",
+    "follows_plan",
+    "efficient",
 )
 
 FIRST = Edition(

@@ -26,7 +26,9 @@ class Judged(Voted):
     """A check that a judge decides. A subclass writes `measure`."""
 
     at_least: float | None = lowest_score("Without it, 0.7.")
-    each_turn: bool = option("Beside `turns`: judge every turn, seeing only what came before, and average.", False)
+    each_turn: bool = option(
+        "Beside `turns`: judge every turn, seeing only what came before. `at_least` is for their mean.", False
+    )
     # The material without which the judge is not asked at all, by its names in `inputs.MATERIAL`.
     needs: ClassVar[tuple[str, ...]] = ()
     # The thing that is scored, as in "expected … to score at least 0.7".
@@ -77,7 +79,7 @@ class Judged(Voted):
         return self.measure(prompter)
 
     def _measure_each_turn(self, prompter: Prompter) -> Finding:
-        """The mean over the turns. One that lacks the input, such as a greeting without sources, is left out."""
+        """One score for all turns. One that lacks the input, such as a greeting without sources, is left out."""
         findings: dict[int, Finding] = {}
         left_out: dict[int, Missing] = {}
         for number, turn in enumerate(prompter.subject.each_turn(), 1):
@@ -92,7 +94,11 @@ class Judged(Voted):
             raise left_out[1]
         notes = [f"in turn {number}, {finding.detail}" for number, finding in findings.items() if finding.score < 1]
         notes += [f"turn {number} is left out, as {missing.reason}" for number, missing in left_out.items()]
-        return Finding(fmean(finding.score for finding in findings.values()), "; ".join(notes))
+        scores = [finding.score for finding in findings.values()]
+        # Below a threshold of 1, good turns could make up for a bad one.
+        if self.is_bare and self.threshold < 1:
+            return Finding(min(scores), "; ".join(notes))
+        return Finding(fmean(scores), "; ".join(notes))
 
 
 @dataclass(frozen=True, kw_only=True)
