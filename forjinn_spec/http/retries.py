@@ -1,10 +1,25 @@
-"""How long to wait before a request is sent again."""
+"""Whether a request is sent again, and how long to wait before that."""
 
 import math
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timezone
 from email.utils import parsedate_to_datetime
+
+SHOULD_RETRY = "x-should-retry"  # The header in which a model provider says "true" or "false".
+
+
+def is_temporary(status: int) -> bool:
+    """Whether the SDKs of the model providers take this status for a passing fault."""
+    return status in (408, 409, 429) or status >= 500
+
+
+def provider_may_recover(status: int, headers: Mapping[str, str]) -> bool:
+    """Whether to ask a model provider again. Not for an agent, which may have acted before it failed."""
+    advice = headers.get(SHOULD_RETRY)
+    if status in (200, 422) or advice == "false":  # A 422 is about the request itself.
+        return False
+    return advice == "true" or is_temporary(status)
 
 
 def wait_after_failed_connect(attempt: int) -> float:

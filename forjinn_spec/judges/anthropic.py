@@ -14,7 +14,7 @@ from forjinn_spec.traces.content import text_of
 _ANTHROPIC = "https://api.anthropic.com"
 _NORMAL_STOPS = ("end_turn", "stop_sequence", "")
 # The words by which the server says that a model takes no schema for its reply.
-_SCHEMA_WORDS = ("output_config", "format", "structured")
+_SCHEMA_WORDS = ("output_config", "output_format", "output format", "json_schema", "structured output")
 
 
 class AnthropicJudge(Provider):

@@ -1,6 +1,8 @@
-"""A judge behind OpenAI's chat API: OpenAI itself, vLLM, Ollama, llama.cpp."""
+"""A judge behind OpenAI's chat API: OpenAI itself, vLLM, Ollama, llama.cpp, Azure."""
 
+import os
 from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
 
 from forjinn_spec import coerce
 from forjinn_spec.http.keys import secret
@@ -8,7 +10,7 @@ from forjinn_spec.http.transport import Network
 from forjinn_spec.judges.client import Answer
 from forjinn_spec.judges.provider import Provider, Rejected, address_from
 from forjinn_spec.model_output import call_of
-from forjinn_spec.spec.settings import Service
+from forjinn_spec.spec.settings import AZURE_KEY_VARIABLE, Service, api_version_in
 from forjinn_spec.traces.content import text_of
 
 _OPENAI = "https://api.openai.com/v1"
@@ -25,14 +27,36 @@ class OpenAIServer(Provider):
 
     def __init__(self, service: Service, network: Network, timeout: float) -> None:
         self.model = service.model
-        self.address = service.base_url or address_from("OPENAI_BASE_URL") or _OPENAI
-        super().__init__(self.address, service.key_variable or "OPENAI_API_KEY", network, timeout)
+        address = service.base_url or address_from("OPENAI_BASE_URL") or _OPENAI
+        self._api_version = service.api_version or api_version_in(address)  # Only Azure has one.
+        self.address = _azure_address(address, service.model) if self._api_version else address
+        usual_variable = "OPENAI_API_KEY"
+        if self._api_version and (os.environ.get(AZURE_KEY_VARIABLE) or not os.environ.get(usual_variable)):
+            usual_variable = AZURE_KEY_VARIABLE
+        super().__init__(self.address, service.key_variable or usual_variable, network, timeout)
 
     def call(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
         """Post to one of the API's routes, with the model's name and the key, if there is one."""
+        if self._api_version:
+            path += "?" + urlencode({"api-version": self._api_version})
+        return self.post(path, self._key_headers(), {"model": self.model, **body})
+
+    def _key_headers(self) -> dict[str, str]:
         key = secret(self._key_variable)
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
-        return self.post(path, headers, {"model": self.model, **body})
+        if not key:
+            return {}
+        if self._api_version:
+            return {"api-key": key}
+        return {"Authorization": f"Bearer {key}"}
+
+
+def _azure_address(address: str, deployment: str) -> str:
+    """The address of a deployment, from that of its resource or from the whole one that Azure's portal shows."""
+    parts = urlsplit(address)
+    path = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")
+    if path in ("", "/openai"):
+        path = f"/openai/deployments/{quote(deployment, safe='')}"
+    return f"{parts.scheme}://{parts.netloc}{path}"
 
 
 class OpenAIJudge(OpenAIServer):

@@ -135,13 +135,14 @@ _KEY_VARIABLE = _described(
 )
 _MODEL = _described(TEXT, "The model's name.")
 _ENDPOINT = {"base_url": _described(TEXT, "The server's address."), "model": _MODEL, "api_key_env": _KEY_VARIABLE}
+_OPENAI_ENDPOINT = {**_ENDPOINT, "api_version": _described(TEXT, "For Azure OpenAI: its api-version.")}
 _PRICE: Schema = {"type": "number", "x-read": "number", "minimum": 0}
 _JUDGE = {
     "chatflow": _described(TEXT, "A flow that acts as the judge: its id, alias or address."),
     "host": _described(TEXT, "The judge flow's server, when it is not the agent's."),
     "streaming": _STREAMING,
     "api_key_env": _KEY_VARIABLE,
-    "openai": _described(_mapping(_ENDPOINT, "model"), "OpenAI, or any server with its API."),
+    "openai": _described(_mapping(_OPENAI_ENDPOINT, "model"), "OpenAI, or any server with its API."),
     "anthropic": _described(_mapping(_ENDPOINT, "model"), "Anthropic's Messages API."),
     "local": _described(_mapping({"model": _MODEL}), "An entailment model on this machine."),
 }
@@ -159,7 +160,9 @@ _SETTINGS = {
     "chatflows": _named({**_ALIAS, "type": ["string", "object"], "x-read": "text"}, "Short names for flows."),
     "judge": _described(_ONE_JUDGE, "Who decides the judged checks."),
     "judges": _named(_ONE_JUDGE, "Other judges, which a check names with `by`."),
-    "embeddings": _described(_mapping(_ENDPOINT), "The model for `similar_to`; with base_url, an OpenAI-style server."),
+    "embeddings": _described(
+        _mapping(_OPENAI_ENDPOINT), "The model for `similar_to`; with base_url, an OpenAI-style server."
+    ),
     "prices": _named(
         _mapping({"input": _PRICE, "output": _PRICE}, "input", "output"),
         "For each model, the price of a million tokens.",

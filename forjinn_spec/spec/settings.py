@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from forjinn_spec import limits
 from forjinn_spec.checks.base import Invalid
@@ -25,6 +25,7 @@ from forjinn_spec.text import did_you_mean, listing, quote
 
 FILE_NAMES = ("forjinn.yaml", "forjinn.yml")
 DEMO = "demo"
+AZURE_KEY_VARIABLE = "AZURE_OPENAI_API_KEY"
 JUDGE_KEY_VARIABLE = "FORJINN_JUDGE_API_KEY"
 _OTHER_SECRET_VARIABLES = ("FORJINN_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY")
 _CHATFLOW_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -43,6 +44,7 @@ class Service:
     base_url: str = ""
     key_variable: str = ""  # The environment variable that holds its key; empty for the usual one.
     streaming: bool = False
+    api_version: str = ""  # Azure's `api-version`; empty for any other server.
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ class Settings:
     def secret_variables(self) -> set[str]:
         """The names of the environment variables that may hold a key."""
         names = {DEFAULT_KEY_VARIABLE, JUDGE_KEY_VARIABLE, *_OTHER_SECRET_VARIABLES}
+        names.add(AZURE_KEY_VARIABLE)
         names |= {chatflow.key_variable for chatflow in self.chatflows.values()}
         names |= {service.key_variable for service in (self.judge, self.embeddings) if service}
         names |= {service.key_variable for service in self.judges.values()}
@@ -108,6 +111,12 @@ def address(text: str) -> str:
         raise Invalid(f"{quote(text)} is not a server's address", "write it like https://agents.example.com")
     parts = urlsplit(text)
     return f"{parts.scheme}://{parts.netloc}{parts.path}".rstrip("/")
+
+
+def api_version_in(text: str) -> str:
+    """The `api-version` in an address of Azure's, or "" when it has none."""
+    query = text.strip().partition("?")[2]
+    return parse_qs(query).get("api-version", [""])[0]
 
 
 def _is_address(text: str) -> bool:
@@ -236,11 +245,14 @@ def _alias(name: str, value: str | dict[str, str]) -> AgentRef:
 
 
 def _model_service(kind: str, options: dict[str, Any]) -> Service:
+    if "api_version" in options and "base_url" not in options:
+        raise Invalid("api_version needs a base_url", "add your Azure resource, like https://NAME.openai.azure.com")
     return Service(
         kind=kind,
         model=options.get("model", ""),
         base_url=address(options["base_url"]) if "base_url" in options else "",
         key_variable=options.get("api_key_env", ""),
+        api_version=options.get("api_version") or api_version_in(options.get("base_url", "")),
     )
 
 
@@ -314,6 +326,7 @@ def _judge_with_overrides(settings: Settings) -> Service | None:
     if base_url:
         with _refusing_as("FORJINN_JUDGE_BASE_URL"):
             judge = replace(judge, base_url=host_of(base_url) if judge.kind == "chatflow" else address(base_url))
+        judge = replace(judge, api_version=api_version_in(base_url) or judge.api_version)
     streaming = switched_on("FORJINN_JUDGE_STREAMING")
     if streaming is not None:
         judge = replace(judge, streaming=streaming)

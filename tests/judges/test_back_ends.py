@@ -52,7 +52,7 @@ def test_parameters_that_a_model_rejects_are_dropped_for_the_run(cli, judge):
         (chat_reply(YES, "content_filter"), "filter"),
         ({"choices": []}, "no JSON"),
         (Raw(b'{"error": {"message": "bad key"}}', 401), "OPENAI_API_KEY"),
-        (Raw(b"down", 500), "down"),
+        (Raw(b"down", 500, headers=(("retry-after-ms", 1),)), "down"),
     ],
 )
 @pytest.mark.parametrize("check", ["{judge: x}", "{not: {judge: x}}", "{any_of: [{contains: z}, {judge: x}]}"])
