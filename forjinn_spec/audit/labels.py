@@ -1,4 +1,4 @@
-"""People's verdicts on answers: reading them from a file, and adding one from a stored run."""
+"""People's verdicts on answers, read from a file."""
 
 import json
 import re
@@ -7,19 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from forjinn_spec import codec, coerce, limits
+from forjinn_spec import coerce
 from forjinn_spec.checks.base import BoundCheck, Check
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.checks.judged.shapes import Judged
-from forjinn_spec.diagnostics import Problem, Problems, Refused, Span, refuse
-from forjinn_spec.files import read_text, shown, write_whole
-from forjinn_spec.model import Exchange, Reply, Status, ToolCall, Verdict
-from forjinn_spec.results import Attempt, TurnResult
+from forjinn_spec.diagnostics import Problem, Problems, Refused, refuse
+from forjinn_spec.files import shown
+from forjinn_spec.model import Exchange, Reply, ToolCall
 from forjinn_spec.spec.expectations import checks_from
 from forjinn_spec.spec.rows import read_rows
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.spec.templates import variable_name
-from forjinn_spec.text import listing, quote
+from forjinn_spec.text import fingerprint, listing, quote
 
 FILE_NAME = "labels.jsonl"
 Row = Mapping[str, Any]
@@ -65,17 +64,39 @@ def read_labels(
     problems = Problems()
     checks = _CheckCache(catalog, settings)
     known_headers = [header for headers in _HEADERS.values() for header in headers]
-    labels = []
+    labels: dict[str, Label] = {}
     for where, cells in read_rows(path, known_headers, problems):
         row = {variable_name(header): value for header, value in cells.items()}
         place = where.removeprefix(" for ")
+        # Of the page's labels on one check and answer, the last counts. Every other row counts by itself.
+        key = label_id_of(row) if row.get("label_id") else f"row {len(labels)}"
         try:
-            labels.append(_label_of(row, place, default_check, checks))
+            labels[key] = _label_of(row, place, default_check, checks)
         except Refused as refusal:
             if problems.errors < _MOST_MISTAKES:
                 for problem in refusal.problems:
                     problems.add(f"{place}: {problem.message}", problem.remedy)
-    return labels, problems.settle()
+    return list(labels.values()), problems.settle()
+
+
+def label_id_of(row: Row) -> str:
+    """A fingerprint of what a row is about: its check, its answer, and the conversation that led to it."""
+    turns, judged_turns = _conversation_of(row)
+    said = []
+    for turn in turns:
+        calls = [[call.name, call.arguments, call.output, call.error] for call in turn.reply.tools]
+        said.append([turn.prompt, turn.reply.answer, turn.reply.sources, turn.reference, calls])
+    return fingerprint(json.dumps([coerce.parsed(row.get("check")), judged_turns, said], sort_keys=True), 16)
+
+
+def _conversation_of(row: Row) -> tuple[tuple[Exchange, ...], int]:
+    """A row's turns, and how many of the last ones its check is about. The `history` is only ever context."""
+    history_rows = [turn for turn in coerce.mappings(coerce.parsed(row.get("history"))) if "answer" in turn]
+    earlier_rows = coerce.mappings(coerce.parsed(row.get("earlier")))
+    turns = tuple(_exchange_of(turn) for turn in (*history_rows, *earlier_rows, row))
+    if coerce.text(row.get("whole_conversation")) == "true":
+        return turns, len(earlier_rows) + 1
+    return turns, 1
 
 
 def require_column(labels: Sequence[Label], column: str) -> None:
@@ -107,9 +128,7 @@ def _label_of(row: Row, place: str, default_check: str | None, checks: _CheckCac
     if "answer" not in row or not written_check:
         raise refuse("there is no `answer`, or no `check`", "add both; --check names one check for all rows")
     check = checks.compile(written_check)
-    earlier_rows = coerce.mappings(coerce.parsed(row.get("earlier")))
-    turns = tuple(_exchange_of(turn) for turn in (*earlier_rows, row))
-    judged_turns = len(turns) if row.get("whole_conversation") == "true" else 1
+    turns, judged_turns = _conversation_of(row)
 
     passes = _verdict_of(row, check.check.check_name)
     score = _score_of(row)
@@ -183,46 +202,3 @@ def _score_of(row: Row) -> float | None:
     if not re.fullmatch(r"[0-9]*\.?[0-9]+", text) or float(text) > 1:
         raise refuse(f"the score {quote(text)} is not from 0 to 1", "write 8 out of 10 as 0.8")
     return float(text)
-
-
-def stored_labels(path: Path) -> dict[str, dict[str, Any]]:
-    """The rows of the page's file of labels, by their id. A row that has none is known by its line."""
-    if not path.exists():
-        return {}
-    rows = {}
-    for number, line in enumerate(read_text(path, limits.TABLE_BYTES).split("\n"), start=1):
-        if not line.strip():
-            continue
-        row = coerce.parsed(line)
-        if not isinstance(row, dict):
-            raise refuse("this line is not a label", "correct it, or remove it", Span(shown(path), number))
-        rows[coerce.text(row.get("label_id") or number)] = row
-    return rows
-
-
-def add_label(path: Path, label_id: str, attempt: Attempt, turn: int | None, verdict: Verdict, agrees: bool) -> None:
-    """Store whether a person agrees with a judge's verdict. A second label with the same id replaces the first.
-
-    `turn` is None for a verdict on the whole conversation.
-    """
-    turns = attempt.turns if turn is None else attempt.turns[: turn + 1]
-    judge_passes = verdict.status is Status.PASS
-    person_passes = judge_passes if agrees else not judge_passes
-    rows = stored_labels(path)
-    rows[label_id] = {
-        "label_id": label_id,
-        "check": {verdict.check: verdict.options} if verdict.options else verdict.check,
-        **_row_of(turns[-1]),
-        "earlier": [_row_of(earlier) for earlier in turns[:-1]],
-        "whole_conversation": turn is None,
-        "agrees": agrees,
-        "verdict": "pass" if person_passes else "fail",
-    }
-    write_whole(path, [json.dumps(row, ensure_ascii=False) + "\n" for row in rows.values()])
-
-
-def _row_of(turn: TurnResult) -> dict[str, Any]:
-    row = {"prompt": turn.prompt, "answer": turn.answer or "", "sources": turn.sources, "reference": turn.reference}
-    if not turn.tools_hidden:
-        row["tools"] = codec.encode(turn.tools, sparse=True)
-    return row

@@ -27,7 +27,7 @@ FILE_NAMES = ("forjinn.yaml", "forjinn.yml")
 DEMO = "demo"
 AZURE_KEY_VARIABLE = "AZURE_OPENAI_API_KEY"
 JUDGE_KEY_VARIABLE = "FORJINN_JUDGE_API_KEY"
-_OTHER_SECRET_VARIABLES = ("FORJINN_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY")
+_OTHER_SECRET_VARIABLES = ("FORJINN_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", AZURE_KEY_VARIABLE)
 _CHATFLOW_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _BUILDER_PAGE = re.compile(r"/(?:api/v1|v2/agentcanvas|agentcanvas|canvas|chatbot|chatflows|agentflows)(?:/.*)?$")
 _JUDGE_KINDS = ("chatflow", "openai", "anthropic", "local")
@@ -95,7 +95,6 @@ class Settings:
     def secret_variables(self) -> set[str]:
         """The names of the environment variables that may hold a key."""
         names = {DEFAULT_KEY_VARIABLE, JUDGE_KEY_VARIABLE, *_OTHER_SECRET_VARIABLES}
-        names.add(AZURE_KEY_VARIABLE)
         names |= {chatflow.key_variable for chatflow in self.chatflows.values()}
         names |= {service.key_variable for service in (self.judge, self.embeddings) if service}
         names |= {service.key_variable for service in self.judges.values()}

@@ -1,6 +1,5 @@
 """The pages that start runs and look back at them."""
 
-from dataclasses import dataclass
 from itertools import islice
 
 from flask import Blueprint, abort, redirect, request
@@ -8,15 +7,14 @@ from flask.typing import ResponseReturnValue
 
 from forjinn_spec.analysis.compare import KINDS, compare
 from forjinn_spec.analysis.summary import summarise
-from forjinn_spec.audit.labels import FILE_NAME, add_label, stored_labels
 from forjinn_spec.diagnostics import refuse
 from forjinn_spec.history.archive import Archive
-from forjinn_spec.model import Verdict
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.html import view
-from forjinn_spec.results import Attempt, CaseResult, Run
+from forjinn_spec.results import CaseResult, Run
 from forjinn_spec.runs.running import prepare
 from forjinn_spec.ui.background_run import BackgroundRun
+from forjinn_spec.ui.labelling import Labelling
 from forjinn_spec.ui.workspace import current_workspace, render_page
 
 routes = Blueprint("runs", __name__)
@@ -64,11 +62,11 @@ def show_history() -> str:
 @routes.get("/runs/<run_id>")
 def show_run(run_id: str) -> str:
     run = _stored_run(run_id)
-    labels = stored_labels(current_workspace().safe_path(FILE_NAME))
+    labelling = Labelling(current_workspace(), run)
     newest_first = [info.id for info in _archive().infos()]
     older = newest_first[newest_first.index(run_id) + 1 :]
     before = older[0] if older else None
-    return render_page("detail.html", **view(run, summarise(run.results)), labels=labels, before=before)
+    return render_page("detail.html", **view(run, summarise(run.results)), labelling=labelling, before=before)
 
 
 @routes.post("/runs/<run_id>/label")
@@ -76,17 +74,11 @@ def label_verdict(run_id: str) -> ResponseReturnValue:
     workspace = current_workspace()
     where = request.form["where"]
     with workspace.lock:
-        found = _find_verdict(_stored_run(run_id), where)
-        if found is None or found.verdict.options is None:  # Only a judge's verdict keeps its options.
+        labelling = Labelling(workspace, _stored_run(run_id))
+        found = labelling.find(where)
+        if found is None:
             abort(404, "This run has no such verdict of a judge.")
-        add_label(
-            workspace.safe_path(FILE_NAME),
-            label_id=f"{run_id}/{where}",
-            attempt=found.attempt,
-            turn=found.turn,
-            verdict=found.verdict,
-            agrees="agree" in request.form,
-        )
+        labelling.add(found, agrees="agree" in request.form)
     return redirect(f"/runs/{run_id}#label-{where}")
 
 
@@ -98,30 +90,6 @@ def show_comparison() -> str:
     changed = {change.case.id for change in comparison.changes[:_MOST_LISTED]}
     sides = [_results_by_id(first, changed), _results_by_id(second, changed)]
     return render_page("compare.html", found=comparison, kinds=KINDS, sides=sides)
-
-
-@dataclass(frozen=True)
-class _FoundVerdict:
-    """A verdict, with the attempt that it belongs to."""
-
-    verdict: Verdict
-    attempt: Attempt
-    turn: int | None
-    """None for a verdict on the whole conversation."""
-
-
-def _find_verdict(run: Run, where: str) -> _FoundVerdict | None:
-    """The verdict at CASE.ATTEMPT.TURN.VERDICT. Each is a number, and the turn may be "all"."""
-    try:
-        case_number, attempt_number, turn_text, verdict_number = where.split(".")
-        attempt = run.results[int(case_number)].attempts[int(attempt_number)]
-        turn = None if turn_text == "all" else int(turn_text)
-        if turn is not None and turn < 0:
-            return None
-        verdicts = attempt.verdicts if turn is None else attempt.turns[turn].verdicts
-        return _FoundVerdict(verdicts[int(verdict_number)], attempt, turn)
-    except (ValueError, IndexError):
-        return None
 
 
 def _archive() -> Archive:

@@ -1,0 +1,63 @@
+"""The file of labels that the page keeps: one row for each check and answer."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from forjinn_spec import codec, coerce, limits
+from forjinn_spec.audit.labels import Row, label_id_of
+from forjinn_spec.diagnostics import Span, refuse
+from forjinn_spec.files import read_text, shown, write_whole
+from forjinn_spec.model import Verdict
+from forjinn_spec.results import Attempt, TurnResult
+
+
+def stored_labels(path: Path) -> dict[str, dict[str, Any]]:
+    """The rows of the file, by what they are about. A row that was written by hand is known by its line."""
+    if not path.exists():
+        return {}
+    rows = {}
+    for number, line in enumerate(read_text(path, limits.TABLE_BYTES).split("\n"), start=1):
+        if not line.strip():
+            continue
+        row = coerce.parsed(line)
+        if not isinstance(row, dict):
+            raise refuse("this line is not a label", "correct it, or remove it", Span(shown(path), number))
+        # The id in a row of 0.1.0 names a run, so each is worked out from the row.
+        key = label_id_of(row) if row.get("label_id") else str(number)
+        rows[key] = row
+    return rows
+
+
+def unlabelled_row(history: Sequence[TurnResult], attempt: Attempt, turn: int | None, verdict: Verdict) -> Row:
+    """The check and the answer that a verdict is about. `turn` is None for the whole conversation."""
+    turns = attempt.turns if turn is None else attempt.turns[: turn + 1]
+    return {
+        "check": {verdict.check: verdict.options} if verdict.options else verdict.check,
+        **_row_of(turns[-1]),
+        "history": [_row_of(given) for given in history],
+        "earlier": [_row_of(earlier) for earlier in turns[:-1]],
+        "whole_conversation": turn is None,
+    }
+
+
+def add_label(path: Path, row: Row, judge_passes: bool, agrees: bool) -> None:
+    """Store whether a person agrees with the judge. It replaces any label on the same check and answer."""
+    person_passes = judge_passes if agrees else not judge_passes
+    label_id = label_id_of(row)
+    rows = stored_labels(path)
+    rows[label_id] = {"label_id": label_id, **row, "agrees": agrees, "verdict": "pass" if person_passes else "fail"}
+    write_whole(path, [json.dumps(stored, ensure_ascii=False) + "\n" for stored in rows.values()])
+
+
+def _row_of(turn: TurnResult) -> dict[str, Any]:
+    row = {
+        "prompt": turn.prompt,
+        "answer": turn.answer or "",
+        "sources": list(turn.sources),
+        "reference": turn.reference,
+    }
+    if turn.tools_hidden:
+        return row
+    return {**row, "tools": codec.encode(turn.tools, sparse=True)}
