@@ -1,47 +1,49 @@
-"""The local judge's `faithful` on people's labels, with its one fitted number tried on rows that it was not fitted to.
+"""The local judge's `faithful` on labelled rows: how often it agrees with the labels, and how long it takes.
 
-Each row needs `context`, `answer` and `faithful`. The bar that a claim must clear is refitted on four fifths of the
-rows and tried on the rest, five times over.
+Each row needs `answer`, `sources` or `context`, and `verdict` ("pass" or "fail") or `faithful` (true or false).
 
     python bench/faithfulness.py ROWS.jsonl
 """
 
 import json
-import math
-import random
+import statistics
 import sys
+import time
 from pathlib import Path
 
 from forjinn_spec.audit.calibration import balanced_accuracy, bootstrap
+from forjinn_spec.checks.judged.claims import CITATION, LIKELY
 from forjinn_spec.judges.local import LocalJudge
 
-SHIFTS = [step / 2 for step in range(-12, 13)]
+
+def passes(judge, row):
+    """Whether the row's sources support every claim of its answer."""
+    sources = row.get("sources") or row["context"]
+    if isinstance(sources, str):
+        sources = [sources]
+    claims = judge.claims(CITATION.sub("", row["answer"]))
+    return all(found.support >= LIKELY for found in judge.weigh(sources, claims, []))
 
 
-def margin(judge, row):
-    """By how much, in log-odds, the answer has the 70% of supported claims that it needs."""
-    context = row["context"] if isinstance(row["context"], list) else [row["context"]]
-    supports = sorted((found.support for found in judge.weigh(context, judge.claims(row["answer"]), [])), reverse=True)
-    deciding = min(max(supports[math.ceil(0.7 * len(supports) - 1e-9) - 1], 1e-12), 1 - 1e-12)
-    return math.log(deciding / (1 - deciding))
+def main(path):
+    judge = LocalJudge()
+    pairs = []
+    seconds = []
+    for line in path.read_text("utf-8").strip().split("\n"):
+        row = json.loads(line)
+        label = row["faithful"] if "faithful" in row else row["verdict"] == "pass"
+        start = time.process_time()
+        pairs.append((label, passes(judge, row)))
+        seconds.append(time.process_time() - start)
 
-
-def decided(rows, shift):
-    return [(label, found >= shift) for label, found in rows]
-
-
-def show(title, pairs):
+    right = [passed for label, passed in pairs if label]
+    wrong = [passed for label, passed in pairs if not label]
     low, high = bootstrap(pairs, balanced_accuracy)
-    print(f"{title}: {balanced_accuracy(pairs):.3f} ({low:.3f} to {high:.3f}), {len(pairs)} rows")
+    print(f"right answers that pass: {right.count(True)} of {len(right)}")
+    print(f"wrong answers that fail: {wrong.count(False)} of {len(wrong)}")
+    print(f"balanced accuracy: {balanced_accuracy(pairs):.3f} ({low:.3f} to {high:.3f})")
+    print(f"median processor time: {statistics.median(seconds):.1f} s an answer")
 
 
 if __name__ == "__main__":
-    judge, lines = LocalJudge(), Path(sys.argv[1]).read_text("utf-8").strip().split("\n")
-    rows = [(row["faithful"], margin(judge, row)) for row in map(json.loads, lines)]
-    show("as shipped", decided(rows, 0))
-    random.Random(0).shuffle(rows)
-    held_out = []
-    for fold in range(5):
-        others = [row for number, row in enumerate(rows) if number % 5 != fold]
-        held_out += decided(rows[fold::5], max(SHIFTS, key=lambda shift: balanced_accuracy(decided(others, shift))))
-    show("cross-validated", held_out)
+    main(Path(sys.argv[1]))

@@ -1,54 +1,27 @@
 """The local judge: an entailment model on the CPU. docs/judges.md gives its accuracy, and how it was measured."""
 
 import math
-import re
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
 
-from forjinn_spec.checks.judged.inputs import numbered, sentences
+from forjinn_spec.checks.judged.inputs import numbered
 from forjinn_spec.checks.subject import Entailment, Missing
 from forjinn_spec.judges.client import now
-from forjinn_spec.judges.loading import LazyModel, valid_unicode
-from forjinn_spec.judges.windows import stems, tidy, windows
-from forjinn_spec.model import JudgeCall, NoVerdict
-from forjinn_spec.text import brief
+from forjinn_spec.judges.courtesy import asserts_something, without_opening
+from forjinn_spec.judges.language import is_another_language
+from forjinn_spec.judges.loading import LazyModel
+from forjinn_spec.judges.nli import DEFAULT_MODEL, EntailmentModel, Reading
+from forjinn_spec.judges.prose import plain_sentences
+from forjinn_spec.judges.windows import Passages, split_to_fit, stems
+from forjinn_spec.model import JudgeCall
 
-DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"
-VERSION = "sentences-1"
-_WINDOW_TOKENS = 200
-_WINDOWS_READ = 4  # For each claim, the model reads only the windows that share most words with it.
-_OVERLAP_WEIGHT = 12  # What it adds to the log-odds of support when the passages hold all of a claim's words.
-_SUPPORT_BAR = 10.5  # The sum at which a claim is as likely supported as not.
-_UNLIKELY = -5  # The highest log-odds of a contradiction that is not believed.
+VERSION = "sentences-2"
+_PREMISE_TOKENS = 160  # The most that the model reads of the passages at a time, and of a claim.
+_LIKELY = 0.5
+_OVERLAP_WEIGHT = 4  # The odds of support are multiplied by e to this power when the premise has all a claim's words.
+_DOUBT = 0.25  # From this probability of a contradiction on, a claim is not supported.
 _SAME_SUBJECT = 0.4  # These models call unrelated sentences contradictory, so some words must be shared.
-_SMALL_TALK = re.compile(
-    r"(?i)\W*(?:(?:oh|well|yes|yeah|no|hmm|wow)\W+)*(?:i(?:'m| am) (?:not (?:\w+ )?sure|sorry|glad|happy)"
-    r"|i (?:do not|don't) (?:know|have)|that(?:'s| is| sounds) (?:\w+ )?(?:great|cool|true|right|interesting|awesome)"
-    r"|thank|sorry|hello|hi\b|you(?:'re| are) welcome|let me know|i hope)"
-)
-
-
-@dataclass(frozen=True, order=True)
-class _LogOdds:
-    """The model's output for one window and one claim. Above 0 is more likely than not. Entailment orders them."""
-
-    entailment: float
-    contradiction: float
-
-
-def _asserts_something(sentence: str) -> bool:
-    words = stems(sentence)
-    if not words or sentence.endswith(("?", "\N{ARABIC QUESTION MARK}", ":")):
-        return False
-    is_small_talk = len(words) <= 3 and _SMALL_TALK.match(sentence) is not None
-    return not is_small_talk
-
-
-def _probability(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-max(log_odds, -50)))  # The floor keeps exp from overflowing.
+_COPIED = Entailment(support=1.0, contradiction=0.0)
 
 
 class LocalJudge:
@@ -56,30 +29,31 @@ class LocalJudge:
 
     def __init__(self, model: str = "", offline: bool = False) -> None:
         self.model = model or DEFAULT_MODEL
-        self._offline = offline
         self._lock = threading.Lock()
-        self._tokenizer_and_model = LazyModel(self._load)
-        self._log_odds = lru_cache(maxsize=10_000)(self._run_model)
+        self._entailment_model = LazyModel(lambda: EntailmentModel(self.model, offline))
 
     def claims(self, text: str) -> list[str]:
         """The sentences that assert something; if none does, all of them."""
-        tidied = [tidy(sentence) for sentence in sentences(text)]
-        asserting = [sentence for sentence in tidied if _asserts_something(sentence)]
-        return asserting or tidied
+        found = plain_sentences(text)
+        asserting = [without_opening(sentence) for sentence in found if asserts_something(sentence)]
+        return asserting or found or [text.strip()]
 
     def weigh(self, passages: Sequence[str], claims: Sequence[str], log: list[JudgeCall]) -> list[Entailment]:
-        """One result for each claim, against the passages together."""
+        """One result for each claim, against the passages together. Raises Missing if either is not English."""
         with self._lock:
-            self._tokenizer_and_model.get()  # A model that cannot be loaded is an error even with nothing to weigh.
-            window_stems = {window: stems(window) for window in self._windows(passages)}
-            passage_stems = stems(" ".join(passages))
-            entailments = []
-            for claim in claims:
-                # A claim too long for the model is only as well supported as its weakest part.
-                parts = [self._weigh_part(part, window_stems, passage_stems) for part in self._windows([claim])]
-                support = min(part.support for part in parts)
-                contradiction = max(part.contradiction for part in parts)
-                entailments.append(Entailment(support, contradiction))
+            model = self._entailment_model.get()  # A model that cannot be loaded is an error even with no claims.
+            source = Passages(passages, model.token_count, _PREMISE_TOKENS)
+            _require_english(claims, "the text to be judged")
+            _require_english(source.sentences, "the text that it is held against")
+            parts_by_claim = {claim: _parts(claim, model) for claim in claims}
+            all_parts = [part for parts in parts_by_claim.values() for part in parts]
+            by_part = _weigh_parts(all_parts, source, model)
+        entailments = []
+        for claim in claims:
+            # A claim too long for the model is only as well supported as its weakest part.
+            support = min(by_part[part].support for part in parts_by_claim[claim])
+            contradiction = max(by_part[part].contradiction for part in parts_by_claim[claim])
+            entailments.append(Entailment(support, contradiction))
         log.append(self._log_entry(passages, claims, entailments))
         return entailments
 
@@ -95,62 +69,48 @@ class LocalJudge:
             tokens=0,
         )
 
-    def _windows(self, texts: Sequence[str]) -> list[str]:
-        tokenizer, _ = self._tokenizer_and_model.get()
 
-        def token_count(text: str) -> int:
-            return len(tokenizer.tokenize(valid_unicode(text)))
+def _require_english(texts: Sequence[str], what: str) -> None:
+    if is_another_language(" ".join(texts)):
+        remedy = "set `judge:` in forjinn.yaml to a language model that reads this language"
+        raise Missing(f"the local judge reads only English, and {what} seems to be in another language", remedy)
 
-        return windows(texts, token_count, _WINDOW_TOKENS)
 
-    def _weigh_part(self, claim: str, window_stems: dict[str, set[str]], passage_stems: set[str]) -> Entailment:
-        """The model's odds and the share of the claim's words that the passages hold, together."""
-        claim_stems = stems(claim)
-        nearest = sorted(window_stems, key=lambda window: len(window_stems[window] & claim_stems), reverse=True)
-        best = max(self._log_odds(window, claim) for window in nearest[:_WINDOWS_READ])
-        overlap = len(claim_stems & passage_stems) / max(len(claim_stems), 1)
+def _parts(claim: str, model: EntailmentModel) -> list[str]:
+    """A claim as plain text, cut up if it is too long for the model."""
+    plain = " ".join(plain_sentences(claim)) or claim
+    return list(split_to_fit(plain, model.token_count, _PREMISE_TOKENS))
 
-        support = _probability(best.entailment - best.contradiction + _OVERLAP_WEIGHT * overlap - _SUPPORT_BAR)
-        # No amount of shared words makes up for a contradiction, or for a number that comes from nowhere.
-        has_new_number = any(stem.isdigit() for stem in claim_stems - passage_stems)
-        if best.contradiction > 0 or (best.entailment < 0 and has_new_number):
-            support = min(support, _probability(best.entailment))
 
-        if best.entailment < 0 and overlap >= _SAME_SUBJECT:
-            contradiction_odds = self._log_odds(nearest[0], claim).contradiction
-        else:
-            contradiction_odds = min(best.contradiction, _UNLIKELY)
-        return Entailment(support, _probability(contradiction_odds))
+def _weigh_parts(claims: list[str], source: Passages, model: EntailmentModel) -> dict[str, Entailment]:
+    """The result for each claim. One that is not supported at first gets a second reading, of other sentences."""
+    results = {claim: _COPIED for claim in claims if source.has_sentence(claim)}
 
-    def _load(self) -> tuple[Any, Any]:
-        try:
-            import torch  # noqa: F401
-            import transformers
-        except ImportError:
-            remedy = 'install the extra `local`: pip install ".[local]"'
-            raise Missing("the local judge is not installed", remedy) from None
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
-            tokenizer = transformers.AutoTokenizer.from_pretrained(self.model, local_files_only=self._offline)
-            classifier = transformers.AutoModelForSequenceClassification
-            model = classifier.from_pretrained(self.model, local_files_only=self._offline).eval()
-        except Exception as error:  # The hub, the tokenizer and torch each have errors of their own.
-            message = f"the local judge {self.model} cannot be loaded: {brief(str(error), 200)}"
-            raise NoVerdict(message, "check its name; it needs the network the first time") from None
-        labels = {label.lower() for label in model.config.id2label.values()}
-        if "entailment" not in labels or "contradiction" not in labels:
-            raise NoVerdict(f"{self.model} is not an entailment model", f"use one such as {DEFAULT_MODEL}")
-        return tokenizer, model
+    pairs = [(source.gathered(claim), claim) for claim in claims if claim not in results]
+    for (premise, claim), reading in zip(pairs, model.read(pairs), strict=True):
+        results[claim] = _entailment(premise, claim, reading)
 
-    def _run_model(self, window: str, claim: str) -> _LogOdds:
-        import torch
+    pairs = [(source.surrounding(claim), claim) for claim in claims if results[claim].support < _LIKELY]
+    for (premise, claim), reading in zip(pairs, model.read(pairs), strict=True):
+        if reading.entailment >= _LIKELY:
+            results[claim] = _entailment(premise, claim, reading)
+    return results
 
-        tokenizer, model = self._tokenizer_and_model.get()
-        with torch.inference_mode():
-            inputs = tokenizer(valid_unicode(window), valid_unicode(claim), return_tensors="pt")
-            probabilities = model(**inputs).logits[0].double().softmax(0)
-        by_label = {}
-        for index, label in model.config.id2label.items():
-            by_label[label.lower()] = float(torch.logit(probabilities[index], 1e-12))
-        return _LogOdds(by_label["entailment"], by_label["contradiction"])
+
+def _entailment(premise: str, claim: str, reading: Reading) -> Entailment:
+    """The model's reading, weighed with the share of the claim's words that the premise holds."""
+    claim_stems = stems(claim)
+    new_stems = claim_stems - stems(premise)
+    overlap = 1 - len(new_stems) / len(claim_stems) if claim_stems else 0
+
+    # No amount of shared words makes up for a contradiction, or for a number that comes from nowhere.
+    if reading.contradiction >= _DOUBT:
+        support = min(reading.entailment, _DOUBT)
+    elif any(stem.isdigit() for stem in new_stems):
+        support = reading.entailment
+    else:
+        weighted = reading.entailment * math.exp(_OVERLAP_WEIGHT * overlap)
+        support = weighted / (weighted + 1 - reading.entailment)
+
+    contradiction = reading.contradiction if overlap >= _SAME_SUBJECT else 0.0
+    return Entailment(support, contradiction)

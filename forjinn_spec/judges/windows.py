@@ -1,9 +1,11 @@
 """Preparing text for an entailment model, which reads only a few hundred words at a time."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from forjinn_spec.checks.judged.inputs import sentences
+from forjinn_spec.judges.prose import plain_sentences
 
 _STOP_WORDS = frozenset(
     "a about after again all also am an and any are as at be because been before being both but by can could did do "  # noqa: SIM905
@@ -12,22 +14,9 @@ _STOP_WORDS = frozenset(
     "this those to too up us very was we well were what when where which while who why will with would yeah yes yep "
     "you your sure actually indeed know right".split()
 )
-_MARKDOWN_MARKS = re.compile(r"[*`#]+|^\s*(?:[-•]|\d+[.)])\s+")
-_SPACED_CONTRACTION = re.compile(r"(?<=\w) ?' ?(s|t|m|d|re|ve|ll)\b")
-_SPACED_PUNCTUATION = re.compile(r" ([.,!?;:%)])")
 _CONTRACTION = re.compile(r"'(?:s|t|m|d|re|ve|ll)\b")
 _NUMBER_OR_WORD = re.compile(r"\d+|[^\W\d_]+")
 _STEM_LETTERS = 5
-
-
-def tidy(text: str) -> str:
-    """A text without Markdown's marks, and without the spaces that tokenising tools leave around punctuation."""
-    text = text.replace("’", "'")
-    text = _MARKDOWN_MARKS.sub("", text)
-    text = " ".join(text.split())
-    text = _SPACED_CONTRACTION.sub(r"'\1", text)
-    text = text.replace(" n't", "n't")
-    return _SPACED_PUNCTUATION.sub(r"\1", text)
 
 
 def stems(text: str) -> set[str]:
@@ -41,7 +30,7 @@ def stems(text: str) -> set[str]:
     return found
 
 
-def _split_to_fit(text: str, size: Callable[[str], int], limit: int) -> Iterator[str]:
+def split_to_fit(text: str, size: Callable[[str], int], limit: int) -> Iterator[str]:
     """The text in pieces within the limit, halved at a space where there is one."""
     if size(text) <= limit or len(text) < 2:
         yield text
@@ -49,29 +38,59 @@ def _split_to_fit(text: str, size: Callable[[str], int], limit: int) -> Iterator
     middle = text.rfind(" ", len(text) // 4, len(text) // 2 + 1)
     if middle <= 0:
         middle = len(text) // 2
-    yield from _split_to_fit(text[:middle], size, limit)
-    yield from _split_to_fit(text[middle:], size, limit)
+    yield from split_to_fit(text[:middle], size, limit)
+    yield from split_to_fit(text[middle:], size, limit)
 
 
-def _windows_of_passage(passage: str, size: Callable[[str], int], limit: int) -> Iterator[str]:
-    window: list[str] = []
-    sizes: list[int] = []
-    for sentence in sentences(passage):
-        # Half the limit, so that a piece always fits beside the one that is repeated.
-        for piece in _split_to_fit(tidy(sentence), size, limit // 2):
-            piece_size = size(piece)
-            if sum(sizes) + piece_size > limit:
-                yield " ".join(window)
-                window = window[-1:]
-                sizes = sizes[-1:]
-            window.append(piece)
-            sizes.append(piece_size)
-    yield " ".join(window)
+class Passages:
+    """The passages that claims are held against, from which it picks what the model reads for each claim."""
 
+    def __init__(self, texts: Sequence[str], size: Callable[[str], int], limit: int) -> None:
+        self.sentences: list[str] = []
+        for text in texts:
+            for sentence in plain_sentences(text):
+                self.sentences.extend(split_to_fit(sentence, size, limit))
+        self._limit = limit
+        self._sizes = [size(sentence) for sentence in self.sentences]
+        self._stems = [stems(sentence) for sentence in self.sentences]
+        self._sentences_with_stem: Counter[str] = Counter()
+        for sentence_stems in self._stems:
+            self._sentences_with_stem.update(sentence_stems)
 
-def windows(passages: Sequence[str], size: Callable[[str], int], limit: int) -> list[str]:
-    """Runs of whole sentences that together hold every passage. Each repeats the last sentence of the one before."""
-    found: list[str] = []
-    for passage in passages:
-        found.extend(_windows_of_passage(passage, size, limit))
-    return list(dict.fromkeys(found))
+    def has_sentence(self, claim: str) -> bool:
+        """Whether the claim is a whole sentence of the passages, whatever its capitals and its full stop."""
+        wanted = claim.casefold().rstrip(".!")
+        return any(sentence.casefold().rstrip(".!") == wanted for sentence in self.sentences)
+
+    def gathered(self, claim: str) -> str:
+        """As many as fit of the sentences that share most with the claim, from anywhere in the passages."""
+        return self._joined(self._as_many_as_fit(self._ranked(claim)))
+
+    def surrounding(self, claim: str) -> str:
+        """The sentence that shares most with the claim, with as many as fit of its neighbours."""
+        ranked = self._ranked(claim)
+        by_distance = sorted(range(len(ranked)), key=lambda index: abs(index - ranked[0]))
+        return self._joined(self._as_many_as_fit(by_distance))
+
+    def _ranked(self, claim: str) -> list[int]:
+        """The sentences' positions, by the words that they share with the claim. A rare word counts for more."""
+        claim_stems = stems(claim)
+
+        def shared(index: int) -> float:
+            counts = [self._sentences_with_stem[stem] for stem in self._stems[index] & claim_stems]
+            return math.fsum(math.log(1 + len(self.sentences) / count) for count in counts)
+
+        return sorted(range(len(self.sentences)), key=shared, reverse=True)
+
+    def _as_many_as_fit(self, positions: list[int]) -> list[int]:
+        chosen = []
+        total = 0
+        for index in positions:
+            total += self._sizes[index]
+            if total > self._limit:
+                break
+            chosen.append(index)
+        return chosen
+
+    def _joined(self, positions: list[int]) -> str:
+        return " ".join(self.sentences[index] for index in sorted(positions))
