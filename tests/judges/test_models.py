@@ -1,10 +1,15 @@
 """With the real embedding and entailment models."""
 
+import json
+
 import pytest
 from support import PUBLIC_DATA, needs_public_data, write
 
 from forjinn_spec import Status, expect
+from forjinn_spec.audit.calibration import balanced_accuracy
 from forjinn_spec.checks.catalog import Catalog
+from forjinn_spec.checks.judged.claims import LIKELY
+from forjinn_spec.judges.local import LocalJudge
 
 pytestmark = pytest.mark.models
 POLICY = "Refunds are available within 30 days of purchase."
@@ -62,6 +67,12 @@ def test_the_tour_passes(cli, repository):
 
 
 @needs_public_data
-def test_faithful_agrees_with_people(cli):
-    write("forjinn.yaml", "judge: local")
-    assert cli("calibrate", [PUBLIC_DATA / "faithfulness/dev.jsonl"], "--check faithful --min-agreement 0.76").code == 0
+def test_faithful_agrees_with_people():
+    """A quarter of the rows, to be quick. bench/faithfulness.py measures them all."""
+    lines = (PUBLIC_DATA / "faithfulness/dev.jsonl").read_text("utf-8").strip().split("\n")
+    judge = LocalJudge()
+    pairs = []
+    for row in map(json.loads, lines[::4]):
+        entailments = judge.weigh([row["context"]], judge.claims(row["answer"]), [])
+        pairs.append((row["faithful"], all(each.support >= LIKELY for each in entailments)))
+    assert balanced_accuracy(pairs) >= 0.76
