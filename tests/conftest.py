@@ -17,7 +17,16 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-_OURS = ("FORJINN_", "OPENAI_", "ANTHROPIC_", "GITHUB_", "EMBEDDING_MODEL", "NO_COLOR", "PYTEST_ADDOPTS")
+_OURS = (
+    "FORJINN_",
+    "OPENAI_",
+    "AZURE_OPENAI_",
+    "ANTHROPIC_",
+    "GITHUB_",
+    "EMBEDDING_MODEL",
+    "NO_COLOR",
+    "PYTEST_ADDOPTS",
+)
 
 
 @pytest.fixture(autouse=True)

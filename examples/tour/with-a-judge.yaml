@@ -1,10 +1,11 @@
-# Every judged check, on the demo agent. They are SKIP until forjinn.yaml names a judge, and a real judge will fail
-# some of them, since the demo agent is a simple one.
+# Every judged check, on the demo agent. They are SKIP until forjinn.yaml names a judge.
+# To see them decided with no key, replay a large model's recorded replies:
+#   forjinn-spec run examples/tour/with-a-judge.yaml --replay --recordings examples/tour/recordings
 cases:
   - name: What the answer says
     chatflow: rag
     prompt: Are refunds available?
-    reference: Refunds are available within 30 days.
+    reference: Refunds are available within 30 days of purchase.
     expect:
       - judge: The answer gives the refund period
       - rubric: The answer is short, clear and complete
@@ -12,7 +13,7 @@ cases:
       - correct
       - facts_match
       - agrees
-      - good_summary
+      - good_summary: How long are refunds available?
 
   - name: The answer and its sources
     chatflow: policy

@@ -117,6 +117,12 @@ def test_the_tour_uses_every_check(cli, repository):
     assert "12 passed, 1 error, 7 skipped" in done.out
 
 
+def test_the_tours_judged_cases_replay_without_a_key(cli, repository):
+    done = cli("run examples/tour/with-a-judge.yaml --replay --recordings examples/tour/recordings")
+    assert done.code == 0
+    assert "7 passed" in done.out
+
+
 def test_adding_a_check_touches_one_file(cli, repository):
     shutil.copytree(ROOT / "forjinn_spec", "copy/forjinn_spec")
     with Path("copy/forjinn_spec/checks/text.py").open("a") as family:
