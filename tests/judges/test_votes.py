@@ -9,8 +9,10 @@ from support import Raw, chat_reply, flow, report, spec, write
 from support.judges import NO, ONE, YES, asked
 
 from forjinn_spec import limits
+from forjinn_spec.checks.subject import Entailment
 from forjinn_spec.checks.voting import majority
 from forjinn_spec.engine.side_by_side import SideBySide
+from forjinn_spec.judges.local import LocalJudge
 from forjinn_spec.model import Status, Verdict
 
 VOTED = "{judge: {statement: The answer apologises, votes: 3}}"
@@ -83,8 +85,7 @@ def test_votes_are_recorded_apart_and_the_first_is_the_plain_question(cli, judge
 def strict(judge, serve):
     """A second judge, which says no."""
     server = serve(chat_reply(NO))
-    named = f"judges: {{strict: {{openai: {{base_url: '{server.url}/v1', model: m2}}}}}}"
-    write("forjinn.yaml", f"{Path('forjinn.yaml').read_text()}\n{named}")
+    add_settings(f"judges: {{strict: {{openai: {{base_url: '{server.url}/v1', model: m2}}}}}}")
     spec(case("{judge: The answer apologises}", STRICT))
     return server
 
@@ -129,6 +130,83 @@ def test_a_named_flow_on_the_agents_host_gets_the_agents_key(cli, agent, monkeyp
     cli("run")
     keys = {heard.headers["authorization"] for heard in agent.posts if flow(2) in heard.path}
     assert keys == {"Bearer agent-key-0002"}
+
+
+@pytest.fixture
+def weighed(monkeypatch):
+    """The model's name for each time that a local judge is asked. It supports only the claims that are passages."""
+    models = []
+
+    def weigh(local_judge, passages, claims, log):
+        models.append(local_judge.model)
+        return [Entailment(support=1.0 if claim in passages else 0.0, contradiction=0.0) for claim in claims]
+
+    monkeypatch.setattr(LocalJudge, "weigh", weigh)
+    return models
+
+
+def graded(check, answer="The van is green."):
+    return f"name: Van, given: {{answer: {answer}, sources: [The van is green.]}}, expect: [{check}]"
+
+
+def add_settings(line):
+    write("forjinn.yaml", f"{Path('forjinn.yaml').read_text()}\n{line}")
+
+
+@pytest.mark.parametrize("answer, code", [("The van is green.", 0), ("The van is red.", 1)])
+def test_a_named_judge_can_be_local(cli, judge, weighed, answer, code):
+    add_settings("judges: {quick: local}")
+    spec(graded("{faithful: {by: quick}}", answer))
+    assert cli("run").code == code
+    assert len(weighed) == 1
+    assert not judge.posts
+
+
+def test_the_default_judge_does_not_stand_in_for_a_named_local_one(cli, judge, weighed):
+    add_settings("judges: {quick: local}")
+    spec(case("{judge: {statement: The answer apologises, by: quick}}"))
+    result = cli("run")
+    assert result.code == 3
+    assert "local judge cannot" in result.out
+    assert not judge.posts
+
+
+@pytest.mark.parametrize(
+    "settings, options", [("judge: local", "votes: 3"), ("judges: {quick: local}", "votes: 3, by: quick")]
+)
+def test_the_local_judge_votes_once(cli, weighed, settings, options):
+    write("forjinn.yaml", settings)
+    spec(graded(f"{{faithful: {{{options}}}}}"))
+    assert cli("run --json out.json").code == 0
+    assert len(weighed) == 1
+    assert "it voted once" in verdicts()[-1]["found"]
+
+
+@pytest.mark.parametrize(
+    "checks, flags, words",
+    [
+        (VOTED, "", "That is 3 votes"),
+        (f"{{not: {VOTED}}}", "", "That is 3 votes"),
+        (f"{VOTED}, {{judge: It rhymes}}", "--repeat 2", "That is 8 votes"),
+    ],
+)
+def test_a_dry_run_counts_the_votes(cli, judge, checks, flags, words):
+    spec(case(checks))
+    assert words in cli(f"run --dry-run {flags}").out
+    assert not judge.posts
+
+
+def test_a_dry_run_without_votes_speaks_of_none(cli, judge):
+    spec(ONE)
+    out = cli("run --dry-run").out
+    assert "The judge would decide 1 check" in out
+    assert "vote" not in out
+
+
+@pytest.mark.parametrize("budget, is_short", [(3, True), (4, False)])
+def test_a_dry_run_holds_the_votes_against_the_budget(cli, judge, budget, is_short):
+    spec(case(VOTED))
+    assert ("cut the run short" in cli(f"run --dry-run --max-calls {budget}").out) == is_short
 
 
 def test_doctor_tries_each_judge(cli, strict):
