@@ -2,12 +2,13 @@
 
 import random
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 from forjinn_spec.analysis.stats import percentile
 from forjinn_spec.audit.labels import Label
-from forjinn_spec.checks.subject import Subject
+from forjinn_spec.checks.subject import Helpers, Subject
+from forjinn_spec.engine.side_by_side import SideBySide
 from forjinn_spec.model import Status, Verdict
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.wiring import services_for
@@ -45,21 +46,21 @@ class Threshold:
 
 
 def judge_labels(project: Project, labels: Sequence[Label]) -> list[JudgedLabel]:
+    """The labels in their order, each with the judge's verdict."""
     jobs = project.request.jobs or project.settings.jobs
-    with services_for(project) as services, ThreadPoolExecutor(jobs) as pool:
-        helpers = services.helpers
-
-        def judge(label: Label) -> JudgedLabel:
-            judged = label.turns[-label.judged_turns :]
-            earlier = label.turns[: -label.judged_turns]
-            verdict = label.check.run(Subject(judged, earlier, helpers))
-            return JudgedLabel(label, project.secrets.scrub(verdict))
-
+    with services_for(project) as services:
+        tasks = [partial(_verdict_on, label, services.helpers) for label in labels]
         try:
-            return list(pool.map(judge, labels))
+            verdicts = SideBySide(jobs).run_all(tasks)
         finally:
-            services.network.calls.stopped.set()
-            pool.shutdown(cancel_futures=True)
+            services.network.calls.stopped.set()  # After Ctrl-C, the other threads must send nothing more.
+    return [JudgedLabel(label, project.secrets.scrub(verdict)) for label, verdict in zip(labels, verdicts, strict=True)]
+
+
+def _verdict_on(label: Label, helpers: Helpers) -> Verdict:
+    judged = label.turns[-label.judged_turns :]
+    earlier = label.turns[: -label.judged_turns]
+    return label.check.run(Subject(judged, earlier, helpers))
 
 
 def pairs_of(rows: Sequence[JudgedLabel]) -> Pairs:
