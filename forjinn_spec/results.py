@@ -53,8 +53,17 @@ class Note:
 
 
 @dataclass(frozen=True)
+class HistoryTurn:
+    """A turn that came before the case's own: from its `history`, or from the trace that it grades."""
+
+    prompt: str
+    answer: str
+
+
+@dataclass(frozen=True)
 class Attempt:
-    """One run through a case's turns. `verdicts` are about the whole conversation; `error` says why it broke off."""
+    """One run through a case's turns. `verdicts` are about the whole conversation; `error` says why it broke off.
+    `history` is what was said before the first turn; it is null or absent where that was not kept."""
 
     status: Status
     turns: tuple[TurnResult, ...] = ()
@@ -64,6 +73,7 @@ class Attempt:
     cause: Cause | None = None  # The kind of the error.
     seconds: float = 0.0
     notes: tuple[Note, ...] = ()  # From holding the case against its flow.
+    history: tuple[HistoryTurn, ...] | None = None  # None in a public report, and in a run of 0.1.0.
 
     def all_verdicts(self) -> Iterator[Verdict]:
         """The verdicts of each turn, and then those about the whole conversation."""

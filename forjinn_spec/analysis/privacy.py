@@ -80,6 +80,7 @@ def _public_attempt(attempt: Attempt) -> Attempt:
         verdicts=tuple(_public_verdict(verdict) for verdict in attempt.verdicts),
         error=_ERRORS.get(attempt.cause, _OTHER_ERROR) if attempt.error else "",
         remedy="",
+        history=None,
     )
 
 

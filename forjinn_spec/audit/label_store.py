@@ -10,7 +10,7 @@ from forjinn_spec.audit.labels import Row, label_id_of
 from forjinn_spec.diagnostics import Span, refuse
 from forjinn_spec.files import read_text, shown, write_whole
 from forjinn_spec.model import Verdict
-from forjinn_spec.results import Attempt, TurnResult
+from forjinn_spec.results import Attempt, HistoryTurn, TurnResult
 
 
 def stored_labels(path: Path) -> dict[str, dict[str, Any]]:
@@ -30,13 +30,13 @@ def stored_labels(path: Path) -> dict[str, dict[str, Any]]:
     return rows
 
 
-def unlabelled_row(history: Sequence[TurnResult], attempt: Attempt, turn: int | None, verdict: Verdict) -> Row:
+def unlabelled_row(history: Sequence[HistoryTurn], attempt: Attempt, turn: int | None, verdict: Verdict) -> Row:
     """The check and the answer that a verdict is about. `turn` is None for the whole conversation."""
     turns = attempt.turns if turn is None else attempt.turns[: turn + 1]
     return {
         "check": {verdict.check: verdict.options} if verdict.options else verdict.check,
         **_row_of(turns[-1]),
-        "history": [_row_of(given) for given in history],
+        "history": [_row_of(TurnResult(given.prompt, given.answer)) for given in history],
         "earlier": [_row_of(earlier) for earlier in turns[:-1]],
         "whole_conversation": turn is None,
     }

@@ -13,6 +13,7 @@ from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.checks.voting import Voted
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.engine.captures import saved_value
+from forjinn_spec.engine.case_history import exchanges_before, stored_history
 from forjinn_spec.engine.context import RunContext
 from forjinn_spec.engine.earlier_replies import earlier_reply_notes
 from forjinn_spec.engine.evidence import turn_result
@@ -22,7 +23,6 @@ from forjinn_spec.engine.side_by_side import SideBySide
 from forjinn_spec.engine.status import cause_of, status_of, went_wrong
 from forjinn_spec.model import Exchange, JudgeCall, Message, NoVerdict, Reply, Status, Verdict
 from forjinn_spec.results import Attempt, Note, NoteKind, TurnResult
-from forjinn_spec.spec.cases import exchanges_of
 from forjinn_spec.spec.plan import Case, Given, Simulation, Target, Turn
 from forjinn_spec.text import count, quote
 
@@ -44,7 +44,7 @@ class AttemptRunner:
         self._helpers = context.helpers
         if context.judge_calls_at_once > 1:
             self._helpers = replace(self._helpers, run_all=SideBySide(context.judge_calls_at_once).run_all)
-        self._history: tuple[Exchange, ...] = ()  # What was said before the case's own turns.
+        self._history = exchanges_before(case)
         self._exchanges: list[Exchange] = []
         self._turn_results: list[TurnResult] = []
         self._saved_values: dict[str, Any] = {}
@@ -62,7 +62,8 @@ class AttemptRunner:
                 self._notes = [note for note in self._notes if note.kind is not NoteKind.PERMISSION]
         if _replays_earlier_prompts(attempt):
             self._notes.append(_EARLIER_PROMPTS)
-        return replace(attempt, seconds=round(time.monotonic() - began, 4), notes=tuple(self._notes))
+        history = stored_history(self._history, self._context.secrets)
+        return replace(attempt, seconds=round(time.monotonic() - began, 4), notes=tuple(self._notes), history=history)
 
     def _run_turns_and_checks(self) -> Attempt:
         if self._case.given:
@@ -84,7 +85,6 @@ class AttemptRunner:
         if given.error:
             raise NoVerdict(given.error.message, given.error.remedy)
         assert given.exchange
-        self._history = given.earlier
         turn = self._case.turns[0]
         prompt = turn.message.prompt or given.exchange.prompt
         reference = turn.reference or given.exchange.reference
@@ -101,7 +101,6 @@ class AttemptRunner:
 
     def _converse(self, target: Target) -> bool:
         agent = self._context.agent(target.agent)
-        self._history = exchanges_of(target.history)
         conversation = agent.start(target, AttemptId(self._case.info, self._number))
         # By index, since saving a value compiles the later turns again.
         return all(self._run_turn(conversation, index) for index in range(len(self._case.turns)))

@@ -6,11 +6,10 @@ from functools import cached_property
 from forjinn_spec.audit.label_store import add_label, stored_labels, unlabelled_row
 from forjinn_spec.audit.labels import FILE_NAME, Row, label_id_of
 from forjinn_spec.diagnostics import Refused, refuse
-from forjinn_spec.engine.evidence import turn_result
-from forjinn_spec.model import Exchange, Status, Verdict
-from forjinn_spec.results import Attempt, CaseInfo, Run, TurnResult
+from forjinn_spec.engine.case_history import exchanges_before, stored_history
+from forjinn_spec.model import Status, Verdict
+from forjinn_spec.results import Attempt, CaseInfo, HistoryTurn, Run
 from forjinn_spec.runs.project import Project
-from forjinn_spec.spec.cases import exchanges_of
 from forjinn_spec.spec.plan import Case
 from forjinn_spec.ui.workspace import Workspace
 
@@ -34,7 +33,7 @@ class FoundVerdict:
 
 
 class Labelling:
-    """Reads and writes the labels of a run's verdicts. A run does not store a case's history, so the spec gives it."""
+    """Reads and writes the labels of a run's verdicts."""
 
     def __init__(self, workspace: Workspace, run: Run) -> None:
         self._workspace = workspace
@@ -79,18 +78,21 @@ class Labelling:
         add_label(self._path, self._row_of(found), found.judge_passes, agrees)
 
     def _row_of(self, found: FoundVerdict) -> Row:
-        return unlabelled_row(self._history_of(found.case), found.attempt, found.turn, found.verdict)
+        history = found.attempt.history
+        if history is None:
+            history = self._history_in_spec(found.case)
+        return unlabelled_row(history, found.attempt, found.turn, found.verdict)
 
-    def _history_of(self, info: CaseInfo) -> list[TurnResult]:
-        """What was said before the case's first turn. Raises Refused when its spec may say something else today."""
+    def _history_in_spec(self, info: CaseInfo) -> tuple[HistoryTurn, ...]:
+        """The history of a case whose run did not keep it. Raises Refused when the case has changed since."""
         case = self._cases_in(info.file).get(info.id)
         if case is None:
-            return []
-        history = _exchanges_before(case)
+            return ()
+        history = exchanges_before(case)
         if history and case.info.digest != info.digest:
             message = "this case has changed since the run, so its history may not be what the judge saw"
             raise refuse(message, "run it again, and label the new run")
-        return [turn_result(exchange, verdicts=(), prices={}) for exchange in self._project.secrets.scrub(history)]
+        return stored_history(history, self._project.secrets)
 
     def _cases_in(self, file: str) -> dict[str, Case]:
         if file not in self._cases_by_file:
@@ -109,11 +111,3 @@ class Labelling:
         flags = {name: stored[name] for name in _COMPILING_FLAGS if name in stored}
         variables = tuple(stored.get("variables") or ())
         return Project(replace(self._workspace.request, variables=variables, **flags))
-
-
-def _exchanges_before(case: Case) -> tuple[Exchange, ...]:
-    if case.target:
-        return exchanges_of(case.target.history)
-    if case.given:
-        return case.given.earlier
-    return ()
