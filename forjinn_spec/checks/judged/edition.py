@@ -8,6 +8,7 @@ template of its own, so that no recorded reply counts for two editions.
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from forjinn_spec.checks.judged.citations import cited_sentences
 from forjinn_spec.checks.judged.inputs import sentences
 
 
@@ -31,6 +32,7 @@ class Edition:
     per_item_form: str  # The reply that holds one of the {labels} for each item. {failing_label} marks a fault.
     user_form: str  # The reply of the simulated user.
     sentences: Callable[[str], list[str]]  # Splits a text into the sentences that the judge is asked about.
+    cited_sentences: Callable[[str], list[str]]  # The same, for holding each against the sources that it cites.
     # The questions that are worded otherwise today, by their names.
     wordings: Mapping[str, Wording] = field(default_factory=dict)
     # For each check that has another default today, the `at_least` that its bare form stood for.
@@ -78,4 +80,5 @@ NEWEST = Edition(
         'The verdict is "yes" when the goal is met, else "no". With "yes", the message is empty.'
     ),
     sentences=sentences,
+    cited_sentences=cited_sentences,
 )

@@ -155,6 +155,7 @@ FIRST = Edition(
         'The verdict is "yes" when the goal is met, else "no". With "yes", the message is empty.'
     ),
     sentences=_sentences,
+    cited_sentences=_sentences,
     wordings=_WORDINGS,
     defaults=dict.fromkeys(_LENIENT_CHECKS, 0.7),
 )

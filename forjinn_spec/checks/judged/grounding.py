@@ -116,9 +116,10 @@ class CitationsHold(Strict):
     what = "the answer's citations"
 
     def measure(self, prompter: Prompter) -> Finding:
-        cited = _claims_by_cited_source(prompter.sentences(prompter.subject.answer))
+        cited = _claims_by_cited_source(prompter.edition.cited_sentences(prompter.subject.answer))
         if not cited:
-            raise Missing("the answer has no marker such as [1]", "ask the agent to cite, or use `faithful`")
+            remedy = "ask the agent to cite in each sentence, or use `faithful`"
+            raise Missing("no sentence of the answer has a marker such as [1]", remedy)
         # The markers number the last reply's own sources, blank ones included.
         sources = prompter.subject.reply.sources or prompter.subject.sources
         verdicts = []
