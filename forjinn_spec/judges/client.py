@@ -30,6 +30,14 @@ class Answer:
         return cls(text, tokens, fault="it was cut off at the output limit", cut_short=True)
 
 
+class BackendError(NoVerdict):
+    """An error of a back end that can also be told without the server's words."""
+
+    def __init__(self, message: str, remedy: str, cause: Cause = Cause.REPLY, *, summary: str) -> None:
+        super().__init__(message, remedy, cause)
+        self.summary = summary  # What happened, in our own words alone.
+
+
 class Backend(Protocol):
     """A way to reach a judge model."""
 
@@ -118,11 +126,20 @@ def _complete(backend: Backend, question: Question) -> Answer:
     try:
         return backend.complete(question.prompt, question.schema)
     except NoVerdict as error:
-        reason = error.message
-        # A server's error may quote what it was sent.
-        if question.confidential and error.cause not in (Cause.NOT_RUN, Cause.TIMEOUT):
-            reason = "its words are left out, as they may quote a system prompt"
+        reason = _without_server_words(error) if question.confidential else error.message
         raise NoVerdict(f"asking the judge failed: {reason}", error.remedy, error.cause) from None
+
+
+def _without_server_words(error: NoVerdict) -> str:
+    """Why a call failed, for a prompt that a server's error must not quote."""
+    left_out = "its words are left out, as they may quote a system prompt"
+    if isinstance(error, BackendError):
+        if error.summary == error.message:
+            return error.message
+        return f"{error.summary}; {left_out}"
+    if error.cause in (Cause.NOT_RUN, Cause.TIMEOUT):
+        return error.message
+    return left_out
 
 
 def _problem_from_server(answer: Answer) -> Unusable | None:

@@ -41,6 +41,11 @@ class OpenAIServer(Provider):
             path += "?" + urlencode({"api-version": self._api_version})
         return self.post(path, self._key_headers(), {"model": self.model, **body})
 
+    def remedy_for_wrong_address(self) -> str:
+        if self._api_version:
+            return "check `base_url`, `api_version` and `model`, which is the deployment's name, in forjinn.yaml"
+        return "check `base_url` (it often ends in /v1) and `model` in forjinn.yaml"
+
     def _key_headers(self) -> dict[str, str]:
         key = secret(self._key_variable)
         if not key:

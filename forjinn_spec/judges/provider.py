@@ -10,20 +10,32 @@ from typing import Any
 from forjinn_spec import codec, coerce, limits
 from forjinn_spec.http import retries
 from forjinn_spec.http.bodies import error_text
-from forjinn_spec.http.transport import Network, Server
+from forjinn_spec.http.failures import NETWORK_ERRORS
+from forjinn_spec.http.transport import Network, Response, Server
+from forjinn_spec.judges.client import BackendError
 from forjinn_spec.model import Cause, NoVerdict
 from forjinn_spec.text import brief, count
 
-# How a wrong key is worded by Gemini and xAI, which answer it with HTTP 400.
-_WRONG_KEY_OPENINGS = ("api key not valid", "api key expired", "please pass a valid api key", "incorrect api key")
+# How a wrong key or a missing one is worded by Gemini and xAI, which answer it with HTTP 400.
+_WRONG_KEY_OPENINGS = (
+    "api key not valid",
+    "api key expired",
+    "please pass a valid api key",
+    "incorrect api key",
+    "missing or invalid authorization header",
+    "missing authorization header",
+)
 _NO_CREDIT_OPENING = "your credit balance is too low"  # Anthropic's, also with HTTP 400.
+_TOO_LONG_CODES = ("context_length_exceeded", "exceed_context_size_error")  # OpenAI's and llama.cpp's.
+_TOO_LONG_OPENINGS = ("prompt is too long", "this model's maximum context length")  # Anthropic's and vLLM's.
+_CHECK_STATUS = "check the provider's status, or raise --retries"
 
 
-class Rejected(NoVerdict):
+class Rejected(BackendError):
     """The server does not accept something in the request."""
 
-    def __init__(self, message: str, remedy: str, provider_text: str) -> None:
-        super().__init__(message, remedy)
+    def __init__(self, error: BackendError, provider_text: str) -> None:
+        super().__init__(error.message, error.remedy, summary=error.summary)
         self.provider_text = provider_text
 
     def provider_mentions(self, words: Iterable[str]) -> bool:
@@ -58,6 +70,16 @@ class _Failure:
             return "insufficient_quota" in self.codes
         return self.status == 402
 
+    @property
+    def is_filtered(self) -> bool:
+        return "content_filter" in self.codes or "content_policy_violation" in self.codes
+
+    @property
+    def is_too_long(self) -> bool:
+        if self.status == 413 or self.text.lower().startswith(_TOO_LONG_OPENINGS):
+            return True
+        return any(code in _TOO_LONG_CODES for code in self.codes)
+
 
 def address_from(variable: str) -> str:
     """The address in an environment variable, or "" when it is not set."""
@@ -75,14 +97,14 @@ class Provider:
         self._network = network
         self._key_variable = key_variable
         self._timeout = timeout
-        self._host_error: NoVerdict | None = None
+        self._host_error: BackendError | None = None
         self._key_has_worked = False
 
     def post(self, path: str, headers: dict[str, str], body: dict[str, Any]) -> dict[str, Any]:
         """The JSON of a successful answer. Raises NoVerdict for anything else."""
         try:
             return self._send(path, headers | {"Content-Type": "application/json"}, json.dumps(body).encode())
-        except NoVerdict as error:
+        except BackendError as error:
             if error.cause is not Cause.HOST:
                 raise
             # All cases get the words of the first such error, so that the report shows it once.
@@ -90,73 +112,112 @@ class Provider:
                 self._host_error = error
             raise _copy_of(self._host_error) from None
 
+    def remedy_for_wrong_address(self) -> str:
+        """What to do when the server does not know the route or the model."""
+        return "check `base_url` and `model` in forjinn.yaml"
+
     def _send(self, path: str, headers: dict[str, str], body: bytes) -> dict[str, Any]:
         attempt = 0
         while True:
             # An unreachable server, a wrong key or an empty account is found out once, not once for each case.
             if self._host_error is not None:
                 raise _copy_of(self._host_error)
-            response = self._server.send(path, headers, self._timeout, body)
             try:
-                content = response.body()
-            except NoVerdict:
-                if response.status == 200:
-                    raise
-                content = b""  # The status alone says what to do.
-            data = _json_object(content)
-            if response.status == 200 and data and not data.get("error"):
-                self._key_has_worked = True
-                return data
-            failure = _failure_of(response.status, response.headers, content)
-            self._raise_if_lasting(failure)
-            if not retries.provider_may_recover(failure.status, failure.headers):
-                raise self._error_of_one_request(failure)
+                response = self._server.send(path, headers, self._timeout, body)
+                content = _body_of(response)
+            except NoVerdict as error:
+                if not _connection_broke(error) or attempt >= self._network.retries:
+                    raise self._network_error(error, attempt) from None
+                wait = retries.wait_after_failed_connect(attempt)
+            else:
+                data = _json_object(content)
+                if response.status == 200 and data and not data.get("error"):
+                    self._key_has_worked = True
+                    return data
+                failure = _failure_of(response.status, response.headers, content)
+                self._raise_if_lasting(failure)
+                if not retries.provider_may_recover(failure.status, failure.headers):
+                    raise self._error_of_one_request(failure)
+                wait = self._seconds_to_wait(failure, attempt)
             # A stopped run ends the wait, and the server then refuses to send.
-            self._network.calls.stopped.wait(self._seconds_to_wait(failure, attempt))
+            self._network.calls.stopped.wait(wait)
             attempt += 1
 
-    def _message(self, failure: _Failure) -> str:
-        return f"{self._server.address} answered HTTP {failure.status}: {failure.text}"
+    def _network_error(self, error: NoVerdict, attempt: int) -> BackendError:
+        """The transport's error, whose remedies are written for an agent, with one for a provider."""
+        message = error.message
+        remedy = error.remedy
+        if error.cause is Cause.TIMEOUT:
+            message = f"{self._server.address}: {message}"
+            remedy = "if the model needs longer, raise `timeout` in forjinn.yaml; if it is overloaded, lower --jobs"
+        elif _connection_broke(error):
+            message = f"{self._server.address}: {message} (after {count(attempt + 1, 'attempt')})"
+            remedy = _CHECK_STATUS
+        return BackendError(message, remedy, error.cause, summary=message)
+
+    def _error(self, failure: _Failure, remedy: str, cause: Cause = Cause.REPLY, note: str = "") -> BackendError:
+        summary = f"{self._server.address} answered HTTP {failure.status}"
+        message = f"{summary}: {failure.text}"
+        if note:
+            message += f" ({note})"
+        return BackendError(message, remedy, cause, summary=summary)
 
     def _raise_if_lasting(self, failure: _Failure) -> None:
         """Raises when every later request would fail in the same way."""
-        message = self._message(failure)
         if failure.is_out_of_credit:
             remedy = f"add credit to the account of the key in {self._key_variable}, or raise its spending limit"
-            raise NoVerdict(message, remedy, Cause.HOST)
+            raise self._error(failure, remedy, Cause.HOST)
         # Once the key has worked, a 403 is about one prompt.
         if failure.is_wrong_key or (failure.status == 403 and not self._key_has_worked):
-            raise NoVerdict(message, f"put a valid key in {self._key_variable}", Cause.HOST)
+            raise self._error(failure, f"put a valid key in {self._key_variable}", Cause.HOST)
         # With a 400 or the like, the same header is about one prompt.
         if retries.is_temporary(failure.status) and failure.headers.get(retries.SHOULD_RETRY) == "false":
             remedy = "the provider says not to try again; check its status and your account's limits"
-            raise NoVerdict(message, remedy, Cause.HOST)
+            raise self._error(failure, remedy, Cause.HOST)
 
-    def _error_of_one_request(self, failure: _Failure) -> NoVerdict:
-        message = self._message(failure)
+    def _error_of_one_request(self, failure: _Failure) -> BackendError:
         if failure.status in (200, 404, 405):
-            return NoVerdict(message, "check `base_url` (it often ends in /v1) and `model` in forjinn.yaml")
-        return Rejected(message, "check `model` in forjinn.yaml, and the provider's status", failure.text)
+            return self._error(failure, self.remedy_for_wrong_address())
+        if failure.is_filtered:
+            remedy = "the provider's content filter refused this conversation; loosen the filter, or use another judge"
+            return self._error(failure, remedy)
+        remedy = "check `model` in forjinn.yaml, and the provider's status"
+        if failure.is_too_long:
+            remedy = "the conversation and its sources are too long for this model; use one that reads more"
+        return Rejected(self._error(failure, remedy), failure.text)
 
     def _seconds_to_wait(self, failure: _Failure, attempt: int) -> float:
         """The wait before the next attempt. Raises when there will be none."""
-        message = self._message(failure)
         wait = retries.wait_after_busy(failure.headers, attempt)
         if wait > limits.RETRY_WAIT_SECONDS:
-            raise NoVerdict(f"{message} (it asks to wait {count(round(wait), 'second')})", "run again later")
+            raise self._error(failure, "run again later", note=f"it asks to wait {count(round(wait), 'second')}")
         if attempt < self._network.retries:
             return max(wait, 0)
-        message += f" (after {count(attempt + 1, 'attempt')})"
+        note = f"after {count(attempt + 1, 'attempt')}"
         if failure.status == 429:
-            raise NoVerdict(message, "lower --jobs, or raise --retries")
-        remedy = "check the provider's status, or raise --retries"
+            raise self._error(failure, "lower --jobs, or raise --retries", note=note)
+        error = self._error(failure, _CHECK_STATUS, note=note)
         if failure.status in (500, 501):  # Some servers reject a parameter with these.
-            raise Rejected(message, remedy, failure.text)
-        raise NoVerdict(message, remedy)
+            raise Rejected(error, failure.text)
+        raise error
 
 
-def _copy_of(error: NoVerdict) -> NoVerdict:
-    return NoVerdict(error.message, error.remedy, error.cause)
+def _body_of(response: Response) -> bytes:
+    try:
+        return response.body()
+    except NoVerdict:
+        if response.status == 200:
+            raise
+        return b""  # The status alone says what to do.
+
+
+def _connection_broke(error: NoVerdict) -> bool:
+    """Whether a connection was made and lost. The want of a file handle has the same cause, but no network error."""
+    return error.cause is Cause.CONNECTION and isinstance(error.__context__, NETWORK_ERRORS)
+
+
+def _copy_of(error: BackendError) -> BackendError:
+    return BackendError(error.message, error.remedy, error.cause, summary=error.summary)
 
 
 def _failure_of(status: int, headers: Mapping[str, str], content: bytes) -> _Failure:
@@ -164,7 +225,11 @@ def _failure_of(status: int, headers: Mapping[str, str], content: bytes) -> _Fai
     listed = coerce.mappings(coerce.parsed(content.decode("utf-8", "replace")))
     if not error and listed:  # Gemini puts its error in a list.
         error = coerce.mapping(listed[0].get("error"))
-    codes = [error.get("code"), error.get("type")]
+    # A gateway that has already sent its 200 gives the real status as the error's code.
+    code = error.get("code")
+    if status == 200 and isinstance(code, int) and 400 <= code < 600:
+        status = code
+    codes = [code, error.get("type")]
     codes += [detail.get("reason") for detail in coerce.mappings(error.get("details"))]
     text = coerce.text(error.get("message")) or error_text(content)
     return _Failure(
