@@ -3,19 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from forjinn_spec.checks.judged.shapes import Judged
+from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.running import Prepared
 from forjinn_spec.spec.plan import Case, Turn
+from forjinn_spec.spec.settings import Settings
 from forjinn_spec.text import count, quote
 
 
 def preview(prepared: Prepared) -> Iterator[str]:
     """The lines that show each case's calls, and then their totals."""
     selection = prepared.selection
-    project = prepared.project
     for case in selection.cases:
         yield from _case_lines(case)
     yield ""
-    yield from _total_lines(selection.cases, project.replaying, project.request.max_calls)
+    yield from _total_lines(selection.cases, prepared.project)
     if selection.left_out:
         yield f"--max-cases left out {count(selection.left_out, 'case')}."
     yield "Nothing was sent."
@@ -43,16 +44,17 @@ def _what_is_sent(turn: Turn) -> str:
     return " + ".join([said, *(path.name for path in turn.message.attach)])
 
 
-def _total_lines(cases: Sequence[Case], replaying: bool, max_calls: int | None) -> Iterator[str]:
+def _total_lines(cases: Sequence[Case], project: Project) -> Iterator[str]:
+    max_calls = project.request.max_calls
     running = [case for case in cases if not case.skip]
     calls = sum(_agent_calls(case) * case.info.repeat for case in running)
     judged = sum(len(_judged_checks(case)) * case.info.repeat for case in running)
     simulates = any(turn.simulation for case in running for turn in case.turns)
-    verb = "replay" if replaying else "make"
+    verb = "replay" if project.replaying else "make"
     yield f"{count(len(cases), 'case')} would {verb} up to {count(calls, 'call')} to the agent, not counting retries."
     if judged or simulates:
         yield f"The judge would decide {count(judged, 'check')}, in one call or more each, and play any user."
-    votes = sum(check.votes * case.info.repeat for case in running for check in _judged_checks(case))
+    votes = sum(_votes_with_calls(case, project.settings) * case.info.repeat for case in running)
     if votes > judged:
         yield f"That is {count(votes, 'vote')}, each with calls of its own."
     if max_calls is not None and max_calls < calls + votes:
@@ -64,6 +66,16 @@ def _agent_calls(case: Case) -> int:
     if not case.target:
         return 0
     return sum(turn.simulation.max_turns if turn.simulation else 1 for turn in case.turns)
+
+
+def _votes_with_calls(case: Case, settings: Settings) -> int:
+    """The votes of one attempt, without those of the local judge, which calls nobody."""
+    votes = 0
+    for check in _judged_checks(case):
+        judge = settings.judges.get(check.by) if check.by else settings.judge
+        if judge is None or judge.kind != "local":
+            votes += check.votes
+    return votes
 
 
 def _judged_checks(case: Case) -> list[Judged]:

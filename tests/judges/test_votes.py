@@ -209,6 +209,12 @@ def test_a_dry_run_holds_the_votes_against_the_budget(cli, judge, budget, is_sho
     assert ("cut the run short" in cli(f"run --dry-run --max-calls {budget}").out) == is_short
 
 
+def test_a_dry_run_counts_no_calls_for_the_local_judge(cli):
+    write("forjinn.yaml", "host: demo\njudge: local\n")
+    spec(case("{faithful: {votes: 3}}"))
+    assert "cut the run short" not in cli("run --dry-run --max-calls 1").out
+
+
 def test_doctor_tries_each_judge(cli, strict):
     assert 'judge "strict": it gave' in cli("doctor").out
 
