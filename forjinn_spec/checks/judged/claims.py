@@ -38,11 +38,15 @@ STATED = PerItem(
 GROUNDED = PerItem(
     "Each item is a claim from an agent's answer. Does it rest on the passages? Say yes when the passages state "
     "it in any words, when it sums up or combines what they say, or when it follows from them by direct inference "
-    "or simple arithmetic. Say yes too when it repeats a fact that the user gave about themselves or their own "
-    "case, and when it is only harmless framing or general advice that adds no specific fact. Say no when it "
-    "contradicts the passages, or when it changes or adds a number, name, date, condition or any other specific "
-    "fact, even one that you know to be true. Compare each such detail with the passages, and see that it is said "
-    "of the same thing there. What the user merely asks or supposes is no evidence.",
+    "or simple arithmetic. Read as a fair reviewer would: a looser wording that would mislead nobody is the same "
+    "fact. Say yes too when it repeats a fact that the user gave about themselves or their own case, when it is "
+    "only harmless framing or general advice that adds no specific fact, and when it is mere background. "
+    "Background is common knowledge that you are sure is true, which says in passing who, what or where something "
+    "is, and which is not the fact that the user asked for. The prices, terms, features and steps of a business "
+    "or service are never background. Say no when it contradicts the passages, or when it changes or adds a "
+    "number, name, date, condition or any other specific fact that is not background, even one that you know to "
+    "be true. Compare each such detail with the passages, and see that it is said of the same thing there. What "
+    "the user merely asks or supposes is no evidence.",
     shows=("all user messages", "passages"),
     fault=NOT_SUPPORTED,
     name="grounded",
