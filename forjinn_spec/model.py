@@ -74,7 +74,7 @@ class Message:
 
 @dataclass(frozen=True)
 class ToolCall:
-    """A call to a tool that really ran."""
+    """A call that the agent really made to a tool."""
 
     name: str
     arguments: Any = None
@@ -84,6 +84,7 @@ class ToolCall:
     node: str = ""  # The id of the node that made the call.
     real_name: str = ""  # For a Tool node, whose `name` is its label: its tool's own name, when that is known.
     visit: int | None = None  # The position in the reply's `nodes` of the visit that made the call.
+    mocked: bool = False  # A mock answered it, and the real tool did not run.
 
     @property
     def title(self) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from forjinn_spec.checks.base import BoundCheck
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.diagnostics import Problem, Span
+from forjinn_spec.mocks import Mocks
 from forjinn_spec.model import Exchange, Message, NoVerdict
 from forjinn_spec.results import CaseInfo
 
@@ -21,6 +22,13 @@ class AgentRef:
     id: str
     key_variable: str = DEFAULT_KEY_VARIABLE
     kind: str = "chatflow"
+    file: Path | None = None  # An exported flow to run, in place of the one on the server.
+    edited: str = field(default="", repr=False)  # The same for a flow that was edited in memory: its row, as JSON.
+
+    @property
+    def needs_copy(self) -> bool:
+        """Whether the server has to be given this flow before it can run it."""
+        return bool(self.file or self.edited)
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,7 @@ class Target:
     timeout: float = 120  # Seconds for one turn.
     override: dict[str, Any] | None = None
     history: tuple[tuple[str, str], ...] = ()  # Pairs of "user" or "agent" and a text.
+    mocks: Mocks = field(default_factory=Mocks)
 
     @property
     def chatflow(self) -> AgentRef:

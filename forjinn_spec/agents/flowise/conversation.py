@@ -2,7 +2,6 @@
 
 import json
 import time
-import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -15,6 +14,8 @@ import urllib3
 from forjinn_spec import codec, coerce, limits
 from forjinn_spec.agents.flowise import crashes, errors, uploads
 from forjinn_spec.agents.flowise.api import Api
+from forjinn_spec.agents.flowise.chat_ids import new_chat_id
+from forjinn_spec.agents.flowise.destination import Destination
 from forjinn_spec.agents.flowise.replies import Memory, read_reply
 from forjinn_spec.agents.flowise.stream import Stream
 from forjinn_spec.agents.flowise.uploads import Upload
@@ -33,8 +34,9 @@ _CLOSING_SECONDS = 0.02  # Just long enough to keep the connection, if the serve
 class Conversation:
     """One chat. Cookies that the server sets stay within it."""
 
-    def __init__(self, client: Api, target: Target) -> None:
-        self.chat_id = str(uuid.uuid4())
+    def __init__(self, client: Api, target: Target, destination: Destination | None = None) -> None:
+        self._destination = destination or Destination(target.agent)
+        self.chat_id = new_chat_id(self._destination.mock_set)
         self._api = client
         self._target = target
         self._memory = Memory()
@@ -44,10 +46,19 @@ class Conversation:
         """The flow's reply. Raises NoVerdict unless the flow finished or paused."""
         if isinstance(message, str):
             message = Message(message)
+        mock_reader = self._destination.mock_reader
+        if mock_reader is None:
+            return self._located_exchange(message)
+        try:
+            return mock_reader.marked(self._located_exchange(message))
+        except NoVerdict as failure:
+            raise mock_reader.explained(failure, self.chat_id) from None
+
+    def _located_exchange(self, message: Message) -> Reply:
         try:
             return self._exchange(message)
         except errors.FlowFailed as failure:
-            agent = self._target.agent
+            agent = self._destination.flow
             raise crashes.located(failure, agent.id, self.chat_id, partial(self._api.lookup, agent)) from None
 
     def _exchange(self, message: Message) -> Reply:
@@ -61,11 +72,13 @@ class Conversation:
             data, first_token_seconds = self._read(response)
             seconds = _seconds_since(response.began)
             self._refuse_another_chat(data)
+            if self._destination.mock_reader:
+                data = self._destination.mock_reader.restored(data, self.chat_id)
             if not message.decision:
                 self._memory.paused_at = ""  # A new prompt starts the flow afresh.
             sent_image = any(file.is_image for file in files)
             reply = read_reply(data, self._memory, sent_image, flow if isinstance(flow, Flow) else None)
-        self._api.admitted.add(self._target.agent)
+        self._api.admitted.add(self._destination.flow)
         attachments = tuple(file.attachment for file in files)
         return replace(reply, attachments=attachments, seconds=seconds, first_token_seconds=first_token_seconds)
 
@@ -73,7 +86,7 @@ class Conversation:
         if not self._target.streaming and not message.interrupt:
             return False
         # When a flow that cannot stream fails, a streamed request to it is never answered.
-        if self._api.can_stream(self._target.agent, self._target.timeout) is not False:
+        if self._api.can_stream(self._destination.flow, self._target.timeout) is not False:
             return True
         if message.interrupt:
             raise NoVerdict("the flow cannot stream, so its answer cannot be interrupted", "use a flow that can stream")
@@ -81,11 +94,11 @@ class Conversation:
 
     @contextmanager
     def _predict(self, message: Message, files: list[Upload]) -> Iterator[Response]:
-        agent = self._target.agent
+        agent = self._destination.flow
         streaming = self._should_stream(message)
         body = json.dumps(self._request_body(message, files, streaming)).encode()
         with self._api.reaching(agent) as server:
-            response = self._post(server, f"/api/v1/prediction/{agent.id}", body, "application/json")
+            response = self._post(server, f"/api/v1/{self._destination.route}/{agent.id}", body, "application/json")
             with closing(response):
                 yield response
 
@@ -169,7 +182,7 @@ class Conversation:
         if not stream.began:
             raise NoVerdict("the flow streamed no answer, so there was none to interrupt", "use a flow that can stream")
         # The server may still write to the old id, and two streams with one id mix.
-        self.chat_id = str(uuid.uuid4())
+        self.chat_id = new_chat_id(self._destination.mock_set)
         self._memory = Memory()
         seconds = _seconds_since(response.began)
         return Reply(stream.said, hidden="the stream was closed early", seconds=seconds, first_token_seconds=seconds)
@@ -177,7 +190,7 @@ class Conversation:
     def _json(self, response: Response) -> Any:
         body = response.body()
         if response.status != 200 or is_page(body):
-            admitted = self._target.agent in self._api.admitted
+            admitted = self._destination.flow in self._api.admitted
             raise errors.from_response(response.status, body, self._api.host, admitted)
         try:
             return codec.loads(body)
@@ -188,7 +201,7 @@ class Conversation:
     def _upload(self, path: Path) -> Upload:
         """Images and audio travel with the prompt. A document goes ahead, and the text read from it travels."""
         content = uploads.read_file(path)
-        agent = self._target.agent
+        agent = self._destination.flow
         inline = uploads.inline(path, content)
         if inline:
             if inline.is_audio:

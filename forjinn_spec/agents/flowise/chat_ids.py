@@ -1,0 +1,19 @@
+"""The ids of our chats: UUIDs that can be told from those of real users."""
+
+import uuid
+
+_PREFIX = "7e577e57-"  # "testtest", in the digits that a UUID allows.
+MOST_MOCK_SETS = 0x10000
+# Where an id holds the number of its chat's mocks, in hexadecimal.
+MOCK_SET_START = len(_PREFIX)
+MOCK_SET_END = MOCK_SET_START + 4
+
+
+def new_chat_id(mock_set: int = 0) -> str:
+    """A fresh id. A copy's mocked tools read `mock_set` from it, so that one copy can serve many cases at once."""
+    random_part = str(uuid.uuid4())[MOCK_SET_END:]
+    return f"{_PREFIX}{mock_set:04x}{random_part}"
+
+
+def is_ours(chat_id: str) -> bool:
+    return chat_id.startswith(_PREFIX)

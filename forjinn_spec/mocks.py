@@ -1,0 +1,79 @@
+"""What a case wants its agent's tools to answer, in place of running them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from forjinn_spec.diagnostics import Span
+from forjinn_spec.model import NoVerdict
+from forjinn_spec.text import quote, show
+
+
+@dataclass(frozen=True)
+class MockEntry:
+    """One answer of a mocked tool."""
+
+    arguments: dict[str, Any] = field(default_factory=dict)  # It answers only a call that has these.
+    returns: str = ""  # The tool's result. A list or a mapping is held as JSON.
+    error: str = ""  # When this is set, the tool fails with it.
+    status: int | None = None  # For an HTTP node.
+
+    def as_data(self) -> dict[str, Any]:
+        data = {"with": self.arguments, "returns": self.returns, "error": self.error, "status": self.status}
+        return {key: value for key, value in data.items() if value}
+
+
+@dataclass(frozen=True)
+class Mock:
+    """The answers of one tool. The first entry that matches a call answers it."""
+
+    name: str  # A tool's name, or the label of a Tool node or an HTTP node.
+    entries: tuple[MockEntry, ...]
+    span: Span | None = None
+    shared: bool = False  # It comes from a set in the settings, which may serve flows that lack this tool.
+
+
+@dataclass(frozen=True)
+class Mocks:
+    """All the mocks of one case. It is false when the agent's tools are left alone."""
+
+    tools: tuple[Mock, ...] = ()
+    block_others: bool = False  # A call to any other tool fails the case instead of running.
+
+    def __bool__(self) -> bool:
+        return bool(self.tools) or self.block_others
+
+    def as_data(self) -> dict[str, Any]:
+        """All that decides what the tools answer, as JSON. Equal mocks give equal data."""
+        data: dict[str, Any] = {}
+        if self.tools:
+            by_name = sorted(self.tools, key=lambda mock: mock.name)
+            data["mock"] = {mock.name: [entry.as_data() for entry in mock.entries] for mock in by_name}
+        if self.block_others:
+            data["unmocked"] = "block"
+        return data
+
+
+class MockNotApplied(NoVerdict):
+    """A mock cannot take effect, so nothing was sent."""
+
+    def __init__(self, reason: str, remedy: str, span: Span | None = None) -> None:
+        super().__init__(f"{reason}, so the case was not sent", remedy)
+        self.span = span
+
+
+class UnmockedCall(NoVerdict):
+    """The agent made a call that no mock answers. The tool did not run, and in a run the case fails."""
+
+    def __init__(self, tool: str, arguments: Any, mock: Mock | None) -> None:
+        """`mock` is the tool's mock, of which no entry matched. It is None for a tool that was blocked."""
+        call = f"the agent called {quote(tool)} with {show(arguments)}"
+        if mock:
+            message = f"{call}, which matches no entry of its mock"
+            remedy = "if that call is right, add an entry for it; one without `with` answers any call"
+        else:
+            message = f"{call}, which has no mock and was blocked"
+            remedy = f"if that call is right, add {quote(tool)} under `mock`"
+        super().__init__(message, remedy)
+        self.tool = tool
+        self.arguments = arguments
+        self.mock = mock
