@@ -7,7 +7,9 @@ from typing import Any
 from forjinn_spec import codec, coerce
 from forjinn_spec.agents.flowise import errors
 from forjinn_spec.agents.flowise.canvas import read_flow
+from forjinn_spec.agents.flowise.flow_files import read_row
 from forjinn_spec.agents.flowise.tool_names import CustomTools
+from forjinn_spec.diagnostics import Refused
 from forjinn_spec.flow import Flow, NoFlow
 from forjinn_spec.once import Once
 from forjinn_spec.spec.plan import AgentRef
@@ -81,6 +83,13 @@ class Catalog:
         return self._rows.get(ref, lambda: self._find_row(ref))
 
     def _find_row(self, ref: AgentRef) -> Lookup:
+        if ref.edited:
+            return Lookup({**codec.loads(ref.edited), "id": ref.id})
+        if ref.file:
+            try:
+                return Lookup({**read_row(ref.file), "id": ref.id})
+            except Refused as refusal:
+                return Lookup(failure=refusal.problems[0].message)
         found = self._get(ref, f"/api/v1/chatflows/{ref.id}")
         if "flowData" in coerce.mapping(found.data):
             return found
