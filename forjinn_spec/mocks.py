@@ -1,11 +1,14 @@
 """What a case wants its agent's tools to answer, in place of running them."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from forjinn_spec.diagnostics import Span
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.text import quote, show
+
+_JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,9 @@ class MockEntry:
     returns: str = ""  # The tool's result. A list or a mapping is held as JSON.
     error: str = ""  # When this is set, the tool fails with it.
     status: int | None = None  # For an HTTP node.
+
+    def matches(self, arguments: Any) -> bool:
+        return not self.arguments or _matches(self.arguments, arguments)
 
     def as_data(self) -> dict[str, Any]:
         data = {"with": self.arguments, "returns": self.returns, "error": self.error, "status": self.status}
@@ -30,6 +36,13 @@ class Mock:
     entries: tuple[MockEntry, ...]
     span: Span | None = None
     shared: bool = False  # It comes from a set in the settings, which may serve flows that lack this tool.
+
+    def entry_for(self, arguments: Any) -> MockEntry | None:
+        """The entry that answers a call with these arguments."""
+        for entry in self.entries:
+            if entry.matches(arguments):
+                return entry
+        return None
 
 
 @dataclass(frozen=True)
@@ -77,3 +90,30 @@ class UnmockedCall(NoVerdict):
         self.tool = tool
         self.arguments = arguments
         self.mock = mock
+
+
+def _matches(wanted: Any, found: Any) -> bool:
+    """A mapping may have more keys than are wanted. A number or a flag equals the text that spells it."""
+    if isinstance(wanted, dict):
+        if not isinstance(found, dict):
+            return False
+        return all(key in found and _matches(value, found[key]) for key, value in wanted.items())
+    if isinstance(wanted, list):
+        if not isinstance(found, list) or len(found) != len(wanted):
+            return False
+        return all(_matches(item, other) for item, other in zip(wanted, found, strict=True))
+    if isinstance(wanted, bool) or isinstance(found, bool):
+        return bool(_flag_as_text(wanted) == _flag_as_text(found))
+    if isinstance(wanted, int | float) or isinstance(found, int | float):
+        return _as_number(wanted) == _as_number(found)
+    return bool(wanted == found)
+
+
+def _flag_as_text(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+def _as_number(value: Any) -> float | None:
+    """As JavaScript holds it, so that the server and the demo agree."""
+    text = str(value)
+    return float(text) if _JSON_NUMBER.fullmatch(text) else None

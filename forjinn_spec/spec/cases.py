@@ -14,6 +14,7 @@ from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec import case_rules
 from forjinn_spec.spec.cell_lists import texts_of
 from forjinn_spec.spec.expectations import Expectations
+from forjinn_spec.spec.mocking import MockCompiler
 from forjinn_spec.spec.plan import AgentRef, Case, Given, Target, Turn
 from forjinn_spec.spec.reporting import reporting
 from forjinn_spec.spec.settings import Settings
@@ -51,6 +52,7 @@ class CaseCompiler:
     settings: Settings
     choices: Choices
     expectations: Expectations
+    mocks: MockCompiler
     file_damaged: bool = False  # A key at the top of the file was invalid, so a case may only seem to lack something.
 
     def compile(
@@ -74,7 +76,7 @@ class CaseCompiler:
         given = trace or self._given(node, scope)
         target = None
         if not given and "trace" not in node.values:
-            target = self._target(node, scope)
+            target = self._target(node, scope, turns)
 
         check_names = _names_of_checks_that_can_fail(turns, checks)
         if problems.errors == errors_before and not node.damaged and not self.file_damaged:
@@ -182,13 +184,15 @@ class CaseCompiler:
         reply = Reply(scope.text(given.values.get("answer")), hidden=_GIVEN_HIDES, sources=sources)
         return Given(Exchange("", reply), earlier=exchanges_of(_history(node, scope)))
 
-    def _target(self, node: Map, scope: Scope) -> Target:
+    def _target(self, node: Map, scope: Scope, turns: Sequence[Turn]) -> Target:
+        saved_names = [save.name for turn in turns for save in turn.saves]
         return Target(
             agent=self._agent(node, scope),
             streaming=self._streaming(node),
             timeout=self.choices.timeout or self._inherited_value(node, "timeout") or self.settings.timeout,
             override=self._override(node, scope),
             history=_history(node, scope),
+            mocks=self.mocks.compile(self.spec, node, scope, saved_names),
         )
 
     def _agent(self, node: Map, scope: Scope) -> AgentRef:

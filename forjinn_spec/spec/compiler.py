@@ -20,6 +20,7 @@ from forjinn_spec.spec.case_rules import report_keys_inside_data
 from forjinn_spec.spec.cases import CaseCompiler, Choices
 from forjinn_spec.spec.expectations import Expectations
 from forjinn_spec.spec.file_access import Folder
+from forjinn_spec.spec.mocking import MockCompiler
 from forjinn_spec.spec.naming import CompiledCase, with_unique_names
 from forjinn_spec.spec.plan import Case, Given
 from forjinn_spec.spec.reporting import reporting
@@ -77,6 +78,7 @@ class Compiler:
             settings=self.settings,
             choices=self.choices,
             expectations=expectations,
+            mocks=MockCompiler(self.settings),
             file_damaged=len(spec.values) < keys_before_validation,
         )
         file_scope = Scope(problems, {**self.settings.variables, **spec.mapping("vars")}, self.usage)
@@ -87,6 +89,7 @@ class Compiler:
                 for case in self._expand(node, case_scope, case_compiler):
                     compiled.append(CompiledCase(case, node))
         _validate_sets(expectations, file_scope)
+        case_compiler.mocks.validate_unused(spec, file_scope)
         return with_unique_names(compiled, problems)
 
     def _read_spec(self, path: Path, problems: Problems, text: str | None) -> Map | None:
@@ -121,6 +124,8 @@ class Compiler:
 
                 case_hash = node_hash.copy()
                 case_hash.update(_bytes_to_hash((row, trace_path)))
+                if case.target and case.target.mocks:  # Some may come from the settings.
+                    case_hash.update(_bytes_to_hash(case.target.mocks.as_data()))
                 inputs_digest = self._inputs_digest(trace, folder.opened)
                 digest = case_hash.hexdigest()[:12] + case_compiler.file_info.digest + inputs_digest
                 info = replace(case.info, digest=digest)

@@ -46,6 +46,17 @@ _VARS = _described(DATA, "Variables, used in text as {{ name }}.")
 _SETS = _named(CHECKS, "Named lists of checks, used as `- use: NAME`.")
 _STREAMING = _described(FLAG, "Ask for a streamed reply. Default: false.")
 _TIMEOUT = _described(_SECONDS, "Seconds that one turn may take. Default: 120.")
+_MOCK = _described(
+    DATA,
+    "For each tool, what it answers instead of running: a text, or entries of `with` and `returns` or `error`.",
+    minProperties=1,
+    **{"x-remedy": "write each tool's name with its answer, as in {issue_refund: Refunded}"},
+)
+_UNMOCKED: Schema = {
+    "enum": ["block", "run"],
+    "x-read": "text",
+    "description": "With `block`, a call to a tool that has no mock fails the case instead of running. Default: run.",
+}
 _SHARED = {
     "chatflow": _described(TEXT, "The flow's id, an alias from forjinn.yaml, or its address from the browser."),
     "tags": _described(_TEXTS, "Labels for choosing cases with --tag.", minItems=0),
@@ -56,6 +67,9 @@ _SHARED = {
     "repeat": _described(_TIMES, "Run the case this many times, for one result."),
     "must_pass": _described(_TIMES, "How many of the repeats must pass. Default: all."),
     "skip": _described(TEXT, "The reason for not running this."),
+    "mock": _MOCK,
+    "use_mocks": _described(_TEXTS, "Sets of mocks to use, by their names under `mock_sets` in forjinn.yaml."),
+    "unmocked": _UNMOCKED,
 }
 _SAVE = _mapping(
     {
@@ -168,6 +182,9 @@ _SETTINGS = {
         "For each model, the price of a million tokens.",
     ),
     "check_sets": _SETS,
+    "mock": _MOCK,
+    "mock_sets": _named(_MOCK, "Named sets of mocks, used as `use_mocks: NAME`."),
+    "unmocked": _UNMOCKED,
     "plugins": _described(_TEXTS, "Python files that hold custom checks.", minItems=0),
     "vars": _VARS,
     "streaming": _STREAMING,

@@ -70,6 +70,9 @@ class Settings:
     jobs: int = 4  # How many cases run at once.
     as_written: bool = False  # The default for the option of that name in checks.
     judges: Mapping[str, Service] = field(default_factory=dict)  # By the name that a check gives as `by`.
+    mocks: tuple[Node, ...] = ()  # The `mock` of the whole project, and then that of the environment.
+    mock_sets: Mapping[str, Node] = field(default_factory=dict)  # By name.
+    block_unmocked: bool = False  # No tool may run, whatever a spec says.
 
     def chatflow(self, text: str) -> AgentRef:
         """The chatflow for an alias, an id or an address. Of an address only the id is used, never its host."""
@@ -225,6 +228,12 @@ def _with_setting(settings: Settings, layer: Map, key: str) -> Settings:
         case "check_sets":
             sets = {name: (checks, Folder(root, root)) for name, checks in layer.mapping(key).items()}
             return replace(settings, check_sets={**settings.check_sets, **sets})
+        case "mock":
+            return replace(settings, mocks=(*settings.mocks, layer.values[key]))
+        case "mock_sets":
+            return replace(settings, mock_sets={**settings.mock_sets, **layer.mapping(key)})
+        case "unmocked":
+            return replace(settings, block_unmocked=value == "block")
         case "plugins":
             return replace(settings, plugins=tuple((root / as_text(item), item.span) for item in layer.each(key)))
         case "vars":

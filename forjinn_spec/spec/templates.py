@@ -68,6 +68,7 @@ class Scope:
     usage: Usage = field(default_factory=Usage)
     row: str = ""  # Words to end a message with, which say what row of data is being compiled.
     resolving: tuple[str, ...] = ()  # The variables whose own templates are being filled in.
+    saved_later: tuple[str, ...] = ()  # In a mock, the variables that the case saves from its answers.
 
     def adding(self, values: Mapping[str, Any], row: str = "") -> "Scope":
         if not values:
@@ -138,6 +139,9 @@ class Scope:
         return None
 
     def _value(self, name: str) -> Any:
+        if name in self.saved_later:
+            message = f'a mock cannot use "{name}", which is saved from an answer'
+            raise Invalid(message, "mocks are fixed before the first turn: write the value itself, or use `vars`")
         key = self._key(name)
         if key is None:
             known = f"the variables here are {listing(self.values)}" if self.values else "define it under `vars:`"

@@ -1,0 +1,124 @@
+"""Gathering a case's mocks from the settings, its file and the case itself."""
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+from forjinn_spec import limits
+from forjinn_spec.diagnostics import Problems
+from forjinn_spec.mocks import Mock, Mocks
+from forjinn_spec.spec.cell_lists import texts_of
+from forjinn_spec.spec.mock_entries import read_entries
+from forjinn_spec.spec.settings import Settings
+from forjinn_spec.spec.templates import Scope
+from forjinn_spec.spec.tree import Map, Node, Scalar, has_template
+from forjinn_spec.text import did_you_mean, listing, quote
+
+
+@dataclass(frozen=True)
+class _Written:
+    """A tool's mock as it was typed."""
+
+    tool: Scalar
+    answers: Node
+    shared: bool  # It stands in the settings.
+
+
+@dataclass(frozen=True)
+class MockCompiler:
+    """The compiler for the mocks of one file's cases."""
+
+    settings: Settings
+    _without_templates: dict[_Written, Mock] = field(default_factory=dict)  # These are the same for every case.
+
+    def compile(self, spec: Map, case: Map, scope: Scope, saved_names: Collection[str]) -> Mocks:
+        """For each tool, the mock that is nearest to the case. `saved_names` are the values that its turns save."""
+        written = self._of_project()
+        for owner in (spec, case):
+            written |= self._of_used_sets(owner, scope)
+            written |= _by_tool(owner.values.get("mock"), shared=False)
+        scope = replace(scope, saved_later=tuple(saved_names))
+        mocks = Mocks(
+            tools=tuple(self._mock(each, scope) for each in written.values()),
+            block_others=self._blocks_others(spec, case, scope.problems),
+        )
+        if sum(_size(mock) for mock in mocks.tools) > limits.MOCK_CHARACTERS:
+            message = f"the mocks of this case hold more than {limits.MOCK_CHARACTERS:,} characters"
+            scope.problems.add(message, "return only what the agent needs", max(mocks.tools, key=_size).span)
+        return mocks
+
+    def for_project(self, scope: Scope) -> Mocks:
+        """What the settings ask of a chat that belongs to no case."""
+        tools = tuple(self._mock(each, scope) for each in self._of_project().values())
+        return Mocks(tools, block_others=self.settings.block_unmocked)
+
+    def validate_unused(self, spec: Map, scope: Scope) -> None:
+        """Find mistakes even in a mock that no case uses. One with templates can be validated only where it is used."""
+        written = [*self._of_project().values(), *_by_tool(spec.values.get("mock"), shared=False).values()]
+        for node in self.settings.mock_sets.values():
+            written += _by_tool(node, shared=True).values()
+        for each in written:
+            if not has_template(each.answers):
+                self._mock(each, scope)
+
+    def _of_project(self) -> dict[str, _Written]:
+        written: dict[str, _Written] = {}
+        for node in self.settings.mocks:
+            written |= _by_tool(node, shared=True)
+        return written
+
+    def _of_used_sets(self, owner: Map, scope: Scope) -> dict[str, _Written]:
+        sets = self.settings.mock_sets
+        written: dict[str, _Written] = {}
+        for node in owner.each("use_mocks"):
+            for name in texts_of(node, scope):
+                if name in sets:
+                    written |= _by_tool(sets[name], shared=True)
+                else:
+                    message = f"there is no set of mocks called {quote(name)}"
+                    scope.problems.add(message, _unknown_set_remedy(name, sets), node.span)
+        return written
+
+    def _mock(self, written: _Written, scope: Scope) -> Mock:
+        if written in self._without_templates:
+            return self._without_templates[written]
+        errors_before = scope.problems.errors
+        entries = read_entries(written.tool, scope.fill(written.answers), scope.problems)
+        mock = Mock(str(written.tool.text), entries, written.tool.span, written.shared)
+        if scope.problems.errors == errors_before and not has_template(written.answers):
+            self._without_templates[written] = mock
+        return mock
+
+    def _blocks_others(self, spec: Map, case: Map, problems: Problems) -> bool:
+        blocks = self.settings.block_unmocked
+        for owner in (spec, case):
+            if "unmocked" not in owner.values:
+                continue
+            blocks = owner.text("unmocked") == "block"
+            if self.settings.block_unmocked and not blocks:
+                message = "forjinn.yaml blocks every tool that has no mock, and a spec cannot undo that"
+                problems.add(message, "remove this, and mock the tools that are called", owner.values["unmocked"].span)
+        return blocks
+
+
+def project_mocks(settings: Settings, variables: Mapping[str, str]) -> Mocks:
+    """The settings' own `mock` and `unmocked`. `variables` are those of --var. Raises Refused."""
+    problems = Problems()
+    mocks = MockCompiler(settings).for_project(Scope(problems, {**settings.variables, **variables}))
+    problems.settle()
+    return mocks
+
+
+def _by_tool(node: Node | None, shared: bool) -> dict[str, _Written]:
+    if not isinstance(node, Map):
+        return {}
+    return {name: _Written(node.keys[name], answers, shared) for name, answers in node.values.items()}
+
+
+def _unknown_set_remedy(name: str, sets: Collection[str]) -> str:
+    otherwise = f"forjinn.yaml has {listing(sets)}" if sets else "define it under `mock_sets` in forjinn.yaml"
+    return did_you_mean(name, sets, otherwise)
+
+
+def _size(mock: Mock) -> int:
+    return sum(len(entry.returns) + len(entry.error) + len(json.dumps(entry.arguments)) for entry in mock.entries)

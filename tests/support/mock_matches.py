@@ -1,0 +1,60 @@
+"""Whether a mock's `with` matches a call. The rule in Python and the rule on the server are both held to this table."""
+
+# Each row: `with`, the call's arguments, and whether they match.
+MATCHES = [
+    ({}, {}, True),
+    ({}, {"id": "A-17"}, True),
+    ({}, "plain text", True),
+    ({"id": "A-17"}, "A-17", False),
+    ({"id": "A-17"}, None, False),
+    ({"id": "A-17"}, {"id": "A-17"}, True),
+    ({"id": "A-17"}, {"id": "A-17", "reason": "late"}, True),
+    ({"id": "A-17", "reason": "late"}, {"id": "A-17"}, False),
+    # Text is exact.
+    ({"id": "A-17"}, {"id": "a-17"}, False),
+    ({"id": "A-17"}, {"id": "A-17 "}, False),
+    ({"id": "A-1"}, {"id": "A-17"}, False),
+    ({"id": "1.10"}, {"id": "1.1"}, False),
+    ({"id": ""}, {"id": ""}, True),
+    # A number equals a text that JSON reads as that number.
+    ({"id": 17}, {"id": 17}, True),
+    ({"id": 17}, {"id": 17.0}, True),
+    ({"id": 17}, {"id": 18}, False),
+    ({"id": 17}, {"id": "17"}, True),
+    ({"id": "17"}, {"id": 17}, True),
+    ({"amount": "12.50"}, {"amount": 12.5}, True),
+    ({"amount": 12.5}, {"amount": "12.50"}, True),
+    ({"id": "007"}, {"id": 7}, False),
+    ({"id": 7}, {"id": "007"}, False),
+    ({"id": 17}, {"id": " 17"}, False),
+    ({"id": 17}, {"id": "0x11"}, False),
+    ({"id": 0}, {"id": ""}, False),
+    # A flag equals its own word, and no number.
+    ({"urgent": True}, {"urgent": True}, True),
+    ({"urgent": True}, {"urgent": "true"}, True),
+    ({"urgent": "false"}, {"urgent": False}, True),
+    ({"urgent": True}, {"urgent": "True"}, False),
+    ({"urgent": True}, {"urgent": 1}, False),
+    ({"urgent": 0}, {"urgent": False}, False),
+    ({"urgent": "no"}, {"urgent": False}, False),
+    # Null equals only null.
+    ({"note": None}, {"note": None}, True),
+    ({"note": None}, {}, False),
+    ({"note": None}, {"note": "null"}, False),
+    ({"note": ""}, {"note": None}, False),
+    # A mapping may have more keys. A list has the same items in the same order.
+    ({"to": {"city": "Oslo"}}, {"to": {"city": "Oslo", "zip": "0150"}}, True),
+    ({"to": {"city": "Oslo"}}, {"to": {"city": "Bergen"}}, False),
+    ({"to": {"city": "Oslo"}}, {"to": "Oslo"}, False),
+    ({"to": {}}, {"to": []}, False),
+    ({"to": {}}, {"to": None}, False),
+    ({"ids": [1, 2]}, {"ids": ["1", 2]}, True),
+    ({"ids": [1, 2]}, {"ids": [2, 1]}, False),
+    ({"ids": [1]}, {"ids": [1, 2]}, False),
+    ({"ids": [1]}, {"ids": 1}, False),
+    ({"ids": "1"}, {"ids": [1]}, False),
+    ({"items": [{"sku": "A"}]}, {"items": [{"sku": "A", "count": 2}]}, True),
+    # What every object has in JavaScript is no argument.
+    ({"__proto__": {}}, {}, False),
+    ({"ids": {"length": 1}}, {"ids": [1]}, False),
+]
