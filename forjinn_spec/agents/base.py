@@ -1,6 +1,6 @@
 """What the rest of the code knows of an agent, whatever its kind."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -57,6 +57,12 @@ class AgentHost(Protocol):
 
     def verify(self, ref: AgentRef) -> Access:
         """Raises NoVerdict unless the agent exists and lets us in."""
+
+    def expect(self, targets: Sequence[Target]) -> None:
+        """Told before a run what it will talk to. Nothing is sent yet."""
+
+    def close(self) -> None:
+        """Deletes what was made on the host for the time being."""
 
 
 @dataclass(frozen=True)

@@ -151,11 +151,19 @@ class Server:
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
 
     def send(
-        self, path: str, headers: Mapping[str, str], timeout: float, body: bytes | None = None, counted: bool = True
+        self,
+        path: str,
+        headers: Mapping[str, str],
+        timeout: float,
+        body: bytes | None = None,
+        counted: bool = True,
+        method: str = "",
     ) -> Response:
-        """POST the body, or GET without one. It is sent again only when the server surely did not act on it."""
+        """By default POST the body, or GET without one. It is sent again only when the server surely did not act."""
         self._refuse_missing_certificates()
         request = self._request(path, headers, body)
+        if method:
+            request.method = method
         attempt = 0
         while True:
             if counted:

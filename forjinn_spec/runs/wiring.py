@@ -61,11 +61,16 @@ class Services:
         if not address:
             raise refuse("no host is set, so there is no server to ask", _NO_HOST)
         if address != DEMO:
-            return registry.connect(kind, Connection(address, self.network, keys))
+            return self._opened(kind, Connection(address, self.network, keys))
         from forjinn_spec.demo.server import demo_agent
 
         demo_address = self._stack.enter_context(demo_agent())
-        return registry.connect(kind, Connection(demo_address, replace(self.network, direct=True), keys={}))
+        return self._opened(kind, Connection(demo_address, replace(self.network, direct=True), keys={}))
+
+    def _opened(self, kind: str, connection: Connection) -> AgentHost:
+        host = registry.connect(kind, connection)
+        self._stack.callback(host.close)
+        return host
 
     def live_agent(self, ref: AgentRef) -> Agent:
         return self.host(ref.kind).agent(ref)
@@ -88,6 +93,7 @@ class Services:
         if not project.replaying:
             for ref in agents_of(cases):
                 self._refuse_without_host_or_key(ref)
+            self._announce([case.target for case in cases if case.target and not case.skip])
         return RunContext(
             agent=self.agent,
             helpers=self.helpers,
@@ -99,6 +105,10 @@ class Services:
             handles_per_job=_handles_per_job(project),
             judge_calls_at_once=_judge_calls_at_once(project),
         )
+
+    def _announce(self, targets: Sequence[Target]) -> None:
+        for kind in {target.agent.kind for target in targets}:
+            self.host(kind).expect([target for target in targets if target.agent.kind == kind])
 
     def _refuse_without_host_or_key(self, ref: AgentRef) -> None:
         self.host(ref.kind)

@@ -27,6 +27,12 @@ class Shouter:
     def agent(self, ref):
         return self
 
+    def expect(self, targets):
+        pass
+
+    def close(self):
+        pass
+
     def describe(self):
         return NoFlow("it has no canvas")
 

@@ -1,11 +1,14 @@
 """A Flowise server as an AgentHost, and one of its flows as an Agent."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from forjinn_spec.agents.base import Access, AttemptId, Connection
 from forjinn_spec.agents.flowise.client import Client
 from forjinn_spec.agents.flowise.conversation import Conversation
+from forjinn_spec.agents.flowise.copies import Copies
 from forjinn_spec.agents.flowise.lookups import grant
+from forjinn_spec.agents.flowise.mocking.destinations import Destinations
 from forjinn_spec.flow import Flow, FlowKind, MissingPermission, NoFlow
 from forjinn_spec.spec.plan import AgentRef, Target
 
@@ -16,9 +19,12 @@ class FlowiseAgent:
 
     client: Client
     ref: AgentRef
+    destinations: Destinations
 
     def start(self, target: Target, attempt: AttemptId | None = None) -> Conversation:
-        return self.client.conversation(target)
+        if target.mocks or target.agent.needs_copy:
+            return Conversation(self.client, target, self.destinations.destination(target))
+        return Conversation(self.client, target)
 
     def describe(self) -> Flow | NoFlow:
         return self.client.describe(self.ref)
@@ -29,9 +35,17 @@ class FlowiseHost:
 
     def __init__(self, connection: Connection) -> None:
         self._client = Client(connection.address, connection.network, connection.keys)
+        self._copies = Copies(self._client)
+        self._destinations = Destinations(self._client, self._copies)
 
     def agent(self, ref: AgentRef) -> FlowiseAgent:
-        return FlowiseAgent(self._client, ref)
+        return FlowiseAgent(self._client, ref, self._destinations)
+
+    def expect(self, targets: Sequence[Target]) -> None:
+        self._destinations.expect(targets)
+
+    def close(self) -> None:
+        self._copies.close()
 
     def agent_names(self) -> dict[str, str]:
         flows = self._client.graphs(AgentRef(""))

@@ -2,13 +2,13 @@
 
 import json
 import os
-import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from forjinn_spec import coerce
 from forjinn_spec.agents.flowise import errors
+from forjinn_spec.agents.flowise.chat_ids import new_chat_id
 from forjinn_spec.agents.flowise.lookups import Catalog, Lookup, read_lookup
 from forjinn_spec.flow import Flow, NoFlow
 from forjinn_spec.http.bodies import is_page
@@ -76,6 +76,10 @@ class Api:
         """The flow's canvas, or why it is unknown. It is read once, and raises nothing."""
         return self._catalog.describe(chatflow)
 
+    def row(self, chatflow: AgentRef) -> dict[str, Any]:
+        """The flow as the server stores it. It is read once, and is empty when `describe` gives a NoFlow."""
+        return self._catalog.row(chatflow)
+
     def lookup(self, chatflow: AgentRef, path: str) -> Any | None:
         """The JSON at a path such as /api/v1/executions, read with this flow's key. None on any failure."""
         return self._get(chatflow, path).data
@@ -88,9 +92,17 @@ class Api:
         """It counts neither as a call nor as a failure of the host, so predictions go on whatever happens here."""
         if self._host_error:
             return Lookup(failure=self._host_error.message)
+        return self.call(chatflow, "GET", path)
+
+    def call(self, chatflow: AgentRef, method: str, path: str, data: Any = None) -> Lookup:
+        """One request to the admin API with this flow's key. It raises nothing, and is sent even in a stopped run."""
+        body = None if data is None else json.dumps(data).encode()
+        seconds = self._lookup_seconds if method == "GET" else Network.lookup_seconds
         try:
             for headers in self._ways_to_sign_in(chatflow):
-                response = self._server.send(path, headers, self._lookup_seconds, counted=False)
+                if body:
+                    headers["Content-Type"] = "application/json"
+                response = self._server.send(path, headers, seconds, body, counted=False, method=method)
                 found = read_lookup(response.status, response.body(), self.host)
                 if not found.denied:
                     break
@@ -122,7 +134,7 @@ class Api:
         request = {
             "uploads": [None],
             "humanInput": {"type": "reject", "startNodeId": ""},
-            "chatId": str(uuid.uuid4()),
+            "chatId": new_chat_id(),
             "streaming": False,
         }
         with self.reaching(chatflow) as server:

@@ -1,0 +1,1 @@
+"""Mocked tools, in temporary copies of a flow."""
