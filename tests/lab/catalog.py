@@ -87,9 +87,24 @@ TEMPLATE_FLOWS = [
     "seqtool",
 ]
 
+# Built in nested_flows.py, and numbered from 501.
+NESTED_FLOWS = [
+    "delegate-twice",
+    "manager",
+    "manager-guarded",
+    "classic-orders",
+    "classic-manager",
+    "delegate-classic",
+    "delegate-seqtool",
+    "sequential-delegate",
+    "supervised",
+    "clerk-secured",
+    "delegate-secured",
+]
+
 
 def flow_id(name):
-    for first_number, names in ((1, BASIC_FLOWS), (101, KIND_FLOWS), (201, TEMPLATE_FLOWS)):
+    for first_number, names in ((1, BASIC_FLOWS), (101, KIND_FLOWS), (201, TEMPLATE_FLOWS), (501, NESTED_FLOWS)):
         if name in names:
             return f"00000000-0000-4000-8000-{first_number + names.index(name):012d}"
     raise KeyError(f"the lab has no flow named {name}")

@@ -188,6 +188,8 @@ def next_tool_calls(question, tools, results):
         plan = [("lookup_order", {"order_id": order[1]})] * (4 if "[stuck]" in question else 1)
         if "refund" in question.lower() and "issue_refund" in tools:
             plan.append(("issue_refund", {"order_id": order[1], "amount": 42.5}))
+    elif order and "ask_clerk" in tools:
+        plan = [("ask_clerk", {"input": question})]
     elif total and "calculator" in tools:
         plan = [("calculator", {"input": total[0]})]
     elif "policy" in question.lower():

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import flows
 import kind_flows
+import nested_flows
 import templates
 from admin import COOKIES, api
 from catalog import HOST, MODEL, flow_id
@@ -52,7 +53,8 @@ def create_all(database, modules):
     viewer = create_key("lab", VIEWER_PERMISSIONS)
     builder = create_key("builder", BUILDER_PERMISSIONS)
     create_flows(database, modules)
-    api(f"chatflows/{flow_id('secured')}", {"apikeyid": viewer["id"]}, "PUT")
+    for name in ("secured", "clerk-secured"):
+        api(f"chatflows/{flow_id(name)}", {"apikeyid": viewer["id"]}, "PUT")
     cookies = {cookie.name: cookie.value for cookie in COOKIES}
     return {
         "FORJINN_HOST": HOST,
@@ -72,6 +74,7 @@ def create_key(name, permissions):
 def create_flows(database, modules):
     shared = create_resources()
     graphs = flows.graphs(shared) | kind_flows.graphs(shared) | templates.graphs(shared, modules)
+    graphs |= nested_flows.graphs(shared)
     for name, (nodes, edges) in graphs.items():
         canvas = {"nodes": [with_own_model_address(name, node) for node in nodes], "edges": edges}
         row = {"name": name, "type": flow_type(nodes), "flowData": json.dumps(canvas)}
