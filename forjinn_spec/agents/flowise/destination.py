@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from forjinn_spec.model import NoVerdict, Reply
+from forjinn_spec.results import Note
 from forjinn_spec.spec.plan import AgentRef
 
 
@@ -28,3 +29,4 @@ class Destination:
     route: str = "prediction"  # The part of the API that runs it.
     mock_set: int = 0  # Which of the copy's sets of mocks answers this chat.
     mock_reader: MockReader | None = None
+    notes: tuple[Note, ...] = ()  # What the user should know about running there.

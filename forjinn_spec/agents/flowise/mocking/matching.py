@@ -1,0 +1,62 @@
+"""Holding a case's mocks and its `override` against a flow's places, before anything is sent."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from forjinn_spec.agents.flowise.mocking.http_nodes import HTTP_SETTINGS, HttpNode
+from forjinn_spec.agents.flowise.mocking.survey import Survey
+from forjinn_spec.mocks import Mock, MockNotApplied, Mocks
+from forjinn_spec.text import did_you_mean, nearest, quote, quoted
+
+_MISSPELLING = 0.88  # So alike that a shared mock was surely meant for that tool.
+# The settings that choose a tool or another flow, or hold code.
+_RISKY_SETTING = re.compile(r"tool|func|code|script(?!ion)|knowledge|mcp|selected|executeflow|baseurl|actions", re.I)
+
+
+def mocks_that_apply(mocks: Mocks, survey: Survey) -> Mocks:
+    """The mocks without the shared ones that are for other flows. Raises MockNotApplied for one that cannot work."""
+    kept = []
+    for mock in mocks.tools:
+        places = [place for place in survey.places if mock.name in place.names]
+        for place in places:
+            place.check(mock)
+        if places:
+            kept.append(mock)
+        elif not _is_for_another_flow(mock, mocks, survey):
+            raise _not_found(mock, survey)
+    return replace(mocks, tools=tuple(kept))
+
+
+def _is_for_another_flow(mock: Mock, mocks: Mocks, survey: Survey) -> bool:
+    if not mock.shared:
+        return False
+    if not mocks.block_others and any(place.has_unnamed_tools for place in survey.places):
+        return False  # The real tool may be among those.
+    mocked = {each.name for each in mocks.tools}
+    return nearest(mock.name, [name for name in survey.names if name not in mocked], _MISSPELLING) is None
+
+
+def _not_found(mock: Mock, survey: Survey) -> MockNotApplied:
+    known = f"it has {quoted(survey.names)}" if survey.names else "remove the mock"
+    remedy = did_you_mean(mock.name, survey.names, known)
+    unnamed = [place.title for place in survey.places if place.has_unnamed_tools]
+    reason = f"the flow has no tool or HTTP node named {quote(mock.name)} to mock"
+    if unnamed:
+        reason = f"no tool named {quote(mock.name)} was found to mock, and we cannot look inside {unnamed[0]}"
+    return MockNotApplied(reason, remedy, mock.span)
+
+
+def check_override(override: dict[str, Any] | None, mocks: Mocks, survey: Survey) -> None:
+    """Raises MockNotApplied for a setting that could bring a real tool back, or that a stub would not see."""
+    mocked = {mock.name for mock in mocks.tools}
+    http_nodes = [place for place in survey.places if isinstance(place, HttpNode)]
+    replaces_http = any(mocks.block_others or mocked.intersection(place.names) for place in http_nodes)
+    remedy = "remove it from `override`, or run this case without `mock` and `unmocked`"
+    for setting in override or {}:
+        if _RISKY_SETTING.search(setting):
+            raise MockNotApplied(
+                f"the override {quote(setting)} could put a real tool or code in a mock's place", remedy
+            )
+        if replaces_http and setting in HTTP_SETTINGS:
+            raise MockNotApplied(f"the override {quote(setting)} would not reach a mocked HTTP node", remedy)

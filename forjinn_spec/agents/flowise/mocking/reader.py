@@ -1,0 +1,97 @@
+"""Reading what a mocked copy answers as if the original flow had."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from forjinn_spec import coerce
+from forjinn_spec.agents.flowise.mocking.stubs import STUB_HEADER, result_of, stop_in
+from forjinn_spec.agents.flowise.mocking.survey import Survey
+from forjinn_spec.mocks import Mock, Mocks, UnmockedCall
+from forjinn_spec.model import NoVerdict, Reply, ToolCall
+from forjinn_spec.text import quote
+
+
+class CopyReader:
+    """The MockReader for one set of mocks on one copy."""
+
+    def __init__(self, survey: Survey, mocks: Mocks) -> None:
+        """`survey` is the one that the copy was made from."""
+        self._places = survey.places
+        self._mocks = mocks
+        original = coerce.mapping(coerce.parsed(survey.canvas.row.get("flowData")))
+        self._original_nodes = {node.get("id"): node for node in coerce.mappings(original.get("nodes"))}
+
+    def restored(self, data: Any, chat_id: str) -> Any:
+        data = _without_stubs(data)
+        unanswered = self._unanswered(json.dumps(data), chat_id)
+        if unanswered:
+            raise unanswered
+        trace = coerce.parsed(coerce.mapping(data).get("agentFlowExecutedData"))
+        if not isinstance(trace, list):
+            return data
+        entries = coerce.mappings(trace)
+        for entry in entries:
+            self._restore(coerce.text(entry.get("nodeId")), coerce.mapping(entry.get("data")))
+        return {**data, "agentFlowExecutedData": trace}
+
+    def _restore(self, node_id: str, visit: dict[str, Any]) -> None:
+        places = [place for place in self._places if place.node_id == node_id and place.is_replaced]
+        given = coerce.mapping(visit.get("input"))
+        if places and "agentTools" in given:
+            original = coerce.mapping(coerce.mapping(self._original_nodes.get(node_id)).get("data"))
+            given["agentTools"] = coerce.mapping(original.get("inputs")).get("agentTools")
+        for place in places:
+            place.restore(visit)
+
+    def marked(self, reply: Reply) -> Reply:
+        return replace(reply, tools=tuple(self._marked(call) for call in reply.tools))
+
+    def _marked(self, call: ToolCall) -> ToolCall:
+        for place in self._places:
+            mock = place.mock_of_call(call, self._mocks)
+            if mock:
+                return replace(call, mocked=True, error=_error_of(call, mock))
+        return call
+
+    def explained(self, failure: NoVerdict, chat_id: str) -> NoVerdict:
+        if isinstance(failure, UnmockedCall):
+            return failure
+        return self._unanswered(failure.message, chat_id) or failure
+
+    def _unanswered(self, said: str, chat_id: str) -> NoVerdict | None:
+        stop = stop_in(said)
+        for place in self._places:
+            if stop is None:
+                stop = stop_in("\n".join(place.swallowed_errors(chat_id)))
+        if stop is None:
+            return None
+        if not stop.knew_the_chat:
+            message = f"{quote(stop.tool)} was called under another chat's id, so its mock could not answer"
+            return NoVerdict(message, "the tool did not run; see whether the flow or a proxy sets its own chatId")
+        return UnmockedCall(stop.tool, stop.arguments, self._mock_named(stop.tool))
+
+    def _mock_named(self, tool: str) -> Mock | None:
+        for place in self._places:
+            mock = place.mock_named(tool, self._mocks) if tool in place.names else None
+            if mock:
+                return mock
+        return None
+
+
+def _error_of(call: ToolCall, mock: Mock) -> str:
+    for entry in mock.entries:
+        if entry.error and call.output == result_of(entry):
+            return entry.error
+    return call.error
+
+
+def _without_stubs(value: Any) -> Any:
+    """A reply repeats its nodes' settings, and a stub's code holds the mocks of other cases."""
+    if isinstance(value, dict):
+        return {key: _without_stubs(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_stubs(item) for item in value]
+    if isinstance(value, str) and value.startswith(STUB_HEADER):
+        return ""
+    return value

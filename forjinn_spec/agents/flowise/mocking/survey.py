@@ -1,0 +1,115 @@
+"""Finding every place on a canvas where a tool or a request can run. What is not recognised is a place too."""
+
+import copy
+import json
+from collections.abc import Callable
+from typing import Any
+
+from forjinn_spec import coerce
+from forjinn_spec.agents.flowise.mocking.custom_tools import CustomTool
+from forjinn_spec.agents.flowise.mocking.http_nodes import HTTP_NODE, HttpNode
+from forjinn_spec.agents.flowise.mocking.places import Canvas, Node, OwnCode, Place, Workspace
+from forjinn_spec.agents.flowise.mocking.provider_tools import provider_tools
+from forjinn_spec.agents.flowise.mocking.slots import CUSTOM_TOOL, AgentSlot, Slot, ToolNodeSlot
+from forjinn_spec.agents.flowise.mocking.stubs import Stubs
+from forjinn_spec.agents.flowise.tool_names import CustomTools, ToolSet, tools_of_agent, tools_of_kind
+from forjinn_spec.flow import NoFlow
+from forjinn_spec.mocks import MockNotApplied
+from forjinn_spec.spec.plan import AgentRef
+from forjinn_spec.text import quote
+
+# These ask a model, read documents or steer the flow. None runs a tool.
+_NODES_WITHOUT_TOOLS = (
+    "startAgentflow",
+    "llmAgentflow",
+    "conditionAgentflow",
+    "conditionAgentAgentflow",
+    "humanInputAgentflow",
+    "directReplyAgentflow",
+    "retrieverAgentflow",
+    "iterationAgentflow",
+    "loopAgentflow",
+    "stickyNoteAgentflow",
+)
+_KNOWLEDGE_SETTINGS = ("agentKnowledgeDocumentStores", "agentKnowledgeVSEmbeddings")
+
+
+class Survey:
+    """A flow's places, on a canvas of their own that serves for one copy. Raises MockNotApplied."""
+
+    def __init__(self, workspace: Workspace, ref: AgentRef, callers: tuple[AgentRef, ...] = ()) -> None:
+        flow = workspace.api.describe(ref)
+        if isinstance(flow, NoFlow):
+            raise MockNotApplied(f"mocks need a copy of the flow, but {flow.reason}", flow.remedy)
+        row = workspace.api.row(ref)
+        data = coerce.mapping(coerce.parsed(row.get("flowData")))
+        self.canvas = Canvas(workspace, ref, row, copy.deepcopy(data), callers)
+        self.places = _places_on(self.canvas)
+
+    @property
+    def names(self) -> list[str]:
+        """All that a mock may name."""
+        return list(dict.fromkeys(name for place in self.places for name in place.names))
+
+    def mocked_row(self, stubs: Stubs) -> dict[str, Any]:
+        """The row for a copy in which these stubs stand in. Call it once."""
+        for place in self.places:
+            place.apply(stubs)
+        return {**self.canvas.row, "flowData": json.dumps(self.canvas.data)}
+
+
+def _places_on(canvas: Canvas) -> list[Place]:
+    places = []
+    for each in canvas.nodes:
+        places += _places_in(Node(canvas, each))
+    config = coerce.mapping(coerce.parsed(canvas.row.get("chatbotConfig")))
+    if coerce.mapping(config.get("postProcessing")).get("enabled"):
+        places.append(OwnCode("", "the flow's post-processing code"))
+    return places
+
+
+def _places_in(node: Node) -> list[Place]:
+    if node.kind in _NODES_WITHOUT_TOOLS:
+        return []
+    return _NODES.get(node.kind, _unknown_node)(node)
+
+
+def _unknown_node(node: Node) -> list[Place]:
+    return [Place(node.id, f"{node.title}, whose kind ({quote(node.kind)}) may run tools")]
+
+
+def _agent_node(node: Node) -> list[Place]:
+    places = []
+    for entry in coerce.mappings(node.inputs.get("agentTools")):
+        places += _tool(AgentSlot(node, entry))
+    return places + _knowledge(node) + provider_tools(node)
+
+
+def _tool(slot: Slot) -> list[Place]:
+    if not slot.kind:
+        return []
+    if slot.kind == CUSTOM_TOOL:
+        return [CustomTool(slot)]
+    tools = tools_of_kind(slot.kind, slot.settings, CustomTools)
+    return [_irreplaceable(slot.node, slot.title(), slot.names(tools.names), tools)]
+
+
+def _knowledge(node: Node) -> list[Place]:
+    tools = tools_of_agent({name: node.inputs.get(name) for name in _KNOWLEDGE_SETTINGS}, CustomTools)
+    if not tools.names and not tools.unnamed:
+        return []
+    return [_irreplaceable(node, f"the knowledge of {node.title}", tools.names, tools)]
+
+
+def _irreplaceable(node: Node, title: str, names: tuple[str, ...], tools: ToolSet) -> Place:
+    place = Place(node.id, title, names)
+    place.has_unnamed_tools = bool(tools.unnamed or tools.flows)
+    return place
+
+
+_NODES: dict[str, Callable[[Node], list[Place]]] = {
+    "agentAgentflow": _agent_node,
+    "toolAgentflow": lambda node: _tool(ToolNodeSlot(node)),
+    HTTP_NODE: lambda node: [HttpNode(node)],
+    "customFunctionAgentflow": lambda node: [OwnCode(node.id, f"the code of {node.title}")],
+}
