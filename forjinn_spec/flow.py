@@ -41,6 +41,25 @@ class FlowEdge:
 
 
 @dataclass(frozen=True)
+class OverridableNode:
+    """A node, with what a request may override in it."""
+
+    id: str
+    label: str
+    kind: str
+    parameters: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class OverrideRules:
+    """A flow's Override Configuration."""
+
+    switched_on: bool
+    nodes: tuple[OverridableNode, ...]  # Every node of the canvas.
+    variables: tuple[str, ...]  # Those that are enabled.
+
+
+@dataclass(frozen=True)
 class Flow:
     """An agent's canvas. `nodes` holds those that a reply's path can name, so a classic chatflow has none."""
 
@@ -58,6 +77,7 @@ class Flow:
     flow_tools: tuple[str, ...] = ()  # Those of `tools` that run another flow.
     silent_agent: str = ""  # The label of a classic agent that does not report its tool calls, such as a ReAct agent.
     tool_names_remedy: str = ""  # How to let the key look up the tools that it could not name.
+    override_rules: OverrideRules | None = None  # Null when unknown. They are never stored.
 
     def has_node(self, name: str) -> bool:
         return any(names_node(name, node.label, node.id, node.type) for node in self.nodes)
@@ -70,7 +90,7 @@ class Flow:
 
     def without_prompts(self) -> "Flow":
         """The form that may be stored: system prompts are in no report, history or recording."""
-        return replace(self, nodes=tuple(replace(node, prompts=()) for node in self.nodes))
+        return replace(self, nodes=tuple(replace(node, prompts=()) for node in self.nodes), override_rules=None)
 
 
 @dataclass(frozen=True)

@@ -106,6 +106,17 @@ cases:
       - attachment_uploaded
       - attachment_contains: Tuesday
 
+  - name: Mocks
+    chatflow: orders
+    prompt: Please refund order A-17
+    unmocked: block
+    mock:
+      lookup_order: {with: {order_id: A-17}, returns: {status: lost}}
+      issue_refund: {error: The bank is closed}
+    expect:
+      - contains: [lost, The bank is closed]
+      - not: no_tool_errors
+
   - name: Combining
     chatflow: orders
     prompt: Where is order B-2?

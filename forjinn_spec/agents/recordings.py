@@ -26,12 +26,22 @@ _TIMES = re.compile(r'"(?:first_token_)?seconds": [\d.e-]+')
 
 
 @dataclass(frozen=True)
+class RecordedCall:
+    """A call that no mock answered."""
+
+    tool: str
+    arguments: Any = None
+    mock: str = ""  # The name of the mock of which no entry matched. Empty for a tool that was blocked.
+
+
+@dataclass(frozen=True)
 class RecordedTurn:
     """What was sent, and what came back."""
 
     request: dict[str, Any]
     reply: Reply
     verbatim: bool = False  # The agent itself wrote every SECRET_MARK in the reply.
+    unanswered: RecordedCall | None = None  # The call that the turn ended at, with no reply.
 
     @property
     def lacks_a_key(self) -> bool:
@@ -81,7 +91,7 @@ def request_of(message: Message) -> dict[str, Any]:
 
 def setup_of(target: Target) -> dict[str, Any]:
     history = [list(pair) for pair in target.history]
-    setup = {"chatflow": target.agent.id, "override": target.override, "history": history}
+    setup = {"chatflow": target.agent.id, "override": target.override, "history": history, **target.mocks.as_data()}
     return {key: value for key, value in setup.items() if value}
 
 

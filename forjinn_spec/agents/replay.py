@@ -12,6 +12,7 @@ from forjinn_spec.agents.base import AttemptId
 from forjinn_spec.agents.recordings import RECORD_AGAIN, RecordedTurn, Recording, Recordings, request_of, setup_of
 from forjinn_spec.files import shown
 from forjinn_spec.flow import Flow, NoFlow
+from forjinn_spec.mocks import Mocks, UnmockedCall
 from forjinn_spec.model import Exchange, Message, NoVerdict, Reply
 from forjinn_spec.once import Once
 from forjinn_spec.results import CaseInfo
@@ -62,6 +63,8 @@ class Replay:
         for _, recording in self._candidates(case.info, setup, [first_request]):
             for turns in recording.attempts:
                 if turns and turns[0].request == first_request:
+                    if turns[-1].unanswered:
+                        raise NoVerdict("its recording ends at a call that no mock answered", RECORD_AGAIN)
                     return [Exchange(turn.request.get("prompt", ""), turn.reply) for turn in turns]
         message = f"it has no recording in {shown(self.recordings.folder)}"
         raise NoVerdict(message, "make one with: forjinn-spec run --record")
@@ -106,7 +109,7 @@ class Replay:
         words = f"the nearest is {shown(nearest.path)}, "
         words += f"of {_quoted(asked[-1])}" if asked else "which is empty"
         if nearest.setup != setup:
-            words += ", with another chatflow, override or history"
+            words += ", with another chatflow, override, history or mock"
         return words
 
 
@@ -123,12 +126,16 @@ class ReplayedConversation:
     replay: Replay
     attempt: AttemptId
     setup: _Setup
+    mocks: Mocks = field(default_factory=Mocks)
     requests: list[_Request] = field(default_factory=list)
     lacks_a_key: bool = False  # A key was removed from one of its replies so far.
 
     def send(self, message: Message) -> Reply:
         self.requests.append(self.replay.scrub(request_of(message)))
         turn = self.replay.turn(self.attempt, self.setup, self.requests)
+        if turn.unanswered:
+            by_name = {mock.name: mock for mock in self.mocks.tools}
+            raise UnmockedCall(turn.unanswered.tool, turn.unanswered.arguments, by_name.get(turn.unanswered.mock))
         if turn.lacks_a_key:
             self.lacks_a_key = True
         return turn.reply
@@ -146,7 +153,7 @@ class ReplayedAgent:
         if attempt is None:
             raise NoVerdict("recordings can answer only the cases of a run", "unset FORJINN_OFFLINE")
         self._recorded_flow()  # A damaged recording is an error, not merely an unknown canvas.
-        return ReplayedConversation(self._replay, attempt, self._replay.scrub(setup_of(target)))
+        return ReplayedConversation(self._replay, attempt, self._replay.scrub(setup_of(target)), target.mocks)
 
     def describe(self) -> Flow | NoFlow:
         try:

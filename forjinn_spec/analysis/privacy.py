@@ -98,7 +98,9 @@ def _public_turn(turn: TurnResult) -> TurnResult:
 
 
 def _public_call(call: ToolCall) -> ToolCall:
-    return ToolCall(call.name, alias=call.alias, node=call.node, real_name=call.real_name, visit=call.visit)
+    return ToolCall(
+        call.name, alias=call.alias, node=call.node, real_name=call.real_name, visit=call.visit, mocked=call.mocked
+    )
 
 
 def _public_verdict(verdict: Verdict) -> Verdict:

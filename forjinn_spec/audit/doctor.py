@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 from urllib.parse import urlsplit
 
 from forjinn_spec.authoring.drafting import target_for
@@ -16,6 +16,7 @@ from forjinn_spec.checks.judged.shapes import Judged
 from forjinn_spec.checks.subject import Subject
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.engine.cases import run_case
+from forjinn_spec.engine.overrides import ignored_overrides
 from forjinn_spec.flow import Flow, MissingPermission, NoFlow
 from forjinn_spec.model import Exchange, NoVerdict, Reply, Status
 from forjinn_spec.results import CaseResult
@@ -28,7 +29,6 @@ from forjinn_spec.text import count, listing, quoted
 OK = "ok"
 WARNING = "warning"
 PROBLEM = "problem"
-_ALLOW_OVERRIDE = "enable it in the flow, under Configuration > Security > Override Configuration"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _ABOUT_STREAMING = {True: "; it can stream", False: "; it cannot stream", None: ""}
 _EASY_ANSWERS = {"The shop opens at nine.": Status.PASS, "The shop sells only bicycles.": Status.FAIL}
@@ -123,24 +123,23 @@ def _examine_agent(services: Services, ref: AgentRef, targets: Sequence[Target])
     if access.can_stream is False and any(target.streaming for target in targets):
         message = f"{title}: cases ask for streaming, and will get whole replies"
         yield Finding(WARNING, message, "set `streaming: false`")
-    overrides = sorted({name for target in targets for name in target.override or ()})
-    yield from _examine_canvas(title, flow, overrides)
+    yield from _examine_canvas(title, flow, [target.override for target in targets if target.override])
     if isinstance(host, _HasPermissions):
         for missing in host.missing_permissions(ref):
             yield Finding(WARNING, f"{title}: {missing.loss}", missing.remedy)
 
 
-def _examine_canvas(title: str, flow: Flow | NoFlow, overrides: Sequence[str]) -> Iterator[Finding]:
+def _examine_canvas(title: str, flow: Flow | NoFlow, overrides: Sequence[dict[str, Any]]) -> Iterator[Finding]:
     if isinstance(flow, NoFlow):
         message = f"{title}: {flow.reason}, so the names of nodes, tools, state keys and form fields cannot be verified"
         if overrides:
-            message += f", or whether it would ignore the override of {quoted(overrides)}"
+            names = sorted({name for override in overrides for name in override})
+            message += f", or whether it would ignore the override of {quoted(names)}"
         yield Finding(WARNING, message, flow.remedy)
         return
-    ignored = [name for name in overrides if name not in flow.overridable]
-    if ignored:
-        message = f"{title}: it would ignore the override of {quoted(ignored)} without a word"
-        yield Finding(WARNING, message, _ALLOW_OVERRIDE)
+    ignored = [problem for override in overrides for problem in ignored_overrides(override, flow.override_rules)]
+    for problem in dict.fromkeys(ignored):
+        yield Finding(PROBLEM, f"{title}: it {problem.message}", problem.remedy)
 
 
 def _examine_judge(services: Services, cases: Sequence[Case], probe: bool) -> Finding:

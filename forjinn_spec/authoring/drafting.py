@@ -19,6 +19,7 @@ from forjinn_spec.results import CaseResult
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.wiring import services_for
 from forjinn_spec.spec.plan import Target
+from forjinn_spec.spec.tree import Map
 from forjinn_spec.text import brief
 
 _LONGEST_DEFAULT_NAME = 60
@@ -50,22 +51,21 @@ def draft(project: Project, prompts: Sequence[str], path: Path, name: str) -> Sa
 
     Raises NoVerdict when the agent gives no reply to build on.
     """
-    file_chatflow = SpecFile(path).parse().chatflow  # A broken file is refused before anything is sent.
-    chatflow = project.request.chatflow or file_chatflow
+    spec = SpecFile(path).parse()  # A broken file is refused before anything is sent.
+    chatflow = project.request.chatflow or spec.chatflow
     if not chatflow:
         remedy = "pass --chatflow with the flow's id or address"
         raise refuse("no chatflow is named, so there is no agent to ask", remedy)
     if not all(prompt.strip() for prompt in prompts):
         raise refuse("a prompt is empty", "type what the user says, in quotes")
-    turns = _converse(project, chatflow, prompts)
+    turns = _converse(project, target_for(project, chatflow, spec.tree), prompts)
     # The file is read again, since it may have been edited while the agent answered.
     return save_case(project, SpecFile(path), chatflow, name, turns)
 
 
-def _converse(project: Project, chatflow: str, prompts: Sequence[str]) -> list[ObservedTurn]:
+def _converse(project: Project, target: Target, prompts: Sequence[str]) -> list[ObservedTurn]:
     turns = []
     with services_for(project) as services:
-        target = target_for(project, chatflow)
         agent = services.live_agent(target.agent)
         refuse_form_flow(agent.describe())
         conversation = agent.start(target)
@@ -100,8 +100,8 @@ def save_case(project: Project, file: SpecFile, chatflow: str, name: str, turns:
     return SavedCase(turns, "\n".join(case.lines()), result)
 
 
-def target_for(project: Project, chatflow: str) -> Target:
-    """How to call this flow, by the flags and the settings."""
+def target_for(project: Project, chatflow: str, spec: Map | None = None) -> Target:
+    """How to call this flow, by the flags and the settings, and with the mocks of `spec`."""
     request = project.request
     settings = project.settings
     try:
@@ -109,7 +109,7 @@ def target_for(project: Project, chatflow: str) -> Target:
     except Invalid as error:
         raise refuse(error.message, error.remedy) from None
     streaming = settings.streaming if request.streaming is None else request.streaming
-    return Target(agent, streaming, request.timeout or settings.timeout)
+    return Target(agent, streaming, request.timeout or settings.timeout, mocks=project.chat_mocks(spec))
 
 
 def suggest_without_secrets(message: Message, reply: Reply, catalog: Catalog, secrets: Secrets) -> list[Suggestion]:

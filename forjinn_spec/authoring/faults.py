@@ -11,7 +11,7 @@ def faults_of(reply: Reply) -> list[Problem]:
     """What went wrong inside a run that still gave an answer."""
     faults = [Problem(incident.message, incident.remedy) for incident in reply.incidents]
     for call in reply.tools:
-        if call.error:
+        if call.error and not call.mocked:
             faults.append(Problem(f"the tool {call.title} failed with {quote(call.error)}"))
     return faults
 

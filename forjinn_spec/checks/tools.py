@@ -312,6 +312,9 @@ class NoToolErrors(Check):
     def evaluate(self, subject: Subject) -> Verdict:
         expected = "the tool calls not to fail"
         for call in subject.tools:
+            if call.error and call.mocked:
+                remedy = "this case asks for that failure: leave `no_tool_errors` out of it, and out of `always`"
+                return verdict(False, expected, f"its mock made {call.title} fail with {quote(call.error)}", remedy)
             if call.error:
                 return verdict(False, expected, f"{call.title} failed with {quote(call.error)}")
         failed_request = subject.incident(IncidentKind.FAILED_REQUEST)

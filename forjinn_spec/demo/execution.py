@@ -7,6 +7,7 @@ from typing import Any
 
 from forjinn_spec.demo import rules
 from forjinn_spec.demo.flows import DemoFlow, Kind, Step
+from forjinn_spec.demo.mocking import Tools
 
 Json = dict[str, Any]
 _USAGE = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
@@ -37,11 +38,12 @@ class _NodeResult:
 class Execution:
     """One request to a flow. It runs until the flow ends, or pauses for a person."""
 
-    def __init__(self, flow: DemoFlow, chat: ChatState, request: Json, model: rules.Model) -> None:
+    def __init__(self, flow: DemoFlow, chat: ChatState, request: Json, model: rules.Model, tools: Tools) -> None:
         self._flow = flow
         self._chat = chat
         self._request = request
         self._model = model
+        self._tools = tools
         self._human_input = request.get("humanInput") or {}
         self._decision = self._human_input.get("type", "")
         self._uploads = request.get("uploads") or ()
@@ -118,7 +120,7 @@ class Execution:
             case Kind.HUMAN_INPUT:
                 return self._run_human_input(step)
             case Kind.TOOL:
-                return _run_refund_tool()
+                return _run_refund_tool(step, self._tools)
             case Kind.AGENT | Kind.LLM:
                 return self._run_model(step)
 
@@ -155,7 +157,7 @@ class Execution:
             output["usedTools"] = used_tools
         if step.tools:
             output["availableTools"] = [{"name": tool} for tool in step.tools]
-        if any(used["tool"] == "policies" for used in used_tools):
+        if any(used["tool"] == "policies" for used in used_tools) and not self._tools.mock_of("policies"):
             output["sourceDocuments"] = [{"pageContent": text} for text in rules.search(question)]
 
         messages = [{"role": "system", "content": system_prompt}, {"role": "user", "content": question}, *tool_messages]
@@ -175,7 +177,7 @@ class Execution:
                 tool_messages.append(message)
                 if name == step.needs_approval:
                     return used_tools, call
-            tool_output = rules.use_tool(name, arguments)
+            tool_output = self._tools.use(name, arguments)
             tool_messages.append({"role": "tool", "content": tool_output})
             used_tools.append({"tool": name, "toolInput": arguments, "toolOutput": tool_output})
         return used_tools, None
@@ -208,10 +210,10 @@ def _branching(output: Json, takes_first: bool) -> _NodeResult:
     return _NodeResult({}, {**output, "conditions": conditions}, branch=0 if takes_first else 1)
 
 
-def _run_refund_tool() -> _NodeResult:
+def _run_refund_tool(step: Step, tools: Tools) -> _NodeResult:
     arguments = {"order_id": "A-17", "amount": 42.5}
     listed = [{"inputArgName": name, "inputArgValue": value} for name, value in arguments.items()]
-    content = rules.use_tool("issue_refund", arguments)
+    content = tools.use("issue_refund", arguments, step.label)
     return _NodeResult({"toolInputArgs": listed, "selectedTool": "customTool"}, {"content": content})
 
 

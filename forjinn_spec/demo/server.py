@@ -7,13 +7,14 @@ import socketserver
 import threading
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from forjinn_spec.demo.execution import ChatState, Execution
 from forjinn_spec.demo.flows import CUSTOM_TOOL_IDS, FLOWS, DemoFlow, listed
+from forjinn_spec.demo.mocking import Tools
 from forjinn_spec.demo.rules import Model, NodeError
 
 _ERROR_PREFIX = "Error: predictionsServices.buildChatflow - Error in Agent node: "
@@ -22,9 +23,9 @@ _Event = tuple[str, Any]
 
 
 @contextmanager
-def demo_agent() -> Iterator[str]:
-    """Serve the demo for as long as the block lasts, and give its address."""
-    with _Server() as server:
+def demo_agent(tools_by_chat: Mapping[str, Tools] | None = None) -> Iterator[str]:
+    """Serve the demo for as long as the block lasts, and give its address. `tools_by_chat` holds any mocks."""
+    with _Server({} if tools_by_chat is None else tools_by_chat) as server:
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_address[1]}"
@@ -37,10 +38,11 @@ class _Server(socketserver.ThreadingTCPServer):
     block_on_close = False
     request_queue_size = 256
 
-    def __init__(self) -> None:
+    def __init__(self, tools_by_chat: Mapping[str, Tools]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.chats: defaultdict[str, ChatState] = defaultdict(ChatState)
         self.model = Model()
+        self.tools_by_chat = tools_by_chat
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """Print nothing: a client may leave early, and any other fault reaches it as a broken connection."""
@@ -105,8 +107,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _predict(self, flow: DemoFlow, request: dict[str, Any]) -> None:
         chat_id = request.get("chatId") or str(uuid.uuid4())
+        tools = self.server.tools_by_chat.get(chat_id, Tools())
         try:
-            reply = Execution(flow, self.server.chats[chat_id], request, self.server.model).run()
+            reply = Execution(flow, self.server.chats[chat_id], request, self.server.model, tools).run()
         except (NodeError, KeyError, TypeError) as error:
             message = f"{_ERROR_PREFIX}{error}"
             if request.get("streaming"):

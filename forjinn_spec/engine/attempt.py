@@ -19,8 +19,10 @@ from forjinn_spec.engine.earlier_replies import earlier_reply_notes
 from forjinn_spec.engine.evidence import turn_result
 from forjinn_spec.engine.preflight import preflight
 from forjinn_spec.engine.removed_keys import guarded
+from forjinn_spec.engine.secrets import Secrets
 from forjinn_spec.engine.side_by_side import SideBySide
 from forjinn_spec.engine.status import cause_of, status_of, went_wrong
+from forjinn_spec.mocks import MockNotApplied, UnmockedCall
 from forjinn_spec.model import Exchange, JudgeCall, Message, NoVerdict, Reply, Status, Verdict
 from forjinn_spec.results import Attempt, Note, NoteKind, TurnResult
 from forjinn_spec.spec.plan import Case, Given, Simulation, Target, Turn
@@ -38,6 +40,7 @@ class AttemptRunner:
 
     def __init__(self, case: Case, number: int, context: RunContext) -> None:
         self.sent: list[tuple[Message, Reply]] = []  # Each message with its whole reply, for a recording.
+        self.unanswered: tuple[Message, UnmockedCall] | None = None  # The message whose call no mock answered.
         self._case = case
         self._number = number
         self._context = context
@@ -55,6 +58,8 @@ class AttemptRunner:
         began = time.monotonic()
         try:
             attempt = self._run_turns_and_checks()
+        except MockNotApplied as error:
+            attempt = Attempt(Status.ERROR, verdicts=(_not_applied(error, self._case.turns[0]),))
         except NoVerdict as error:
             turns = tuple(self._turn_results)
             attempt = Attempt(Status.ERROR, turns, error=error.message, remedy=error.remedy, cause=error.cause)
@@ -102,8 +107,14 @@ class AttemptRunner:
     def _converse(self, target: Target) -> bool:
         agent = self._context.agent(target.agent)
         conversation = agent.start(target, AttemptId(self._case.info, self._number))
-        # By index, since saving a value compiles the later turns again.
-        return all(self._run_turn(conversation, index) for index in range(len(self._case.turns)))
+        for index in range(len(self._case.turns)):  # By index, since saving a value compiles the later turns again.
+            try:
+                if not self._run_turn(conversation, index):
+                    return False
+            except UnmockedCall as call:
+                self._add_to_last_turn((_unanswered_call(call, self._case.turns[index], self._context.secrets),))
+                return False
+        return True
 
     def _run_turn(self, conversation: Conversation, index: int) -> bool:
         turn, *later_turns = self._case.turns[index:]
@@ -122,8 +133,10 @@ class AttemptRunner:
     def _send(self, conversation: Conversation, message: Message, simulated: bool = False) -> Reply:
         try:
             reply = conversation.send(message)
-        except NoVerdict:
+        except NoVerdict as error:
             self._turn_results.append(TurnResult(str(message), simulated=simulated))
+            if isinstance(error, UnmockedCall):
+                self.unanswered = (message, error)
             raise
         self.sent.append((message, reply))
         self._lacks_a_key = isinstance(conversation, ReplayedConversation) and conversation.lacks_a_key
@@ -248,6 +261,18 @@ def _nothing_to_answer(turn: Turn) -> Verdict:
     remedy = "see why the turn before did not reach the step that needs approval"
     failure = verdict(False, "a pause for approval to answer", "the flow did not pause", remedy)
     return replace(failure, check="pause", span=turn.span)
+
+
+def _not_applied(error: MockNotApplied, first_turn: Turn) -> Verdict:
+    span = error.span or first_turn.span
+    return Verdict(Status.ERROR, found=error.message, remedy=error.remedy, check="mock", span=span)
+
+
+def _unanswered_call(call: UnmockedCall, turn: Turn, secrets: Secrets) -> Verdict:
+    # The message cuts long arguments, and a cut could leave too little of a key to know it by.
+    call = UnmockedCall(call.tool, secrets.scrub(call.arguments), call.mock)
+    span = call.mock.span if call.mock else None
+    return Verdict(Status.FAIL, found=call.message, remedy=call.remedy, check="mock", span=span or turn.span)
 
 
 def _no_simulation(turn: Turn, missing: Missing) -> Verdict:

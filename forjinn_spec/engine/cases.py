@@ -3,12 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from forjinn_spec.agents.recordings import FORMAT, RecordedTurn, Recording, Recordings, request_of, setup_of
+from forjinn_spec.agents.recordings import (
+    FORMAT,
+    RecordedCall,
+    RecordedTurn,
+    Recording,
+    Recordings,
+    request_of,
+    setup_of,
+)
 from forjinn_spec.engine.attempt import AttemptRunner
 from forjinn_spec.engine.context import RunContext
 from forjinn_spec.engine.secrets import Secrets
 from forjinn_spec.engine.status import result_of
 from forjinn_spec.flow import Flow
+from forjinn_spec.mocks import UnmockedCall
 from forjinn_spec.model import Cause, Message, NoVerdict, Reply, Status
 from forjinn_spec.results import Attempt, CaseResult
 from forjinn_spec.spec.plan import Case, Target
@@ -20,6 +29,7 @@ class FinishedAttempt:
 
     attempt: Attempt
     sent: Sequence[tuple[Message, Reply]] = ()  # Kept only while recording.
+    unanswered: tuple[Message, UnmockedCall] | None = None  # The last message, if no mock answered one of its calls.
 
 
 def run_case(case: Case, context: RunContext) -> CaseResult:
@@ -36,7 +46,9 @@ def run_attempt(case: Case, number: int, context: RunContext) -> FinishedAttempt
         message = f"forjinn-spec itself failed here: {type(error).__name__}: {error}"
         remedy = "please report this, with the case"
         return FinishedAttempt(Attempt(Status.ERROR, error=message, remedy=remedy, cause=Cause.REPLY))
-    return FinishedAttempt(attempt, runner.sent if context.record_into else ())
+    if context.record_into:
+        return FinishedAttempt(attempt, runner.sent, runner.unanswered)
+    return FinishedAttempt(attempt)
 
 
 def finish_case(case: Case, finished: Sequence[FinishedAttempt], context: RunContext) -> CaseResult:
@@ -84,4 +96,8 @@ def _recorded_turns(finished: FinishedAttempt, secrets: Secrets, keep_system_pro
         if turn.lacks_a_key and secrets.scrub(reply) == reply:  # It only looks so: the agent wrote the mark.
             turn = replace(turn, verbatim=True)
         turns.append(turn)
+    if finished.unanswered:
+        message, call = finished.unanswered
+        recorded_call = RecordedCall(call.tool, call.arguments, mock=call.mock.name if call.mock else "")
+        turns.append(RecordedTurn(request_of(message), Reply(), unanswered=recorded_call))
     return tuple(turns)

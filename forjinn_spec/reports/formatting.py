@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from forjinn_spec.analysis.stats import Spread
 from forjinn_spec.analysis.summary import Rollup, Summary
 from forjinn_spec.diagnostics import render
-from forjinn_spec.model import Status, Verdict
+from forjinn_spec.model import Status, ToolCall, Verdict
 from forjinn_spec.results import Attempt, CaseResult, Gate, Note, NoteKind, RunInfo, TurnResult
 from forjinn_spec.text import clip, count, figure, percent, printable, quoted, show
 
@@ -177,10 +177,21 @@ def _labelled(label: str, text: str, limit: int) -> str:
 
 
 def _tools_of(turn: TurnResult) -> str:
-    calls = [call.title if call.arguments is None else f"{call.title} {show(call.arguments)}" for call in turn.tools]
+    calls = [_call_text(call) for call in turn.tools]
     if turn.tools_hidden:
         calls.append(f"unknown: {turn.tools_hidden}")
     return "; ".join(calls) or "none"
+
+
+def _call_text(call: ToolCall) -> str:
+    text = call.title if call.arguments is None else f"{call.title} {show(call.arguments)}"
+    return f"{text} (mocked)" if call.mocked else text
+
+
+def mocked_tools(result: CaseResult) -> list[str]:
+    """The tools that a mock answered for, in any attempt."""
+    turns = [turn for attempt in result.attempts for turn in attempt.turns]
+    return list(dict.fromkeys(printable(call.title) for turn in turns for call in turn.tools if call.mocked))
 
 
 def path_of(turn: TurnResult) -> str:

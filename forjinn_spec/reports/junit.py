@@ -11,7 +11,7 @@ from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.model import Status
 from forjinn_spec.reports import formatting
 from forjinn_spec.results import CaseResult, Run, RunInfo
-from forjinn_spec.text import brief, clip, printable
+from forjinn_spec.text import brief, clip, listing, printable
 
 _MARKUP_BYTES = 400  # What one case takes without any text.
 _ESCAPE_BYTES = 5  # The most that escaping one of &, < and > adds.
@@ -95,6 +95,9 @@ def _remarks(result: CaseResult, budget: int) -> str | None:
     remarks = formatting.unpassed(result.verdicts())
     if len(result.attempts) > 1:
         remarks.append(formatting.tally(result))
+    mocked = formatting.mocked_tools(result)
+    if mocked:
+        remarks.append(f"mocked: {listing(mocked)}")
     return _cut_to_fit("\n".join(remarks), budget) if remarks else None
 
 

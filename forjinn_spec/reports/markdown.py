@@ -1,6 +1,7 @@
 """The Markdown report, which fits a pull-request comment."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from forjinn_spec import limits
@@ -9,7 +10,7 @@ from forjinn_spec.analysis.summary import Rollup, Summary
 from forjinn_spec.model import Status
 from forjinn_spec.reports import formatting
 from forjinn_spec.results import CaseResult, Run
-from forjinn_spec.text import brief, clip, count, percent, printable
+from forjinn_spec.text import brief, clip, count, listing, percent, printable
 
 _MOST_ROWS = 30
 _MOST_MINOR_CASES = 10  # Skipped and flaky cases may not crowd out the failures that come after them.
@@ -27,7 +28,7 @@ _ZERO_WIDTH_SPACE = "&#8203;"
 def markdown(run: Run, summary: Summary) -> Iterator[str]:
     counts, *closing_lines = formatting.closing(run.info, summary)
     opening = [f"## forjinn-spec: {counts}", "\n".join(f"- {_escaped(line)}" for line in closing_lines)]
-    tables = _tables(summary)
+    tables = _mock_section(run.results) + _tables(summary)
     used = sum(len(section) for section in (*opening, *tables))
     cases = _case_sections(run.results, limits.MARKDOWN_CHARACTERS - used - _SPARE_CHARACTERS)
     yield _BLANK_LINE.join([*opening, *cases, *tables]) + "\n"
@@ -64,6 +65,13 @@ def _case_section(result: CaseResult) -> str:
     title = f"**{result.status.value}** {_escaped(result.case.name)} ({_escaped(formatting.place(result))})"
     explanation = clip(formatting.explanation(result, 400), 2500)
     return title + _BLANK_LINE + _code_block(explanation)
+
+
+def _mock_section(results: Iterable[CaseResult]) -> list[str]:
+    """Passes are not listed, so this says how many cases rest on mocks."""
+    cases_by_tool = Counter(name for result in results for name in formatting.mocked_tools(result))
+    tools = [f"{name} in {count(cases, 'case')}" for name, cases in cases_by_tool.most_common()]
+    return [_escaped(f"Mocked: {listing(tools)}.")] if tools else []
 
 
 def _tables(summary: Summary) -> list[str]:

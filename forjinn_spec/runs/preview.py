@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from forjinn_spec.checks.judged.shapes import Judged
+from forjinn_spec.mocks import Mocks
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.running import Prepared
 from forjinn_spec.spec.plan import Case, Turn
 from forjinn_spec.spec.settings import Settings
-from forjinn_spec.text import count, quote
+from forjinn_spec.text import count, quote, quoted
 
 
 def preview(prepared: Prepared) -> Iterator[str]:
@@ -34,6 +35,15 @@ def _case_lines(case: Case) -> Iterator[str]:
             call += " (streamed)"
         for turn in case.turns:
             yield f"  {call} {_what_is_sent(turn)}"
+        yield from _mock_lines(case.target.mocks)
+
+
+def _mock_lines(mocks: Mocks) -> Iterator[str]:
+    if mocks.tools:
+        others = "is blocked" if mocks.block_others else "really runs"
+        yield f"  mocked: {quoted(mock.name for mock in mocks.tools)}; any other tool {others}"
+    elif mocks.block_others:
+        yield "  every tool is blocked"
 
 
 def _what_is_sent(turn: Turn) -> str:

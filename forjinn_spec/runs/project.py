@@ -11,13 +11,16 @@ from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.diagnostics import Refused, refuse
 from forjinn_spec.engine.secrets import Secrets
 from forjinn_spec.files import shown
+from forjinn_spec.mocks import Mocks
 from forjinn_spec.runs.request import Request
 from forjinn_spec.spec.cases import Choices
 from forjinn_spec.spec.compiler import Compiler
 from forjinn_spec.spec.loading import load_plan
+from forjinn_spec.spec.mocking import mocks_for_chat
 from forjinn_spec.spec.plan import AgentRef, Given, Plan
 from forjinn_spec.spec.plugins import load_catalog
 from forjinn_spec.spec.settings import DEMO, Settings, find_file, load_settings, switched_on
+from forjinn_spec.spec.tree import Map
 
 
 def _read_trace(path: Path) -> Given:
@@ -112,6 +115,11 @@ class Project:
             needs_chatflow=needs_chatflow,
         )
         return Compiler(self.settings, self.catalog, choices, _read_trace)
+
+    def chat_mocks(self, spec: Map | None = None) -> Mocks:
+        """The mocks of a chat outside a run: those of the settings, and of the file that it is meant for."""
+        with scrubbing(self.secrets):
+            return mocks_for_chat(self.settings, _variables(self.request.variables), spec)
 
     def plan(self, needs_chatflow: bool = True) -> Plan:
         with scrubbing(self.secrets):

@@ -17,6 +17,7 @@ from forjinn_spec.engine.context import RunContext
 from forjinn_spec.flow import Flow
 from forjinn_spec.http.transport import Calls, Network
 from forjinn_spec.judges.client import Backend, JudgeClient
+from forjinn_spec.mocks import Mocks
 from forjinn_spec.once import Once
 from forjinn_spec.runs.project import Project
 from forjinn_spec.spec.plan import DEFAULT_KEY_VARIABLE, AgentRef, Case, Target
@@ -62,10 +63,13 @@ class Services:
             raise refuse("no host is set, so there is no server to ask", _NO_HOST)
         if address != DEMO:
             return self._opened(kind, Connection(address, self.network, keys))
+        from forjinn_spec.demo.host import DemoHost
+        from forjinn_spec.demo.mocking import Tools
         from forjinn_spec.demo.server import demo_agent
 
-        demo_address = self._stack.enter_context(demo_agent())
-        return self._opened(kind, Connection(demo_address, replace(self.network, direct=True), keys={}))
+        tools_by_chat: dict[str, Tools] = {}
+        demo_address = self._stack.enter_context(demo_agent(tools_by_chat))
+        return DemoHost(Connection(demo_address, replace(self.network, direct=True), keys={}), tools_by_chat)
 
     def _opened(self, kind: str, connection: Connection) -> AgentHost:
         host = registry.connect(kind, connection)
@@ -182,7 +186,8 @@ class Services:
                 ref = replace(ref, key_variable=DEFAULT_KEY_VARIABLE)
         else:  # Another host gets its own key, and neither the agent's nor the login cookie.
             host = self._connect(ref.kind, service.base_url, {ref.key_variable: key})
-        return ChatflowJudge(host.agent(ref), Target(ref, service.streaming, timeout))
+        mocks = Mocks(block_others=self.project.settings.block_unmocked)
+        return ChatflowJudge(host.agent(ref), Target(ref, service.streaming, timeout, mocks=mocks))
 
     def _embedder(self) -> Embedder:
         from forjinn_spec.judges.embeddings import LocalEmbedder, RemoteEmbedder

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from forjinn_spec.diagnostics import Problems
 from forjinn_spec.spec.plan import Turn
-from forjinn_spec.spec.schema import ACTIONS
+from forjinn_spec.spec.schema import ACTIONS, MOCK_KEYS
 from forjinn_spec.spec.tree import Map
 from forjinn_spec.text import listing
 
 _TURN_ONLY_KEYS = (*ACTIONS, "attach", "save", "interrupt")
 _KEYS_THAT_NEED_AN_AGENT = ("turns", "form", "approve", "reject", "simulate", "attach", "save", "override", "interrupt")
-_MOCK_KEYS = ("mock", "use_mocks", "unmocked")
 _FREE_FORM_KEYS = ("vars", "form", "override", "each", "mock")
 _KEYS_THAT_HOLD_CHECKS = ("expect", "turns", "always", "cases")
 
@@ -38,7 +37,7 @@ def report_misplaced_case_keys(case: Map, problems: Problems) -> None:
             report_keys_inside_data(owner, problems)
     offline = offline_keys(case)
     if offline:
-        for key in (*_KEYS_THAT_NEED_AN_AGENT, *_MOCK_KEYS, *offline[1:]):
+        for key in (*_KEYS_THAT_NEED_AN_AGENT, *MOCK_KEYS, *offline[1:]):
             if key in case.values:
                 message = f'"{key}" cannot stand beside "{offline[0]}", which calls no agent'
                 problems.add(message, "remove one of them", case.keys[key].span)

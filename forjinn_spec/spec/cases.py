@@ -99,6 +99,7 @@ class CaseCompiler:
             content_tags=content_tags,
         )
         saves_values = any(turn.saves for turn in turns)
+        override_node = self._inherited_node(node, "override")
         return Case(
             info=info,
             turns=tuple(turns),
@@ -108,6 +109,7 @@ class CaseCompiler:
             skip=self._reason(node, "skip", scope),
             known_issue=self._reason(node, "known_issue", scope),
             with_saved=partial(self._compile_with_saved, node, scope) if saves_values else None,
+            override_span=override_node.span if override_node else None,
         )
 
     def _compile_with_saved(self, node: Map, scope: Scope, saved: Mapping[str, Any]) -> Case:
@@ -192,7 +194,7 @@ class CaseCompiler:
             timeout=self.choices.timeout or self._inherited_value(node, "timeout") or self.settings.timeout,
             override=self._override(node, scope),
             history=_history(node, scope),
-            mocks=self.mocks.compile(self.spec, node, scope, saved_names),
+            mocks=self.mocks.compile((self.spec, node), scope, saved_names),
         )
 
     def _agent(self, node: Map, scope: Scope) -> AgentRef:

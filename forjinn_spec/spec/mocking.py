@@ -1,7 +1,7 @@
 """Gathering a case's mocks from the settings, its file and the case itself."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from forjinn_spec import limits
@@ -9,9 +9,11 @@ from forjinn_spec.diagnostics import Problems
 from forjinn_spec.mocks import Mock, Mocks
 from forjinn_spec.spec.cell_lists import texts_of
 from forjinn_spec.spec.mock_entries import read_entries
+from forjinn_spec.spec.schema import MOCK_KEYS
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.spec.templates import Scope
 from forjinn_spec.spec.tree import Map, Node, Scalar, has_template
+from forjinn_spec.spec.validation import Validator
 from forjinn_spec.text import did_you_mean, listing, quote
 
 
@@ -31,26 +33,21 @@ class MockCompiler:
     settings: Settings
     _without_templates: dict[_Written, Mock] = field(default_factory=dict)  # These are the same for every case.
 
-    def compile(self, spec: Map, case: Map, scope: Scope, saved_names: Collection[str]) -> Mocks:
-        """For each tool, the mock that is nearest to the case. `saved_names` are the values that its turns save."""
+    def compile(self, owners: Sequence[Map], scope: Scope, saved_names: Collection[str] = ()) -> Mocks:
+        """`owners` are the file and then the case, whose mocks win. `saved_names` are the values that it saves."""
         written = self._of_project()
-        for owner in (spec, case):
+        for owner in owners:
             written |= self._of_used_sets(owner, scope)
             written |= _by_tool(owner.values.get("mock"), shared=False)
         scope = replace(scope, saved_later=tuple(saved_names))
         mocks = Mocks(
             tools=tuple(self._mock(each, scope) for each in written.values()),
-            block_others=self._blocks_others(spec, case, scope.problems),
+            block_others=self._blocks_others(owners, scope.problems),
         )
         if sum(_size(mock) for mock in mocks.tools) > limits.MOCK_CHARACTERS:
             message = f"the mocks of this case hold more than {limits.MOCK_CHARACTERS:,} characters"
             scope.problems.add(message, "return only what the agent needs", max(mocks.tools, key=_size).span)
         return mocks
-
-    def for_project(self, scope: Scope) -> Mocks:
-        """What the settings ask of a chat that belongs to no case."""
-        tools = tuple(self._mock(each, scope) for each in self._of_project().values())
-        return Mocks(tools, block_others=self.settings.block_unmocked)
 
     def validate_unused(self, spec: Map, scope: Scope) -> None:
         """Find mistakes even in a mock that no case uses. One with templates can be validated only where it is used."""
@@ -89,9 +86,9 @@ class MockCompiler:
             self._without_templates[written] = mock
         return mock
 
-    def _blocks_others(self, spec: Map, case: Map, problems: Problems) -> bool:
+    def _blocks_others(self, owners: Sequence[Map], problems: Problems) -> bool:
         blocks = self.settings.block_unmocked
-        for owner in (spec, case):
+        for owner in owners:
             if "unmocked" not in owner.values:
                 continue
             blocks = owner.text("unmocked") == "block"
@@ -101,10 +98,19 @@ class MockCompiler:
         return blocks
 
 
-def project_mocks(settings: Settings, variables: Mapping[str, str]) -> Mocks:
-    """The settings' own `mock` and `unmocked`. `variables` are those of --var. Raises Refused."""
+def mocks_for_chat(settings: Settings, variables: Mapping[str, str], spec: Map | None) -> Mocks:
+    """The mocks of a chat that is no case yet. `spec` is the unvalidated file that it is meant for. Raises Refused."""
     problems = Problems()
-    mocks = MockCompiler(settings).for_project(Scope(problems, {**settings.variables, **variables}))
+    owners = []
+    file_variables: Mapping[str, Node] = {}
+    if spec:
+        owners = [spec.only(key) for key in MOCK_KEYS if key in spec.values]
+        owners.sort(key=lambda owner: "mock" in owner.values)  # The file's own mocks beat its sets.
+        file_variables = spec.mapping("vars")
+    for owner in owners:
+        Validator({"properties": MOCK_KEYS}).validate(owner, "a spec", problems)
+    scope = Scope(problems, {**settings.variables, **file_variables, **variables})
+    mocks = MockCompiler(settings).compile(owners, scope)
     problems.settle()
     return mocks
 

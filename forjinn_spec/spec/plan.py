@@ -103,6 +103,7 @@ class Case:
     known_issue: str = ""
     # Compiles the case again with the values saved so far. Only a case that saves has it.
     with_saved: Callable[[Mapping[str, Any]], "Case"] | None = None
+    override_span: Span | None = None  # Where its target's `override` is written.
 
     def bound_checks(self) -> Iterator[BoundCheck]:
         for turn in self.turns:

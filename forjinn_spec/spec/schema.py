@@ -71,6 +71,7 @@ _SHARED = {
     "use_mocks": _described(_TEXTS, "Sets of mocks to use, by their names under `mock_sets` in forjinn.yaml."),
     "unmocked": _UNMOCKED,
 }
+MOCK_KEYS = {key: _SHARED[key] for key in ("mock", "use_mocks", "unmocked")}
 _SAVE = _mapping(
     {
         "matches": _described(TEXT, "A pattern. Its first group is saved, or the whole match."),

@@ -9,6 +9,7 @@ from forjinn_spec.checks.options import is_bare, options_of
 from forjinn_spec.diagnostics import Problems, Span
 from forjinn_spec.files import shown
 from forjinn_spec.spec.cells import CellText, list_in
+from forjinn_spec.spec.schema import MOCK_KEYS
 from forjinn_spec.spec.tables import Table, read_tables, report_excel_damage
 from forjinn_spec.spec.templates import variable_name
 from forjinn_spec.spec.tree import Map, Node, Place, Scalar, Seq, from_value, mark_as_data, scalars
@@ -18,7 +19,7 @@ from forjinn_spec.text import nearest
 _SAME_AS = {"question": "prompt", "input": "prompt", "expected": "reference", "expected_output": "reference"}
 _PROMPT_COLUMNS = ("prompt", "question", "input")
 _TURN_KEYS = ("prompt", "reference", "attach", "approve", "reject")
-_CASE_KEYS = ("name", "description", "tags", "chatflow", "skip", "known_issue", "repeat", "must_pass")
+_CASE_KEYS = ("name", "description", "tags", "chatflow", "skip", "known_issue", "repeat", "must_pass", *MOCK_KEYS)
 _COLUMNS = (*_TURN_KEYS, *_CASE_KEYS, "conversation")
 # Only names that nobody would mean as a check: any other unknown column might be one, and is refused.
 _NOTE_COLUMNS = (
@@ -206,14 +207,26 @@ def _put_row(
 
 def _put_in_case(case: Map, cell: _Cell, problems: Problems) -> None:
     key = cell.key(cell.meaning)
-    if key.text == "tags":
-        tags = [cell.node(tag) for tag in _split_names(cell.text)]
-        case.put(key, Seq(case.each("tags") + tags, cell.place))
+    if key.text in ("tags", "use_mocks"):
+        names = [cell.node(name) for name in _split_names(cell.text)]
+        case.put(key, Seq(case.each(key.text) + names, cell.place))
     elif key.text not in case.values:
-        case.put(key, cell.node(cell.text))
-    elif case.text(key.text) != cell.text and key.text not in ("name", "description"):
+        case.put(key, _as_yaml(cell, problems) if key.text == "mock" else cell.node(cell.text))
+    elif _cell_text_of(case.values[key.text]) != cell.text and key.text not in ("name", "description"):
         message = f"the rows of one conversation differ in their {key.text}"
         problems.add(message, "fill it in on the first row only", key.span)
+
+
+def _cell_text_of(node: Node) -> str:
+    assert isinstance(node.origin, _Cell)
+    return node.origin.text
+
+
+def _as_yaml(cell: _Cell, problems: Problems) -> Node:
+    text = str(cell.text)  # The YAML parser takes no subclass of str.
+    value = parse_yaml(text, cell.table.name, problems, origin=cell) or cell.node(cell.text)
+    mark_as_data(value)
+    return value
 
 
 def _split_names(text: str) -> list[str]:
@@ -244,9 +257,7 @@ def _check_value(cell: _Cell, catalog: Catalog, problems: Problems) -> Node:
         return cell.node(cell.text)  # It becomes a list if the check takes one.
     looks_like_yaml = cell.text.startswith(("{", "[")) or "$ref" in first_option
     if looks_like_yaml and not takes_free_text:
-        text = str(cell.text)  # The YAML parser takes no subclass of str.
-        value = parse_yaml(text, cell.table.name, problems, origin=cell) or cell.node(cell.text)
-        mark_as_data(value)
+        value = _as_yaml(cell, problems)
         for scalar in scalars(value):
             if scalar.plain:
                 scalar.text = cell.table.cell_text(cell.column, scalar.text)

@@ -114,7 +114,7 @@ def test_the_tour_uses_every_check(cli, repository):
     write("forjinn.yaml", Path("forjinn.yaml").read_text() + "embeddings: {base_url: 'http://127.0.0.1:9'}")
     done = cli("run examples/tour examples/traces --allow-skips --retries 0 --max-error-rate 0.1")
     assert done.code == 0
-    assert "12 passed, 1 error, 7 skipped" in done.out
+    assert "13 passed, 1 error, 7 skipped" in done.out
 
 
 def test_the_tours_judged_cases_replay_without_a_key(cli, repository):

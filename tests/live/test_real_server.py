@@ -76,7 +76,7 @@ def test_draft_doctor_and_coverage(cli):
 
 def test_an_ignored_override_and_a_wrong_key(cli, monkeypatch):
     spec("prompt: Hi, override: {startState: [{key: greeting, value: Ahoy}]}, expect: [{starts_with: Ahoy}]")
-    assert "hint: " in cli("run").out
+    assert "would ignore the override" in cli("run").out
     assert "would ignore the override" in cli("doctor").out
     assert cli("run --chatflow", flow(16)).code == 0
     assert "would ignore" not in cli("doctor --chatflow", flow(16)).out

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from forjinn_spec.agents.base import Access, AttemptId, Connection
+from forjinn_spec.agents.base import Access, Agent, AttemptId, Connection
 from forjinn_spec.agents.flowise.client import Client
 from forjinn_spec.agents.flowise.conversation import Conversation
 from forjinn_spec.agents.flowise.copies import Copies
@@ -38,7 +38,10 @@ class FlowiseHost:
         self._copies = Copies(self._client)
         self._destinations = Destinations(self._client, self._copies)
 
-    def agent(self, ref: AgentRef) -> FlowiseAgent:
+    def agent(self, ref: AgentRef) -> Agent:
+        return self._flowise_agent(ref)
+
+    def _flowise_agent(self, ref: AgentRef) -> FlowiseAgent:
         return FlowiseAgent(self._client, ref, self._destinations)
 
     def expect(self, targets: Sequence[Target]) -> None:

@@ -15,7 +15,7 @@ from forjinn_spec.agents.flowise.tool_names import (
     tools_of_agent,
     tools_of_kind,
 )
-from forjinn_spec.flow import Flow, FlowKind, FlowNode
+from forjinn_spec.flow import Flow, FlowKind, FlowNode, OverridableNode, OverrideRules
 
 _SUB_FLOW = "executeFlowAgentflow"
 _TOOL_NODE = "toolAgentflow"
@@ -58,6 +58,7 @@ def read_flow(row: dict[str, Any], find_custom_tools: FindCustomTools = CustomTo
         edges=(),
         overridable=_overridable(row),
         kind=_flow_kind(row, drawn),
+        override_rules=_override_rules(row, drawn),
     )
     if flow.kind is FlowKind.AGENTFLOW:
         flow = _with_agentflow_nodes(flow, drawn, find_custom_tools)
@@ -190,14 +191,28 @@ def _state_keys(drawn: list[DrawnNode]) -> tuple[str, ...] | None:
     return tuple(dict.fromkeys(key for key in keys if key))
 
 
+def _override_rules(row: dict[str, Any], drawn: list[DrawnNode]) -> OverrideRules | None:
+    """The server looks a node's parameters up by its label."""
+    if "apiConfig" not in row:
+        return None
+    allowed = coerce.mapping(coerce.mapping(coerce.parsed(row["apiConfig"])).get("overrideConfig"))
+    by_label = coerce.mapping(allowed.get("nodes"))
+    nodes = [OverridableNode(node.id, node.label, node.kind, _enabled(by_label.get(node.label))) for node in drawn]
+    return OverrideRules(bool(allowed.get("status")), tuple(nodes), variables=_enabled(allowed.get("variables")))
+
+
+def _enabled(entries: Any) -> tuple[str, ...]:
+    return tuple(coerce.text(each.get("name")) for each in coerce.mappings(entries) if each.get("enabled"))
+
+
 def _overridable(row: dict[str, Any]) -> tuple[str, ...]:
     api_config = coerce.mapping(coerce.parsed(row.get("apiConfig")))
     allowed = coerce.mapping(api_config.get("overrideConfig"))
     if not allowed.get("status"):
         return ()
-    names = []
+    names: list[str] = []
     for parameters in coerce.mapping(allowed.get("nodes")).values():
-        names += [coerce.text(each.get("name")) for each in coerce.mappings(parameters) if each.get("enabled")]
+        names += _enabled(parameters)
     if any(each.get("enabled") for each in coerce.mappings(allowed.get("variables"))):
         names.append("vars")
     return tuple(names)

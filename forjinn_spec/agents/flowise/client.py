@@ -3,6 +3,7 @@
 from forjinn_spec.agents.flowise.api import Api
 from forjinn_spec.agents.flowise.conversation import Conversation
 from forjinn_spec.flow import Flow
+from forjinn_spec.mocks import MockNotApplied
 from forjinn_spec.spec.plan import AgentRef, Target
 
 
@@ -13,6 +14,8 @@ class Client(Api):
         """A new chat with a fresh id. A text stands for a chatflow's id."""
         if isinstance(target, str):
             target = Target(AgentRef(target))
+        if target.mocks:
+            raise MockNotApplied("a Client cannot apply mocks", "run the case with forjinn_spec.run")
         return Conversation(self, target)
 
     def graph(self, chatflow: AgentRef) -> Flow | None:

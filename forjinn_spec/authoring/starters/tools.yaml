@@ -19,3 +19,13 @@ cases:
     expect:
       - contains: shipped
       - never_calls: issue_refund
+
+  - name: Refunds a lost order
+    prompt: Please refund order C-3
+    mock:                                # These answer in place of the real tools.
+      lookup_order: {with: {order_id: C-3}, returns: {status: lost}}
+      issue_refund: Refunded
+    unmocked: block                      # No other tool may run either.
+    expect:
+      - contains: lost
+      - calls_tool: issue_refund
