@@ -13,7 +13,7 @@ from forjinn_spec.model import Cause
 from forjinn_spec.reports import formatting, github, terminal
 from forjinn_spec.reports.terminal import STATUS_COLOURS, indented, inert, paint, say
 from forjinn_spec.results import NOT_RUN_CAUSES, CaseResult, RunInfo
-from forjinn_spec.text import count
+from forjinn_spec.text import count, listing
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -139,6 +139,9 @@ def _headline(result: CaseResult) -> str:
     attempts = formatting.tally(result)
     title = f" {result.case.name} [{attempts}]" if attempts else f" {result.case.name}"
     place = f"  {formatting.place(result)}"
+    mocked = formatting.mocked_tools(result)
+    if mocked:
+        title += f" (mocked: {listing(mocked, limit=3)})"
     return paint(f"{status:<5}", STATUS_COLOURS[status]) + inert(title) + paint(place, "dim")
 
 
