@@ -139,7 +139,7 @@ def _examine_canvas(title: str, flow: Flow | NoFlow, overrides: Sequence[dict[st
         return
     ignored = [problem for override in overrides for problem in ignored_overrides(override, flow.override_rules)]
     for problem in dict.fromkeys(ignored):
-        yield Finding(PROBLEM, f"{title}: it {problem.message}", problem.remedy)
+        yield Finding(WARNING, f"{title}: it {problem.message}, so that case is an ERROR", problem.remedy)
 
 
 def _examine_judge(services: Services, cases: Sequence[Case], probe: bool) -> Finding:

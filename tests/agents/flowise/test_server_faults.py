@@ -111,10 +111,10 @@ def test_keys_and_the_login_cookie(cli, agent, monkeypatch):
     assert sent == [["Bearer key-one", "token=login", "internal"], ["Bearer key-two", "token=login", "internal"]]
 
 
-def test_an_ignored_override_is_an_error_and_a_problem_for_doctor(cli, demo):
+def test_an_ignored_override_is_an_error_and_doctor_warns_of_it(cli, demo):
     spec("prompt: Hi, override: {startState: [{key: greeting, value: Ahoy}]}, expect: [{starts_with: Ahoy}]")
     assert re.search("ERROR(?s:.*)would ignore the override", cli("run").out)
-    assert re.search('problem .*would ignore the override of "startState"', cli("doctor").out)
+    assert re.search('warning .*would ignore the override of "startState"', cli("doctor").out)
     assert "would ignore" not in cli("doctor --chatflow", flow(16)).out
 
 
