@@ -102,9 +102,18 @@ NESTED_FLOWS = [
     "delegate-secured",
 ]
 
+# Built in kit_flows.py, and numbered from 401.
+KIT_FLOWS = ["kits", "kits-approval", "toolnode-mcp", "toolnode-nested"]
+
 
 def flow_id(name):
-    for first_number, names in ((1, BASIC_FLOWS), (101, KIND_FLOWS), (201, TEMPLATE_FLOWS), (501, NESTED_FLOWS)):
+    for first_number, names in (
+        (1, BASIC_FLOWS),
+        (101, KIND_FLOWS),
+        (201, TEMPLATE_FLOWS),
+        (401, KIT_FLOWS),
+        (501, NESTED_FLOWS),
+    ):
         if name in names:
             return f"00000000-0000-4000-8000-{first_number + names.index(name):012d}"
     raise KeyError(f"the lab has no flow named {name}")

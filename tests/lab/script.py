@@ -9,6 +9,7 @@ Words in a question that steer it:
     [flaky]           is wrong every second time
     [stuck]           repeats one tool call four times
     [chatty]          talks before each tool call
+    [call]name {…}[/call]  calls that tool with those arguments, if it is on offer
     [say]text[/say]   is answered with that text
 
 Rules for Flowise's templates go by flow, node id, schema and tool name, never by a template's own words.
@@ -184,7 +185,10 @@ def next_tool_calls(question, tools, results):
     order = re.search(r"\b([A-Z]-\d+)\b", question)
     total = re.search(r"\d+\s*[-+*/]\s*\d+", question)
     plan = []
-    if order and "lookup_order" in tools:
+    asked = re.findall(r"\[call\](\S+) (.*?)\[/call\]", question, re.S)
+    if asked:
+        plan = [(name, json.loads(arguments)) for name, arguments in asked if name in tools]
+    elif order and "lookup_order" in tools:
         plan = [("lookup_order", {"order_id": order[1]})] * (4 if "[stuck]" in question else 1)
         if "refund" in question.lower() and "issue_refund" in tools:
             plan.append(("issue_refund", {"order_id": order[1], "amount": 42.5}))

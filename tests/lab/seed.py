@@ -7,6 +7,7 @@ from contextlib import closing
 
 import flows
 import kind_flows
+import kit_flows
 import nested_flows
 import templates
 from admin import COOKIES, api
@@ -75,6 +76,7 @@ def create_flows(database, modules):
     shared = create_resources()
     graphs = flows.graphs(shared) | kind_flows.graphs(shared) | templates.graphs(shared, modules)
     graphs |= nested_flows.graphs(shared)
+    graphs |= kit_flows.graphs(shared)
     for name, (nodes, edges) in graphs.items():
         canvas = {"nodes": [with_own_model_address(name, node) for node in nodes], "edges": edges}
         row = {"name": name, "type": flow_type(nodes), "flowData": json.dumps(canvas)}

@@ -33,6 +33,11 @@ def read_log():
     return _fetch(f"{MODEL}/log")
 
 
+def read_offered_tools():
+    """The tools in the last request to the model, as it was sent them."""
+    return _fetch(f"{MODEL}/offered")["tools"]
+
+
 def clear_log():
     _fetch(f"{MODEL}/log", method="DELETE")
 

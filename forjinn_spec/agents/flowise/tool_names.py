@@ -1,7 +1,8 @@
 """The names under which the server offers its tools to a model, worked out from their settings on the canvas."""
 
+import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -119,6 +120,10 @@ class _Actions:
             return ToolSet(unnamed=1)
         return _action_tools(_chosen(settings.get(self._lists[picked])))
 
+    def list_setting(self, settings: Settings) -> str:
+        """The setting that holds the list which counts."""
+        return self._lists.get(coerce.text(settings.get(self._picker)), "")
+
 
 def _action_tools(actions: list[str]) -> ToolSet:
     """The action `sendMessage` is the tool `send_message`."""
@@ -220,6 +225,27 @@ def tools_of_kind(kind: str, settings: Settings, find_custom_tools: FindCustomTo
     if kind in _FLOW_TOOLS:
         return replace(tools, flows=tools.names)
     return tools
+
+
+def is_mcp(kind: str) -> bool:
+    return BUILT_IN_TOOLS.get(kind) is _mcp
+
+
+def narrowed(kind: str, settings: Settings, names: Sequence[str]) -> Settings | None:
+    """A toolkit's settings with which it offers only these of its tools. None when it cannot be told so."""
+    if kind == "openAPIToolkit":
+        return settings | {"selectedEndpoints": json.dumps(list(names))}
+    offer = BUILT_IN_TOOLS.get(kind, _not_on_canvas)
+    if isinstance(offer, _Actions):
+        setting = offer.list_setting(settings)
+    else:
+        setting = "mcpActions" if offer is _mcp else "actions"
+    kept = []
+    for option in _chosen(settings.get(setting)):
+        if set(offer(settings | {setting: [option]}).names) <= set(names):
+            kept.append(option)
+    result = settings | {setting: json.dumps(kept)}
+    return result if kept and set(offer(result).names) == set(names) else None
 
 
 def _custom_tool(settings: Settings, find_custom_tools: FindCustomTools) -> ToolSet:

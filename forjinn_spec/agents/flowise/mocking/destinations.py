@@ -97,6 +97,7 @@ class Destinations:
         batch, number = self._place(ref, mocks, survey)
         copy, applied = self._mocked_copies.get(batch, lambda: self._mocked_copy(ref, batch))
         notes = _notes_on_blocking(survey) if mocks.block_others else ()
+        notes += _notes_on_differences(applied)
         return replace(copy, mock_set=number, mock_reader=CopyReader(applied, mocks), notes=notes)
 
     def _unmocked(self, ref: AgentRef) -> Destination:
@@ -147,3 +148,9 @@ def _notes_on_blocking(survey: Survey) -> tuple[Note, ...]:
         message = f"in the flow {flow}, `unmocked: block` switched off {listing(switched_off)}"
         notes.append(Note(NoteKind.WARNING, message, "the model answered without it, so it may differ in real use"))
     return tuple(notes)
+
+
+def _notes_on_differences(applied: Survey) -> tuple[Note, ...]:
+    differences = dict.fromkeys(text for place in applied.places for text in place.differences())
+    remedy = "the server can give a mock no closer form, and the model may call it a little differently"
+    return tuple(Note(NoteKind.WARNING, f"with mocks, {text}", remedy) for text in differences)

@@ -9,6 +9,7 @@ from forjinn_spec import coerce
 from forjinn_spec.agents.flowise.api import Api
 from forjinn_spec.agents.flowise.copies import Copies
 from forjinn_spec.agents.flowise.lookups import grant
+from forjinn_spec.agents.flowise.mocking.probe import Probe
 from forjinn_spec.agents.flowise.mocking.stubs import SERVER_MARKS, Stubs, mock_for, result_of
 from forjinn_spec.mocks import Mock, MockNotApplied, Mocks
 from forjinn_spec.model import ToolCall
@@ -25,8 +26,9 @@ class Workspace:
     def __init__(self, api: Api, copies: Copies) -> None:
         self.api = api
         self.copies = copies
+        self.probe = Probe(api, copies)
         self._tools: Once[tuple[str, str], dict[str, Any]] = Once()
-        self._blank_tools: Once[str, str] = Once()
+        self._made_tools: Once[tuple[str, str, str], str] = Once()
 
     def custom_tool(self, ref: AgentRef, tool_id: str) -> dict[str, Any]:
         """A custom tool as the server stores it. Raises MockNotApplied."""
@@ -45,8 +47,13 @@ class Workspace:
     def blank_tool(self, ref: AgentRef) -> str:
         """The id of a temporary custom tool, for a stub that replaces something else. Its one argument is `request`."""
         schema = '[{"property": "request", "type": "string", "description": "", "required": false}]'
-        fields = {"schema": schema, "func": "throw new Error('This tool only carries mocks.')"}
-        return self._blank_tools.get(ref.key_variable, lambda: self.copies.make_tool(ref, fields))
+        return self.tool_with(ref, "A temporary tool of a test run.", schema)
+
+    def tool_with(self, ref: AgentRef, description: str, schema: str) -> str:
+        """The id of a temporary custom tool. The server looks for no variables in one, so its texts stay as given."""
+        code = "throw new Error('This tool only carries mocks.')"
+        fields = {"description": description, "schema": schema, "func": code}
+        return self._made_tools.get((ref.key_variable, description, schema), lambda: self.copies.make_tool(ref, fields))
 
 
 @dataclass
@@ -130,6 +137,14 @@ class Place:
     def switched_off(self) -> list[str]:
         """What `unmocked: block` takes away from the model here, for a note."""
         return []
+
+    def differences(self) -> list[str]:
+        """How the stubs here look different to the model than the real tools, for a note."""
+        return []
+
+    def as_real(self, call: ToolCall) -> ToolCall:
+        """A call that a stub here answered, as the real tool would have got it."""
+        return call
 
     def restore(self, visit: dict[str, Any]) -> None:
         """Makes the `data` of a visit to its node, in a copy's trace, read as the original's would."""

@@ -51,7 +51,7 @@ class CopyReader:
         for place in self._places:
             mock = place.mock_of_call(call, self._mocks)
             if mock:
-                return replace(call, mocked=True, error=_error_of(call, mock))
+                return replace(place.as_real(call), mocked=True, error=_error_of(call, mock))
         return call
 
     def explained(self, failure: NoVerdict, chat_id: str) -> NoVerdict:

@@ -64,6 +64,18 @@ function parsedOrText(text) {
   }
 }
 
+// The same rule as with_json_read. The step "[]" goes into a list.
+function withJsonRead(value, path) {
+  if (path.length === 0) {
+    const data = typeof value === "string" ? parsedOrText(value) : value;
+    return typeof data === "object" && data !== null ? data : value;
+  }
+  const [step, ...rest] = path;
+  if (step === "[]" && Array.isArray(value)) return value.map((item) => withJsonRead(item, rest));
+  if (isMapping(value) && has(value, step)) return { ...value, [step]: withJsonRead(value[step], rest) };
+  return value;
+}
+
 function byKey(pairs) {
   const values = Object.create(null);
   for (const pair of Array.isArray(pairs) ? pairs : []) {
@@ -86,7 +98,8 @@ function httpRequest(settings) {
 
 // The server takes an error that holds the word "Aborted" for a cancelled run, so no capital A is left.
 function encoded(text) {
-  return encodeURIComponent(text).replace(/[A!'()*~]/g, (letter) => "%" + letter.charCodeAt(0).toString(16));
+  const inHex = (found) => (found.length > 1 ? found.toLowerCase() : "%" + found.charCodeAt(0).toString(16));
+  return encodeURIComponent(text).replace(/%..|[A!'()*~]/g, inHex);
 }
 
 function stop(reason, call) {
@@ -98,7 +111,8 @@ const chatId = String($flow.chatId);
 const setNumber = chatId.slice(stub.setStart, stub.setEnd);
 if (!chatId.startsWith(stub.chatPrefix) || !has(stub.sets, setNumber)) stop("chat", null);
 
-const call = stub.isHttp ? httpRequest(JSON.parse(toolArguments().request)) : toolArguments();
+const given = stub.jsonTexts.reduce(withJsonRead, toolArguments());
+const call = stub.isHttp ? httpRequest(JSON.parse(given.request)) : given;
 for (const [wanted, result] of stub.answers[stub.sets[setNumber]]) {
   if (matches(wanted, call)) return result;
 }

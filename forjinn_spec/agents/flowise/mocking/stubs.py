@@ -68,10 +68,12 @@ class Stubs:
         arguments: Sequence[str] = (),
         result: Callable[[MockEntry], str] = exact_result_of,
         is_http: bool = False,
+        json_texts: Sequence[Sequence[str]] = (),
     ) -> str:
         """The JavaScript of a custom tool that answers for the tool with these names, and blocks it without a mock.
 
         `arguments` are the names in the tool's own schema. `result` gives the text that an entry returns.
+        `json_texts` are the paths of the arguments that arrive as JSON text.
         """
         answers: dict[str, int] = {}  # Each list of answers as JSON, with its position, so that it is sent once.
         sets = {}
@@ -83,6 +85,7 @@ class Stubs:
         data = {
             "name": names[0] if names else "",
             "isHttp": is_http,
+            "jsonTexts": json_texts,
             "stopMark": _STOP_MARK,
             "chatPrefix": chat_ids.new_chat_id()[: chat_ids.MOCK_SET_START],
             "setStart": chat_ids.MOCK_SET_START,

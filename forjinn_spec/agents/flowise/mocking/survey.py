@@ -8,11 +8,13 @@ from typing import Any
 from forjinn_spec import coerce
 from forjinn_spec.agents.flowise.mocking.custom_tools import CustomTool
 from forjinn_spec.agents.flowise.mocking.http_nodes import HTTP_NODE, HttpNode
+from forjinn_spec.agents.flowise.mocking.kits import kit_in, knowledge_of
 from forjinn_spec.agents.flowise.mocking.places import Canvas, Node, OwnCode, Place, Workspace
 from forjinn_spec.agents.flowise.mocking.provider_tools import provider_tools
 from forjinn_spec.agents.flowise.mocking.slots import CUSTOM_TOOL, AgentSlot, Slot, ToolNodeSlot
 from forjinn_spec.agents.flowise.mocking.stubs import Stubs
-from forjinn_spec.agents.flowise.tool_names import CustomTools, ToolSet, tools_of_agent, tools_of_kind
+from forjinn_spec.agents.flowise.readers.tools import FLOW_TOOL_KINDS
+from forjinn_spec.agents.flowise.tool_names import CustomTools, ToolSet, tools_of_kind
 from forjinn_spec.flow import NoFlow
 from forjinn_spec.mocks import MockNotApplied
 from forjinn_spec.spec.plan import AgentRef
@@ -31,7 +33,6 @@ _NODES_WITHOUT_TOOLS = (
     "loopAgentflow",
     "stickyNoteAgentflow",
 )
-_KNOWLEDGE_SETTINGS = ("agentKnowledgeDocumentStores", "agentKnowledgeVSEmbeddings")
 
 
 class Survey:
@@ -82,7 +83,7 @@ def _agent_node(node: Node) -> list[Place]:
     places = []
     for entry in coerce.mappings(node.inputs.get("agentTools")):
         places += _tool(AgentSlot(node, entry))
-    return places + _knowledge(node) + provider_tools(node)
+    return places + knowledge_of(node) + provider_tools(node)
 
 
 def _tool(slot: Slot) -> list[Place]:
@@ -91,14 +92,9 @@ def _tool(slot: Slot) -> list[Place]:
     if slot.kind == CUSTOM_TOOL:
         return [CustomTool(slot)]
     tools = tools_of_kind(slot.kind, slot.settings, CustomTools)
+    if slot.kind not in FLOW_TOOL_KINDS:
+        return [kit_in(slot)]
     return [_irreplaceable(slot.node, slot.title(), slot.names(tools.names), tools)]
-
-
-def _knowledge(node: Node) -> list[Place]:
-    tools = tools_of_agent({name: node.inputs.get(name) for name in _KNOWLEDGE_SETTINGS}, CustomTools)
-    if not tools.names and not tools.unnamed:
-        return []
-    return [_irreplaceable(node, f"the knowledge of {node.title}", tools.names, tools)]
 
 
 def _irreplaceable(node: Node, title: str, names: tuple[str, ...], tools: ToolSet) -> Place:
