@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from forjinn_spec.flow import Flow, NoFlow
 from forjinn_spec.http.transport import Network
 from forjinn_spec.model import Message, Reply
-from forjinn_spec.results import CaseInfo
+from forjinn_spec.results import CaseInfo, Note
 from forjinn_spec.spec.plan import AgentRef, Target
 
 
@@ -16,6 +16,13 @@ class Conversation(Protocol):
 
     def send(self, message: Message) -> Reply:
         """The agent's reply. Raises NoVerdict unless the agent finished or paused."""
+
+
+@runtime_checkable
+class HasNotes(Protocol):
+    """A conversation with something to say about how it is held."""
+
+    notes: tuple[Note, ...]
 
 
 @dataclass(frozen=True)

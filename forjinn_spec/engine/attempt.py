@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from forjinn_spec.agents.base import AttemptId, Conversation
+from forjinn_spec.agents.base import AttemptId, Conversation, HasNotes
 from forjinn_spec.agents.replay import ReplayedConversation
 from forjinn_spec.checks.base import BoundCheck, verdict
 from forjinn_spec.checks.subject import Missing, Subject
@@ -107,6 +107,8 @@ class AttemptRunner:
     def _converse(self, target: Target) -> bool:
         agent = self._context.agent(target.agent)
         conversation = agent.start(target, AttemptId(self._case.info, self._number))
+        if isinstance(conversation, HasNotes):
+            self._notes.extend(conversation.notes)
         for index in range(len(self._case.turns)):  # By index, since saving a value compiles the later turns again.
             try:
                 if not self._run_turn(conversation, index):

@@ -37,6 +37,7 @@ class Conversation:
     def __init__(self, client: Api, target: Target, destination: Destination | None = None) -> None:
         self._destination = destination or Destination(target.agent)
         self.chat_id = new_chat_id(self._destination.mock_set)
+        self.notes = self._destination.notes
         self._api = client
         self._target = target
         self._memory = Memory()

@@ -47,13 +47,10 @@ class HttpNode(Place):
 
     def _result(self, entry: MockEntry) -> str:
         status = entry.status or (500 if entry.error else 200)
-        response = {
-            "data": self._body(entry.error or entry.returns),
-            "status": status,
-            "statusText": responses.get(status, ""),
-            "headers": {},
-        }
-        return f"{_NO_CONTENT}{ARTIFACTS_MARK}{json.dumps(response)}"
+        body = self._body(entry.error or entry.returns)
+        response = {"data": body, "status": status, "statusText": responses.get(status, ""), "headers": {}}
+        text = body if isinstance(body, str) else json.dumps(body, separators=(",", ":"), ensure_ascii=False)
+        return f"{_NO_CONTENT}{ARTIFACTS_MARK}{json.dumps({'http': response, 'text': text})}"
 
     def _body(self, text: str) -> Any:
         """As the node would pass it on."""
@@ -80,15 +77,14 @@ class HttpNode(Place):
                 self._redirect_references(settings[key])
 
     def _redirected(self, variable: re.Match[str]) -> str:
-        written = variable[1]
-        # In JSON such as {"a":{{ node }}} or {{{ node }}}, the server drops the extra braces too.
-        node_id, dot, path = written.strip("{ \t").partition(".")
+        # As the server reads it: without further braces, and without the editor's escapes.
+        node_id, dot, path = variable[1].strip("{ \t").partition(".")
         if node_id.replace("\\", "") != self.node_id:
             return variable[0]
         if not dot:
-            return "{{ " + f"{self.node_id}.output.artifacts.data" + " }}"
+            return "{{ " + f"{self.node_id}.output.artifacts.text" + " }}"
         if re.match(r"output\.http\b", path):
-            return "{{ " + f"{self.node_id}.output.artifacts{path.removeprefix('output.http')}" + " }}"
+            return "{{ " + f"{self.node_id}.output.artifacts.{path.removeprefix('output.')}" + " }}"
         return variable[0]
 
     def restore(self, visit: dict[str, Any]) -> None:
@@ -97,4 +93,5 @@ class HttpNode(Place):
             return
         arguments = coerce.mappings(coerce.mapping(visit.get("input")).get("toolInputArgs"))
         visit["input"] = {"http": arguments[0].get("inputArgValue") if arguments else {}}
-        visit["output"] = {"http": coerce.mapping(visit["output"]).get("artifacts")}
+        artifacts = coerce.mapping(coerce.mapping(visit["output"]).get("artifacts"))
+        visit["output"] = {"http": artifacts.get("http")}

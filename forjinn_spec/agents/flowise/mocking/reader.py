@@ -24,10 +24,11 @@ class CopyReader:
 
     def restored(self, data: Any, chat_id: str) -> Any:
         data = _without_stubs(data)
-        unanswered = self._unanswered(json.dumps(data), chat_id)
+        trace = coerce.parsed(coerce.mapping(data).get("agentFlowExecutedData"))
+        # The trace goes first, since it lists calls in the order in which they were made.
+        unanswered = self._unanswered(json.dumps([trace, data]), chat_id)
         if unanswered:
             raise unanswered
-        trace = coerce.parsed(coerce.mapping(data).get("agentFlowExecutedData"))
         if not isinstance(trace, list):
             return data
         entries = coerce.mappings(trace)
