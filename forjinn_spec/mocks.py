@@ -1,13 +1,16 @@
 """What a case wants its agent's tools to answer, in place of running them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from forjinn_spec.diagnostics import Span
 from forjinn_spec.model import NoVerdict
-from forjinn_spec.text import quote, show
+from forjinn_spec.text import nearest, quote, show
 
+MOCKED_FAILURE_REMEDY = "this case asks for that failure: leave `no_tool_errors` out of it, and out of `always`"
+_MISSPELLING = 0.88  # So alike that a shared mock was surely meant for that tool.
 _JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 
 
@@ -54,6 +57,11 @@ class Mocks:
 
     def __bool__(self) -> bool:
         return bool(self.tools) or self.block_others
+
+    def is_misspelt(self, mock: Mock, tool_names: Iterable[str]) -> bool:
+        """Whether this mock's name is nearly that of a tool which has no mock."""
+        mocked = {each.name for each in self.tools}
+        return nearest(mock.name, [name for name in tool_names if name not in mocked], _MISSPELLING) is not None
 
     def as_data(self) -> dict[str, Any]:
         """All that decides what the tools answer, as JSON. Equal mocks give equal data."""

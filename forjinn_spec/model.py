@@ -114,6 +114,7 @@ class NodeRun:
     state: dict[str, Any] | None = None  # The flow's state after this visit. It is in no report.
     sources: tuple[str, ...] | None = None  # What this visit retrieved. Reports have them by turn.
     offered_tools: tuple[str, ...] | None = None  # Reports have these by turn too.
+    mocked: bool = False  # It is an HTTP node that a mock answered, so no request was made.
 
     def is_named(self, name: str) -> bool:
         return names_node(name, self.label, self.id, self.type)

@@ -24,6 +24,7 @@ from forjinn_spec.checks.tool_calls import (
     require_tool_names,
     unnamed_calls,
 )
+from forjinn_spec.mocks import MOCKED_FAILURE_REMEDY
 from forjinn_spec.model import Aspect, IncidentKind, NoVerdict, Reply, Status, ToolCall, Verdict
 from forjinn_spec.text import count, listing, quote, show
 
@@ -313,8 +314,8 @@ class NoToolErrors(Check):
         expected = "the tool calls not to fail"
         for call in subject.tools:
             if call.error and call.mocked:
-                remedy = "this case asks for that failure: leave `no_tool_errors` out of it, and out of `always`"
-                return verdict(False, expected, f"its mock made {call.title} fail with {quote(call.error)}", remedy)
+                found = f"its mock made {call.title} fail with {quote(call.error)}"
+                return verdict(False, expected, found, MOCKED_FAILURE_REMEDY)
             if call.error:
                 return verdict(False, expected, f"{call.title} failed with {quote(call.error)}")
         failed_request = subject.incident(IncidentKind.FAILED_REQUEST)

@@ -7,7 +7,7 @@ from forjinn_spec.demo import rules
 from forjinn_spec.demo.flows import DemoFlow, Kind, Step
 from forjinn_spec.mocks import Mock, MockNotApplied, Mocks, UnmockedCall
 from forjinn_spec.model import Reply, ToolCall
-from forjinn_spec.text import did_you_mean, nearest, quote, quoted
+from forjinn_spec.text import did_you_mean, quote, quoted
 
 
 @dataclass
@@ -50,13 +50,24 @@ def require_applicable(mocks: Mocks, flow: DemoFlow) -> None:
     known = list(dict.fromkeys(name for step in flow.steps for name in _names_of(step)))
     for mock in mocks.tools:
         if mock.name in known:
-            if any(entry.status for entry in mock.entries):
-                reason = f"{quote(mock.name)} is no HTTP node, and only those have a `status`"
-                raise MockNotApplied(reason, "put the status under `returns`, or use `error`", mock.span)
-        elif not mock.shared or nearest(mock.name, known):
+            _require_usable_entries(mock, flow)
+        elif not mock.shared or mocks.is_misspelt(mock, known):
             otherwise = f"its tools are {quoted(known)}" if known else "it has no tools"
             reason = f"the flow {quote(flow.name)} has no tool {quote(mock.name)} to mock"
             raise MockNotApplied(reason, did_you_mean(mock.name, known, otherwise), mock.span)
+
+
+def _require_usable_entries(mock: Mock, flow: DemoFlow) -> None:
+    tools_by_label = {step.label: step.tools[0] for step in flow.steps if step.kind is Kind.TOOL}
+    arguments = rules.ARGUMENTS[tools_by_label.get(mock.name, mock.name)]
+    for entry in mock.entries:
+        if entry.status:
+            reason = f"{quote(mock.name)} is no HTTP node, and only those have a `status`"
+            raise MockNotApplied(reason, "put the status under `returns`, or use `error`", mock.span)
+        for name in entry.arguments:
+            if name not in arguments:
+                reason = f"{quote(mock.name)} has no argument {quote(name)} for `with` to match"
+                raise MockNotApplied(reason, did_you_mean(name, arguments, f"it has {quoted(arguments)}"), mock.span)
 
 
 def _names_of(step: Step) -> tuple[str, ...]:

@@ -12,6 +12,12 @@ POLICIES = (
     "Gift cards never expire.",
     "Shipping takes 3 to 5 working days.",
 )
+ARGUMENTS = {
+    "lookup_order": ("order_id",),
+    "issue_refund": ("order_id", "amount"),
+    "calculator": ("input",),
+    "policies": ("input",),
+}
 _ARITHMETIC = re.compile(r"(\d{1,15})\s*([-+*/])\s*(\d{1,15})")
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 

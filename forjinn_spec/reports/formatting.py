@@ -189,16 +189,18 @@ def _call_text(call: ToolCall) -> str:
 
 
 def mocked_tools(result: CaseResult) -> list[str]:
-    """The tools that a mock answered for, in any attempt."""
+    """The tools and HTTP nodes that a mock answered for, in any attempt."""
     turns = [turn for attempt in result.attempts for turn in attempt.turns]
-    return list(dict.fromkeys(printable(call.title) for turn in turns for call in turn.tools if call.mocked))
+    names = [call.title for turn in turns for call in turn.tools if call.mocked]
+    names += [node.label for turn in turns for node in turn.nodes or () if node.mocked]
+    return [printable(name) for name in dict.fromkeys(names)]
 
 
 def path_of(turn: TurnResult) -> str:
     """The nodes that a turn went through."""
     if turn.nodes is None:
         return "not listed in the reply"
-    return " → ".join(node.label for node in turn.nodes)
+    return " → ".join(f"{node.label} (mocked)" if node.mocked else node.label for node in turn.nodes)
 
 
 def node_lines(attempt: Attempt) -> Iterator[str]:

@@ -25,10 +25,17 @@ def report_keys_inside_data(owner: Map, problems: Problems) -> None:
         for data in owner.each(data_key):
             if not isinstance(data, Map):
                 continue
-            for key in _KEYS_THAT_HOLD_CHECKS:
-                if key in data.values:
+            for key in data.values:
+                if key in _KEYS_THAT_HOLD_CHECKS or _is_about_mocks(key, data):
                     message = f'"{key}" is indented under "{data_key}", where it would be ignored'
                     problems.add(message, f'reduce its indent to line up with "{data_key}"', data.keys[key].span)
+
+
+def _is_about_mocks(key: str, data: Map) -> bool:
+    """A plain value that is called `mock` may well be data."""
+    if key == "mock":
+        return isinstance(data.values[key], Map)
+    return key in MOCK_KEYS or key == "mock_sets"
 
 
 def report_misplaced_case_keys(case: Map, problems: Problems) -> None:

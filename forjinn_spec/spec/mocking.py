@@ -80,6 +80,9 @@ class MockCompiler:
         if written in self._without_templates:
             return self._without_templates[written]
         errors_before = scope.problems.errors
+        if written.shared and written.tool.text in (*MOCK_KEYS, "mock_sets"):
+            message = f"{quote(written.tool.text)} is indented among the mocks, where it would be taken for a tool"
+            scope.problems.add(message, "reduce its indent", written.tool.span)
         entries = read_entries(written.tool, scope.fill(written.answers), scope.problems)
         mock = Mock(str(written.tool.text), entries, written.tool.span, written.shared)
         if scope.problems.errors == errors_before and not has_template(written.answers):

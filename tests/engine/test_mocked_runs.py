@@ -90,6 +90,8 @@ def test_a_public_report_has_no_arguments(cli):
         ("jobs: 1", "mock: {lookup_ordr: x}", Status.ERROR, 'no tool "lookup_ordr"'),
         ("jobs: 1", "mock: {send_mail: x}", Status.ERROR, 'no tool "send_mail"'),
         ("jobs: 1", "mock: {lookup_order: {status: 404}}", Status.ERROR, "no HTTP node"),
+        ("jobs: 1", "mock: {lookup_order: {with: {id: 1}, returns: x}}", Status.ERROR, 'no argument "id"'),
+        ("mock: {lookup_user: x}", "", Status.PASS, ""),
         ("mock: {lookup_ordr: x}", "", Status.ERROR, 'no tool "lookup_ordr"'),
         ("mock: {send_mail: x}", "", Status.PASS, ""),
     ],

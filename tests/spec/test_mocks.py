@@ -70,6 +70,8 @@ def test_the_forms_of_a_mock(written, entries):
         ("mock: {t: '{{ id | upper }}'}, save: {id: {matches: a}}", "saved from an answer"),
         ("mock: {t: x}, given: {answer: a}", "calls no agent"),
         ("use_mocks: outage", "define it under `mock_sets`"),
+        ("vars: {a: b, mock: {t: x}}", "is indented under"),
+        ("mock: {t: x, unmocked: block}", "is indented under"),
         ("unmocked: blok", "block"),
     ],
 )
@@ -101,6 +103,13 @@ def test_a_set_that_nobody_uses_is_validated():
     write("forjinn.yaml", "mock_sets: {one: {t: {return: x}}}")
     spec(CASE)
     assert "forjinn.yaml:1" in refusal()
+
+
+@pytest.mark.parametrize("owner", ["mock", "vars"])
+def test_a_block_that_is_indented_too_far_in_the_settings(owner):
+    write("forjinn.yaml", f"{owner}:\n  a: b\n  unmocked: block")
+    spec(CASE)
+    assert "reduce its indent" in refusal()
 
 
 def test_each_row_fills_in_its_own_mock():

@@ -7,9 +7,8 @@ from typing import Any
 from forjinn_spec.agents.flowise.mocking.http_nodes import HTTP_SETTINGS, HttpNode
 from forjinn_spec.agents.flowise.mocking.survey import Survey
 from forjinn_spec.mocks import Mock, MockNotApplied, Mocks
-from forjinn_spec.text import did_you_mean, nearest, quote, quoted
+from forjinn_spec.text import did_you_mean, quote, quoted
 
-_MISSPELLING = 0.88  # So alike that a shared mock was surely meant for that tool.
 # The settings that choose a tool or another flow, or hold code.
 _RISKY_SETTING = re.compile(r"tool|func|code|script(?!ion)|knowledge|mcp|selected|executeflow|baseurl|actions", re.I)
 
@@ -33,8 +32,7 @@ def _is_for_another_flow(mock: Mock, mocks: Mocks, survey: Survey) -> bool:
         return False
     if not mocks.block_others and any(place.has_unnamed_tools for place in survey.places):
         return False  # The real tool may be among those.
-    mocked = {each.name for each in mocks.tools}
-    return nearest(mock.name, [name for name in survey.names if name not in mocked], _MISSPELLING) is None
+    return not mocks.is_misspelt(mock, survey.names)
 
 
 def _not_found(mock: Mock, survey: Survey) -> MockNotApplied:

@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from forjinn_spec import coerce
+from forjinn_spec.agents.flowise.mocking.http_nodes import HTTP_NODE
 from forjinn_spec.agents.flowise.mocking.stubs import STUB_HEADER, result_of, stop_in
 from forjinn_spec.agents.flowise.mocking.survey import Survey
-from forjinn_spec.mocks import Mock, Mocks, UnmockedCall
-from forjinn_spec.model import NoVerdict, Reply, ToolCall
+from forjinn_spec.mocks import MOCKED_FAILURE_REMEDY, Mock, Mocks, UnmockedCall
+from forjinn_spec.model import Incident, NodeRun, NoVerdict, Reply, ToolCall
 from forjinn_spec.text import quote
 
 
@@ -46,7 +47,12 @@ class CopyReader:
             place.restore(visit)
 
     def marked(self, reply: Reply) -> Reply:
-        return replace(reply, tools=tuple(self._marked(call) for call in reply.tools))
+        reply = replace(reply, tools=tuple(self._marked(call) for call in reply.tools))
+        if reply.nodes is None:
+            return reply
+        http_ids = {place.node_id for place in self._places if place.takes_status and place.is_replaced}
+        nodes = tuple(replace(node, mocked=node.id in http_ids and node.type == HTTP_NODE) for node in reply.nodes)
+        return replace(reply, nodes=nodes, incidents=tuple(_as_asked_for(each, nodes) for each in reply.incidents))
 
     def _marked(self, call: ToolCall) -> ToolCall:
         for place in self._places:
@@ -78,6 +84,13 @@ class CopyReader:
             if mock:
                 return mock
         return None
+
+
+def _as_asked_for(incident: Incident, nodes: tuple[NodeRun, ...]) -> Incident:
+    """A mocked HTTP node's failure, with a remedy that does not blame the service."""
+    if incident.visit not in [visit for visit, node in enumerate(nodes) if node.mocked]:
+        return incident
+    return replace(incident, message=f"{incident.message} (mocked)", remedy=MOCKED_FAILURE_REMEDY)
 
 
 def _error_of(call: ToolCall, mock: Mock) -> str:
