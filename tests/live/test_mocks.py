@@ -151,9 +151,9 @@ def test_the_model_is_offered_the_same_tools(server):
     [
         ("toolnode", "Go", {"send_email": "Sent to ada@example.com"}),
         ("orders", "Where is A-17?", {"lookup_order": '{"order_id":"A-17","status":"shipped","total":42.5}'}),
-        ("httpend", "Ada", {"CRM Lookup": '{"customer": "Ada", "tier": "gold", "balance": 1250}'}),
+        ("crm", "Ada", {"CRM Lookup": '{"customer": "Ada", "tier": "gold", "balance": 1250}'}),
         ("fanout", "Ada", {"Audit Log": '{"customer": "Ada", "tier": "gold", "balance": 1250}'}),
-        ("crm", "X-0", {"CRM Lookup": [MockEntry(returns='{"error": "the service is down"}', status=500)]}),
+        ("httpend", "X-0", {"CRM Lookup": [MockEntry(returns='{"error": "the service is down"}', status=500)]}),
     ],
 )
 def test_a_mock_that_says_what_the_real_thing_says_gives_the_same_reply(server, flow, prompt, mocks, streaming):
