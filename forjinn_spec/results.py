@@ -74,6 +74,7 @@ class Attempt:
     seconds: float = 0.0
     notes: tuple[Note, ...] = ()  # From holding the case against its flow.
     history: tuple[HistoryTurn, ...] | None = None  # None in a public report, and in a run of 0.1.0.
+    chat_ids: tuple[str, ...] = field(default=(), compare=False)  # Its chats on a real server. They differ every time.
 
     def all_verdicts(self) -> Iterator[Verdict]:
         """The verdicts of each turn, and then those about the whole conversation."""

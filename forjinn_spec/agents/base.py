@@ -1,9 +1,11 @@
 """What the rest of the code knows of an agent, whatever its kind."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
+from forjinn_spec.agents.leftovers import Leftover, Record, Removal
+from forjinn_spec.diagnostics import Problem
 from forjinn_spec.flow import Flow, NoFlow
 from forjinn_spec.http.transport import Network
 from forjinn_spec.model import Message, Reply
@@ -23,6 +25,13 @@ class HasNotes(Protocol):
     """A conversation with something to say about how it is held."""
 
     notes: tuple[Note, ...]
+
+
+@runtime_checkable
+class KeptConversation(Protocol):
+    """A conversation that its host keeps, and that can be looked up there."""
+
+    chat_ids: list[str]  # Those under which something was sent. An interrupted chat goes on under a new one.
 
 
 @dataclass(frozen=True)
@@ -71,6 +80,9 @@ class AgentHost(Protocol):
     def close(self) -> None:
         """Deletes what was made on the host for the time being."""
 
+    def remove(self, leftovers: Sequence[Leftover], dry: bool) -> list[Removal]:
+        """Deletes what an earlier run left, or with `dry` only says what would go."""
+
 
 @dataclass(frozen=True)
 class Connection:
@@ -79,3 +91,6 @@ class Connection:
     address: str
     network: Network
     keys: Mapping[str, str]  # By the name of their environment variable.
+    record: Record | None = None  # Where to note what is put on the host, in case the process is killed.
+    clean_up: bool = False  # Delete our chats at the end too.
+    warn: Callable[[Problem], None] | None = None

@@ -81,6 +81,7 @@ def _public_attempt(attempt: Attempt) -> Attempt:
         error=_ERRORS.get(attempt.cause, _OTHER_ERROR) if attempt.error else "",
         remedy="",
         history=None,
+        chat_ids=(),
     )
 
 

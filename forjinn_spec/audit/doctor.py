@@ -63,6 +63,7 @@ def examine(project: Project, probe: bool) -> Iterator[Finding]:
         if reachable:
             for ref in agents:
                 yield from _examine_agent(services, ref, [target for target in targets if target.agent == ref])
+            yield from _examine_copies(services, targets)
         yield _examine_judge(services, cases, probe)
         for name, judge in project.settings.judges.items():
             yield _try_judge(services, judge, probe, name)
@@ -127,6 +128,23 @@ def _examine_agent(services: Services, ref: AgentRef, targets: Sequence[Target])
     if isinstance(host, _HasPermissions):
         for missing in host.missing_permissions(ref):
             yield Finding(WARNING, f"{title}: {missing.loss}", missing.remedy)
+
+
+def _examine_copies(services: Services, targets: Sequence[Target]) -> Iterator[Finding]:
+    """Makes the copies that a run would make. No prompt is sent, and they are deleted at the end."""
+    on_copies = [target for target in targets if target.mocks or target.agent.needs_copy]
+    if not on_copies or services.project.settings.host == DEMO:
+        return
+    services.expect(on_copies)
+    problems = []
+    for target in on_copies:
+        try:
+            services.live_agent(target.agent).start(target)
+        except NoVerdict as error:
+            problems.append(Finding(PROBLEM, f"copies: {error.message}", error.remedy))
+    yield from dict.fromkeys(problems)
+    if not problems:
+        yield Finding(OK, f"copies: the key can make the temporary copies for {count(len(on_copies), 'case')}")
 
 
 def _examine_canvas(title: str, flow: Flow | NoFlow, overrides: Sequence[dict[str, Any]]) -> Iterator[Finding]:

@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from forjinn_spec.cli import audit, authoring, results, running, specs
+from forjinn_spec.cli import audit, authoring, cleaning, results, running, specs
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.reports.terminal import prepare_streams, say
 from forjinn_spec.version import __version__
 
 _SECTIONS = {
-    "Run": [running.run, running.merge, running.smoke],
+    "Run": [running.run, running.merge, running.smoke, cleaning.clean],
     "Write cases": [authoring.init, authoring.ui, authoring.draft, specs.validate, specs.list_cases, specs.checks],
     "Trust them": [audit.doctor, audit.coverage, audit.weak, audit.calibrate],
     "Look back": [results.history, results.compare, results.trend, results.report],

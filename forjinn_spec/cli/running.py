@@ -75,6 +75,7 @@ def _watch(request: Request, verbose: bool) -> None:
 @flags.switch("--allow-skips", help="Let a case pass although one of its checks lacked its input.")
 @flags.switch("--judge-all", help="Add the standard judged checks to every case.")
 @flags.switch("--fail-fast", help="Start no more cases once one has not passed.")
+@flags.switch("--clean-up", help="Delete this run's chats and executions from the server at the end.")
 @flags.switch("--dry-run", help="Show the calls that a run would make, and make none.")
 @flags.switch("--watch", help="Run again whenever a file of the project changes.")
 @flags.verbose

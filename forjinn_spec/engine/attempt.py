@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from forjinn_spec.agents.base import AttemptId, Conversation, HasNotes
+from forjinn_spec.agents.base import AttemptId, Conversation, HasNotes, KeptConversation
 from forjinn_spec.agents.replay import ReplayedConversation
 from forjinn_spec.checks.base import BoundCheck, verdict
 from forjinn_spec.checks.subject import Missing, Subject
@@ -52,6 +52,7 @@ class AttemptRunner:
         self._turn_results: list[TurnResult] = []
         self._saved_values: dict[str, Any] = {}
         self._notes: list[Note] = []
+        self._chat_ids: list[str] = []
         self._lacks_a_key = False  # A replayed reply held a key, which its recording does not.
 
     def run(self) -> Attempt:
@@ -68,6 +69,7 @@ class AttemptRunner:
         if _replays_earlier_prompts(attempt):
             self._notes.append(_EARLIER_PROMPTS)
         history = stored_history(self._history, self._context.secrets)
+        attempt = replace(attempt, chat_ids=tuple(self._chat_ids))
         return replace(attempt, seconds=round(time.monotonic() - began, 4), notes=tuple(self._notes), history=history)
 
     def _run_turns_and_checks(self) -> Attempt:
@@ -109,6 +111,8 @@ class AttemptRunner:
         conversation = agent.start(target, AttemptId(self._case.info, self._number))
         if isinstance(conversation, HasNotes):
             self._notes.extend(conversation.notes)
+        if isinstance(conversation, KeptConversation) and self._context.mode == "live":
+            self._chat_ids = conversation.chat_ids  # The conversation goes on adding to it.
         for index in range(len(self._case.turns)):  # By index, since saving a value compiles the later turns again.
             try:
                 if not self._run_turn(conversation, index):

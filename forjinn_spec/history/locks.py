@@ -20,6 +20,7 @@ class RunLock:
     def __init__(self, root: Path, run_id: str) -> None:
         self._path = _lock_path(root, run_id)
         self._connection: sqlite3.Connection | None = None
+        self.is_held = False
         try:
             create_private(self._path)
             self._connection = sqlite3.connect(
@@ -27,6 +28,7 @@ class RunLock:
             )
             self._connection.execute("pragma journal_mode = off")
             self._connection.execute("begin exclusive")
+            self.is_held = True
         except (OSError, sqlite3.Error) as error:
             if _is_locked(error):
                 raise _still_going(run_id) from None

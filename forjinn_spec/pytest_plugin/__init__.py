@@ -12,12 +12,12 @@ from forjinn_spec.reports.formats import FORMATS
 # Each --forjinn-NAME is the flag --NAME of `forjinn-spec run`.
 TEXT_OPTIONS = ("config", "env", "host", "chatflow", "recordings", "name", "baseline", *FORMATS)
 SHARE_OPTIONS = ("min-pass-rate", "max-error-rate", "tolerance")
-SWITCHES = ("allow-skips", "judge-all", "insecure", "record", "replay", "public", "stream")
+SWITCHES = ("allow-skips", "judge-all", "insecure", "record", "replay", "public", "stream", "clean-up")
 LIST_OPTIONS = ("fail-under", "var")
 
 _GATE_OPTIONS = (*SHARE_OPTIONS, "fail-under", "baseline")
 _SINGLE_OPTIONS = tuple(name for name in (*TEXT_OPTIONS, *SHARE_OPTIONS) if name != "name")
-_EXPECT_OPTIONS = ("config", "env", "host", "allow_skips", "record", "replay", "recordings")
+_EXPECT_OPTIONS = ("config", "env", "host", "allow_skips", "record", "replay", "recordings", "clean_up")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

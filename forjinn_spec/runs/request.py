@@ -94,6 +94,8 @@ class Request:
     html: str | None = None
     public: bool = False  # Leave prompts, answers, tool data, sources and reasons out of them.
 
+    clean_up: bool = False  # Delete the run's chats and executions from the server at the end.
+
     @property
     def reports(self) -> dict[str, Path]:
         """The path of each report that is asked for, by the name of its format."""

@@ -39,6 +39,7 @@ _KEPT_FOR_NEW_RUN = (
     "replay",
     "recordings",
     "public",
+    "clean_up",
 )
 
 

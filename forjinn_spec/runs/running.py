@@ -1,7 +1,5 @@
 """A run from start to end."""
 
-import signal
-import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -21,6 +19,7 @@ from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.recorder import Outcome, RunRecorder, new_info, outputs_of
 from forjinn_spec.runs.request import Request
 from forjinn_spec.runs.selection import Selection, digest_of, read_shard, select
+from forjinn_spec.runs.signals import handling, stop_signals
 from forjinn_spec.runs.wiring import agents_of, mode_of, services_for
 from forjinn_spec.spec.plan import Plan
 
@@ -134,14 +133,6 @@ def _run_info(prepared: Prepared) -> RunInfo:
     return replace(info, left_out=prepared.selection.left_out)
 
 
-def _stop_signals() -> list[signal.Signals]:
-    numbers = [signal.SIGINT, signal.SIGTERM]
-    # Windows has no SIGHUP, and under nohup a run is meant to outlive its terminal.
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
-        numbers.append(signal.SIGHUP)
-    return numbers
-
-
 @contextmanager
 def _stopping_on_signals(runner: Runner) -> Iterator[list[int]]:
     """Yields the list of the signals received. Only the main thread can receive any."""
@@ -151,12 +142,5 @@ def _stopping_on_signals(runner: Runner) -> Iterator[list[int]]:
         received.append(number)
         runner.stop()
 
-    old_handlers = {}
-    if threading.current_thread() is threading.main_thread():
-        for number in _stop_signals():
-            old_handlers[number] = signal.signal(number, stop)
-    try:
+    with handling(stop_signals(), stop):
         yield received
-    finally:
-        for number, handler in old_handlers.items():
-            signal.signal(number, handler)

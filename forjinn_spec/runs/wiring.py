@@ -12,14 +12,17 @@ from forjinn_spec.agents.base import Agent, AgentHost, Connection
 from forjinn_spec.agents.recordings import Recordings
 from forjinn_spec.agents.replay import Replay, ReplayedAgent
 from forjinn_spec.checks.subject import ChosenJudge, Embedder, Helpers, Judge
-from forjinn_spec.diagnostics import refuse
+from forjinn_spec.diagnostics import Problem, refuse
 from forjinn_spec.engine.context import RunContext
 from forjinn_spec.flow import Flow
+from forjinn_spec.history.leftovers import RecordFile, hosts_on_record
 from forjinn_spec.http.transport import Calls, Network
 from forjinn_spec.judges.client import Backend, JudgeClient
 from forjinn_spec.mocks import Mocks
 from forjinn_spec.once import Once
+from forjinn_spec.runs import leftovers
 from forjinn_spec.runs.project import Project
+from forjinn_spec.runs.signals import ending_in_order
 from forjinn_spec.spec.plan import DEFAULT_KEY_VARIABLE, AgentRef, Case, Target
 from forjinn_spec.spec.settings import DEMO, JUDGE_KEY_VARIABLE, Service
 
@@ -49,6 +52,7 @@ class Services:
         self.project = project
         self.network = _network(project)
         self._stack = stack
+        self._signal_handlers = stack.enter_context(ExitStack())  # They have to outlast the hosts.
         self._recordings = Recordings(project.recordings_folder)
         self._replay = Replay(self._recordings, project.secrets.scrub)
         self._hosts: Once[str, AgentHost] = Once()
@@ -62,7 +66,15 @@ class Services:
         if not address:
             raise refuse("no host is set, so there is no server to ask", _NO_HOST)
         if address != DEMO:
-            return self._opened(kind, Connection(address, self.network, keys))
+            connection = Connection(
+                address=address,
+                network=self.network,
+                keys=keys,
+                record=RecordFile(self.project.settings.root, address),
+                clean_up=self.project.request.clean_up,
+                warn=self._warn,
+            )
+            return self._opened(kind, connection)
         from forjinn_spec.demo.host import DemoHost
         from forjinn_spec.demo.mocking import Tools
         from forjinn_spec.demo.server import demo_agent
@@ -73,10 +85,36 @@ class Services:
 
     def _opened(self, kind: str, connection: Connection) -> AgentHost:
         host = registry.connect(kind, connection)
-        self._stack.callback(host.close)
+        leftovers.note_open(host)
+        self._stack.callback(leftovers.close_host, host)
         return host
 
+    def _warn(self, problem: Problem) -> None:
+        leftovers.warn(self.project.secrets.scrub(problem))
+
+    def known_hosts(self) -> list[leftovers.KnownHost]:
+        """The real servers of the agents and of the chatflow judges, each with the keys that are meant for it."""
+        settings = self.project.settings
+        own_variables = {DEFAULT_KEY_VARIABLE, *(ref.key_variable for ref in settings.chatflows.values())}
+        variables = {settings.host: own_variables}
+        for judge in _remote_judges(self.project):
+            if judge.kind == "chatflow":
+                address = judge.base_url or settings.host
+                variables.setdefault(address, set()).add(judge.key_variable or JUDGE_KEY_VARIABLE)
+        known = []
+        for address, names in variables.items():
+            if address in ("", DEMO):
+                continue
+            if address == settings.host:
+                host = self.host()
+            else:
+                host = self._connect(AgentRef.kind, address, {name: os.environ.get(name, "") for name in names})
+            known.append(leftovers.KnownHost(address, host, names))
+        return known
+
     def live_agent(self, ref: AgentRef) -> Agent:
+        if ref.needs_copy:
+            self._end_in_order()
         return self.host(ref.kind).agent(ref)
 
     def agent(self, ref: AgentRef) -> Agent:
@@ -97,7 +135,8 @@ class Services:
         if not project.replaying:
             for ref in agents_of(cases):
                 self._refuse_without_host_or_key(ref)
-            self._announce([case.target for case in cases if case.target and not case.skip])
+            self.expect([case.target for case in cases if case.target and not case.skip])
+            self._delete_what_dead_runs_left()
         return RunContext(
             agent=self.agent,
             helpers=self.helpers,
@@ -110,7 +149,20 @@ class Services:
             judge_calls_at_once=_judge_calls_at_once(project),
         )
 
-    def _announce(self, targets: Sequence[Target]) -> None:
+    def _delete_what_dead_runs_left(self) -> None:
+        root = self.project.settings.root
+        if hosts_on_record(root):
+            for known in self.known_hosts():
+                leftovers.sweep_before_a_run(root, known)
+
+    def _end_in_order(self) -> None:
+        """From here on, a signal does not end the process before the hosts are closed."""
+        self._signal_handlers.enter_context(ending_in_order())
+
+    def expect(self, targets: Sequence[Target]) -> None:
+        """Tells the hosts what will be talked to."""
+        if self.project.request.clean_up or any(target.mocks or target.agent.needs_copy for target in targets):
+            self._end_in_order()
         for kind in {target.agent.kind for target in targets}:
             self.host(kind).expect([target for target in targets if target.agent.kind == kind])
 

@@ -13,7 +13,9 @@ from forjinn_spec import limits
 from forjinn_spec.diagnostics import Refused, refuse
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.reports.html import TEMPLATES
+from forjinn_spec.runs.leftovers import close_all_hosts
 from forjinn_spec.runs.project import Project
+from forjinn_spec.runs.signals import ending_in_order
 from forjinn_spec.ui import chat, runs, specs
 from forjinn_spec.ui.workspace import Workspace, render_page
 
@@ -37,7 +39,11 @@ def serve(project: Project, port: int, announce: Callable[[str], None]) -> None:
     except (OSError, SystemExit):
         raise refuse(f"the port {port} cannot be used", "choose another with --port, or leave it out") from None
     announce(f"http://127.0.0.1:{server.port}/?token={token}")
-    server.serve_forever()
+    with ending_in_order():
+        try:
+            server.serve_forever()
+        finally:
+            close_all_hosts()
 
 
 def make_app(workspace: Workspace, token: str) -> Flask:

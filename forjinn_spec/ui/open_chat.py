@@ -54,13 +54,14 @@ class OpenChat:
         self.chatflow = chatflow
         self.turns: list[ChatTurn] = []
         self._project = project
-        self._resources = ExitStack()
         target = target_for(project, chatflow)
-        agent = Services(project, self._resources).live_agent(target.agent)
-        flow = agent.describe()
+        with ExitStack() as resources:
+            agent = Services(project, resources).live_agent(target.agent)
+            flow = agent.describe()
+            self._conversation = agent.start(target)
+            self._resources = resources.pop_all()
         self.title = flow.name if isinstance(flow, Flow) and flow.name else chatflow
         self._flow = flow
-        self._conversation = agent.start(target)
 
     def send(self, message: Message) -> None:
         project = self._project

@@ -93,11 +93,11 @@ class _Handler(BaseHTTPRequestHandler):
         for chunk in chunks:
             self.wfile.write(chunk)
 
-    do_GET = do_POST
+    do_GET = do_DELETE = do_PUT = do_POST
 
 
 class Server(socketserver.ThreadingTCPServer):
-    """`answer` turns each POST into a text, data or a Raw; `lookup` does the same for each GET."""
+    """`answer` turns each POST into a text, data or a Raw; `lookup` does the same for every other request."""
 
     daemon_threads = True
     block_on_close = False

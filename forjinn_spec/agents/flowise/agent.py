@@ -7,8 +7,10 @@ from forjinn_spec.agents.base import Access, Agent, AttemptId, Connection
 from forjinn_spec.agents.flowise.client import Client
 from forjinn_spec.agents.flowise.conversation import Conversation
 from forjinn_spec.agents.flowise.copies import Copies
+from forjinn_spec.agents.flowise.footprint import Footprint
 from forjinn_spec.agents.flowise.lookups import grant
 from forjinn_spec.agents.flowise.mocking.destinations import Destinations
+from forjinn_spec.agents.leftovers import Leftover, Removal
 from forjinn_spec.flow import Flow, FlowKind, MissingPermission, NoFlow
 from forjinn_spec.spec.plan import AgentRef, Target
 
@@ -20,11 +22,12 @@ class FlowiseAgent:
     client: Client
     ref: AgentRef
     destinations: Destinations
+    footprint: Footprint
 
     def start(self, target: Target, attempt: AttemptId | None = None) -> Conversation:
         if target.mocks or target.agent.needs_copy:
-            return Conversation(self.client, target, self.destinations.destination(target))
-        return Conversation(self.client, target)
+            return Conversation(self.client, target, self.destinations.destination(target), self.footprint)
+        return Conversation(self.client, target, footprint=self.footprint)
 
     def describe(self) -> Flow | NoFlow:
         return self.client.describe(self.ref)
@@ -35,20 +38,24 @@ class FlowiseHost:
 
     def __init__(self, connection: Connection) -> None:
         self._client = Client(connection.address, connection.network, connection.keys)
-        self._copies = Copies(self._client)
+        self._footprint = Footprint(connection)
+        self._copies = Copies(self._client, self._footprint)
         self._destinations = Destinations(self._client, self._copies)
 
     def agent(self, ref: AgentRef) -> Agent:
         return self._flowise_agent(ref)
 
     def _flowise_agent(self, ref: AgentRef) -> FlowiseAgent:
-        return FlowiseAgent(self._client, ref, self._destinations)
+        return FlowiseAgent(self._client, ref, self._destinations, self._footprint)
 
     def expect(self, targets: Sequence[Target]) -> None:
         self._destinations.expect(targets)
 
     def close(self) -> None:
-        self._copies.close()
+        self._footprint.close()
+
+    def remove(self, leftovers: Sequence[Leftover], dry: bool) -> list[Removal]:
+        return self._footprint.remove(leftovers, dry)
 
     def agent_names(self) -> dict[str, str]:
         flows = self._client.graphs(AgentRef(""))

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from forjinn_spec import coerce
+from forjinn_spec.agents.base import Connection
 from forjinn_spec.agents.flowise import errors
 from forjinn_spec.agents.flowise.chat_ids import new_chat_id
 from forjinn_spec.agents.flowise.lookups import Catalog, Lookup, read_lookup
@@ -37,9 +38,16 @@ class Api:
         self._can_stream: Once[AgentRef, bool | None] = Once()
         self._catalog = Catalog(self._get)
 
+    @property
+    def connection(self) -> Connection:
+        return Connection(self.host, self._server.network, self._keys)
+
+    def key(self, chatflow: AgentRef) -> str:
+        return secret(chatflow.key_variable, self._keys)
+
     def headers(self, chatflow: AgentRef, cookies: Mapping[str, str]) -> dict[str, str]:
         headers = {}
-        key = secret(chatflow.key_variable, self._keys)
+        key = self.key(chatflow)
         if key:
             headers["Authorization"] = f"Bearer {key}"
         token = secret("FORJINN_TOKEN", self._keys)
@@ -84,6 +92,10 @@ class Api:
         """The JSON at a path such as /api/v1/executions, read with this flow's key. None on any failure."""
         return self._get(chatflow, path).data
 
+    def listed(self, chatflow: AgentRef, route: str) -> Lookup:
+        """All the rows of a route such as `tools`, read afresh with this flow's key."""
+        return self._catalog.listed_now(chatflow, route)
+
     def is_denied(self, chatflow: AgentRef, path: str) -> bool:
         """Whether the server refuses to let this flow's key read the path."""
         return self._get(chatflow, path).denied
@@ -95,7 +107,7 @@ class Api:
         return self.call(chatflow, "GET", path)
 
     def call(self, chatflow: AgentRef, method: str, path: str, data: Any = None) -> Lookup:
-        """One request to the admin API with this flow's key. It raises nothing, and is sent even in a stopped run."""
+        """One request to the admin API with this flow's key. It raises nothing, and is not counted as a call."""
         body = None if data is None else json.dumps(data).encode()
         seconds = self._lookup_seconds if method == "GET" else Network.lookup_seconds
         try:
@@ -129,6 +141,20 @@ class Api:
         row = self._catalog.row(chatflow)
         if "apikeyid" in row and not row["apikeyid"]:
             return
+        with self.reaching(chatflow):
+            failure = self._try_key(chatflow, counted=True)
+            if failure and failure.cause is not Cause.REPLY:
+                raise failure
+
+    def lets_key_in(self, chatflow: AgentRef) -> bool:
+        """Whether the flow surely accepts our key. It is no call, and a refusal is not held against the flow."""
+        try:
+            return isinstance(self._try_key(chatflow, counted=False), errors.FlowFailed)
+        except NoVerdict:
+            return False
+
+    def _try_key(self, chatflow: AgentRef, counted: bool) -> NoVerdict | None:
+        """The server's error, if it sends one."""
         # The server checks the key, and then fails on the null upload before it starts a flow of any type.
         # Should a server skip that upload, an Agentflow V2 still stops, as it finds no pause to resume.
         request = {
@@ -137,15 +163,13 @@ class Api:
             "chatId": new_chat_id(),
             "streaming": False,
         }
-        with self.reaching(chatflow) as server:
-            path = f"/api/v1/prediction/{chatflow.id}"
-            headers = {**self.headers(chatflow, {}), "Content-Type": "application/json"}
-            response = server.send(path, headers, _KEY_CHECK_SECONDS, json.dumps(request).encode())
-            body = response.body()
-            if response.status != 200 or is_page(body):
-                failure = errors.from_response(response.status, body, self.host)
-                if failure.cause is not Cause.REPLY:
-                    raise failure
+        path = f"/api/v1/prediction/{chatflow.id}"
+        headers = {**self.headers(chatflow, {}), "Content-Type": "application/json"}
+        response = self._server.send(path, headers, _KEY_CHECK_SECONDS, json.dumps(request).encode(), counted)
+        body = response.body()
+        if response.status != 200 or is_page(body):
+            return errors.from_response(response.status, body, self.host)
+        return None
 
     def can_stream(self, chatflow: AgentRef, timeout: float = Network.lookup_seconds) -> bool | None:
         """None when it cannot tell. Raises for an unknown flow, to which a streamed request is never answered."""

@@ -1,8 +1,10 @@
 """The ids of our chats: UUIDs that can be told from those of real users."""
 
+import re
 import uuid
 
 _PREFIX = "7e577e57-"  # "testtest", in the digits that a UUID allows.
+_OURS = re.compile(_PREFIX + r"(?:[0-9a-f]{4}-){3}[0-9a-f]{12}")
 MOST_MOCK_SETS = 0x10000
 # Where an id holds the number of its chat's mocks, in hexadecimal.
 MOCK_SET_START = len(_PREFIX)
@@ -16,4 +18,4 @@ def new_chat_id(mock_set: int = 0) -> str:
 
 
 def is_ours(chat_id: str) -> bool:
-    return chat_id.startswith(_PREFIX)
+    return bool(_OURS.fullmatch(chat_id))

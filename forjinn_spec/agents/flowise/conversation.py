@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from forjinn_spec.agents.flowise import crashes, errors, uploads
 from forjinn_spec.agents.flowise.api import Api
 from forjinn_spec.agents.flowise.chat_ids import new_chat_id
 from forjinn_spec.agents.flowise.destination import Destination
+from forjinn_spec.agents.flowise.footprint import Footprint
 from forjinn_spec.agents.flowise.replies import Memory, read_reply
 from forjinn_spec.agents.flowise.stream import Stream
 from forjinn_spec.agents.flowise.uploads import Upload
@@ -34,10 +35,14 @@ _CLOSING_SECONDS = 0.02  # Just long enough to keep the connection, if the serve
 class Conversation:
     """One chat. Cookies that the server sets stay within it."""
 
-    def __init__(self, client: Api, target: Target, destination: Destination | None = None) -> None:
+    def __init__(
+        self, client: Api, target: Target, destination: Destination | None = None, footprint: Footprint | None = None
+    ) -> None:
         self._destination = destination or Destination(target.agent)
         self.chat_id = new_chat_id(self._destination.mock_set)
         self.notes = self._destination.notes
+        self.chat_ids: list[str] = []  # Those under which something was sent.
+        self._footprint = footprint
         self._api = client
         self._target = target
         self._memory = Memory()
@@ -57,10 +62,16 @@ class Conversation:
 
     def _located_exchange(self, message: Message) -> Reply:
         try:
-            return self._exchange(message)
+            with self._turn():
+                return self._exchange(message)
         except errors.FlowFailed as failure:
             agent = self._destination.flow
             raise crashes.located(failure, agent.id, self.chat_id, partial(self._api.lookup, agent)) from None
+
+    def _turn(self) -> AbstractContextManager[None]:
+        if self._footprint is None:
+            return nullcontext()
+        return self._footprint.turn(self._destination.flow, self.chat_id)
 
     def _exchange(self, message: Message) -> Reply:
         flow = self._api.describe(self._target.agent)
@@ -73,6 +84,8 @@ class Conversation:
             data, first_token_seconds = self._read(response)
             seconds = _seconds_since(response.began)
             self._refuse_another_chat(data)
+            if self._footprint and coerce.mapping(data).get("sessionId") not in (None, "", self.chat_id):
+                self._footprint.shares_a_session()
             if self._destination.mock_reader:
                 data = self._destination.mock_reader.restored(data, self.chat_id)
             if not message.decision:
@@ -139,6 +152,8 @@ class Conversation:
     def _post(self, server: Server, path: str, body: bytes, content_type: str, counted: bool = True) -> Response:
         headers = self._api.headers(self._target.agent, self._cookies)
         headers["Content-Type"] = content_type
+        if self.chat_id not in self.chat_ids:
+            self.chat_ids.append(self.chat_id)
         response = server.send(path, headers, self._target.timeout, body, counted)
         for cookie in response.headers.getlist("Set-Cookie"):
             pair = cookie.partition(";")[0]
@@ -172,6 +187,8 @@ class Conversation:
         return stream.whole(), first_token_seconds
 
     def _interrupt(self, response: Response) -> Reply:
+        if self._footprint:
+            self._footprint.left_unfinished(self._destination.flow, self.chat_id)
         stream = Stream()
         if _is_stream(response):
             for chunk in response.chunks(limits.STREAM_BYTES):

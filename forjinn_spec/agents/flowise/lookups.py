@@ -26,6 +26,7 @@ class Lookup:
     failure: str = ""  # What went wrong instead.
     denied: bool = False  # The key lacks the permission.
     no_route: bool = False  # The server does not seem to have this part of the API.
+    no_flow: bool = False  # The server has no flow with that id.
 
 
 def read_lookup(status: int, body: bytes, host: str) -> Lookup:
@@ -37,9 +38,12 @@ def read_lookup(status: int, body: bytes, host: str) -> Lookup:
         except ValueError:
             return Lookup(failure="the answer is not JSON", no_route=True)
     error = errors.from_response(status, body, host)
-    no_route = status in (404, 405, 501) and not isinstance(error, errors.UnknownChatflow)
+    no_flow = isinstance(error, errors.UnknownChatflow)
+    no_route = status in (404, 405, 501) and not no_flow
     # The server's own words stay out: they would reach the closing notes of a public report.
-    return Lookup(failure=f"HTTP {status}", denied=isinstance(error, errors.WrongKey), no_route=no_route)
+    return Lookup(
+        failure=f"HTTP {status}", denied=isinstance(error, errors.WrongKey), no_route=no_route, no_flow=no_flow
+    )
 
 
 def grant(permission: str, ref: AgentRef) -> str:
@@ -67,6 +71,10 @@ class Catalog:
         """The flows that this key may view, by their ids. Their custom tools are not named."""
         flows = [read_flow(row) for row in self._list(ref, "chatflows").data or ()]
         return {flow.id: flow for flow in flows if flow}
+
+    def listed_now(self, ref: AgentRef, route: str) -> Lookup:
+        """All the rows of a route such as `tools`, read afresh."""
+        return self._all_pages(ref, f"/api/v1/{route}")
 
     def _describe(self, ref: AgentRef) -> Flow | NoFlow:
         found = self._row(ref)
