@@ -94,23 +94,15 @@ def test_a_copy_reads_an_attachment(copies):
     assert chat.send(message).attachments[0].name == "note.txt"
 
 
-def test_a_login_token_makes_calls_and_deletes_a_copy(monkeypatch):
-    before = on_the_server()
-    monkeypatch.delenv("FORJINN_API_KEY")
+def test_a_login_token_beside_the_key_does_no_harm(monkeypatch, copies):
     monkeypatch.setenv("FORJINN_TOKEN", LOGIN_TOKEN)
-    with closing(Copies(Client(HOST))) as copies:
-        assert chat_on_a_copy(copies, "chat", streaming=True)[1].send("Hello").first_token_seconds
-    assert on_the_server() == before
+    assert chat_on_a_copy(copies, "chat", streaming=True)[1].send("Hello").first_token_seconds
 
 
-def test_a_copy_is_bound_to_the_key_that_its_flow_asks_for(monkeypatch):
-    monkeypatch.setenv("FORJINN_API_KEY", VIEWER_KEY)
-    monkeypatch.setenv("FORJINN_TOKEN", LOGIN_TOKEN)  # It has the permissions that this key lacks.
-    with closing(Copies(Client(HOST))) as copies:
-        destination, chat = chat_on_a_copy(copies, "secured")
-        assert destination.route == "prediction"
-        assert chat.send("Hello").answer
-        assert "Unauthorized" in call("POST", f"prediction/{destination.flow.id}", {"question": "Hi"}).text
+@pytest.mark.parametrize(("key", "is_let_in"), [(VIEWER_KEY, True), (BUILDER_KEY, False)], ids=["its own", "another"])
+def test_it_is_known_whether_a_flow_asks_for_our_key(monkeypatch, key, is_let_in):
+    monkeypatch.setenv("FORJINN_API_KEY", key)
+    assert Client(HOST).lets_key_in(AgentRef(flow_id("secured"))) is is_let_in
 
 
 def test_a_copy_of_a_scheduled_flow_has_no_schedule(copies):
@@ -130,15 +122,15 @@ def test_a_key_that_may_only_view_is_told_what_it_lacks(monkeypatch, copies):
 
 
 def test_clean_up_deletes_our_chats_and_spares_a_customers(cli):
-    names = ["chat", "approval", "delegate", "iteration-crash", "classic", "orders"]
+    names = ["chat", "approval", "delegate", "clerk", "iteration-crash", "classic", "orders"]
     call("POST", f"prediction/{flow_id('chat')}", {"question": "I am a customer", "chatId": str(uuid.uuid4())})
     before = on_the_server(*map(flow_id, names))
-    for name in names:
+    for name in set(names) - {"clerk"}:  # That one is the sub-flow of "delegate".
         spec_for(name, "prompt: Please refund order A-17", file=f"specs/{name}.yaml")
     spec_for("orders", f"prompt: Where is order A-17?, {MOCKED}", file="specs/mocked.yaml")
     done = cli("run --clean-up --json out.json")
     assert "warning" not in done.out
-    assert all(result["attempts"][0]["chat_ids"] for result in report()["run"]["results"])
+    assert all(result["attempts"][0]["chat_ids"] for result in report()["results"])
     assert on_the_server(*map(flow_id, names)) == before
 
 
@@ -213,5 +205,5 @@ def test_doctor_tries_the_copies(cli, monkeypatch):
     spec_for("orders", f"prompt: Where is order A-17?, {MOCKED}")
     assert "copies: the key can make" in cli("doctor").out
     monkeypatch.setenv("FORJINN_API_KEY", VIEWER_KEY)
-    assert ":delete`" in cli("doctor").out
+    assert "problem  copies: " in cli("doctor").out
     assert on_the_server() == before

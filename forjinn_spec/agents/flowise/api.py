@@ -45,13 +45,14 @@ class Api:
     def key(self, chatflow: AgentRef) -> str:
         return secret(chatflow.key_variable, self._keys)
 
-    def headers(self, chatflow: AgentRef, cookies: Mapping[str, str]) -> dict[str, str]:
+    def headers(self, chatflow: AgentRef, cookies: Mapping[str, str], prefer_key: bool = False) -> dict[str, str]:
+        """With `prefer_key`, the login token is sent only when there is no key."""
         headers = {}
         key = self.key(chatflow)
         if key:
             headers["Authorization"] = f"Bearer {key}"
         token = secret("FORJINN_TOKEN", self._keys)
-        if token:
+        if token and not (key and prefer_key):
             headers["x-request-from"] = "internal"
             cookies = {**cookies, "token": token}
         if cookies:

@@ -150,7 +150,9 @@ class Conversation:
         return {"question": buttons.get("reject", "No"), "action": action}
 
     def _post(self, server: Server, path: str, body: bytes, content_type: str, counted: bool = True) -> Response:
-        headers = self._api.headers(self._target.agent, self._cookies)
+        # Only the public route looks at the key when a login token comes with it.
+        is_internal = self._destination.route != "prediction"
+        headers = self._api.headers(self._target.agent, self._cookies, prefer_key=is_internal)
         headers["Content-Type"] = content_type
         if self.chat_id not in self.chat_ids:
             self.chat_ids.append(self.chat_id)
