@@ -15,12 +15,14 @@ from forjinn_spec.flow import Flow
 from forjinn_spec.model import Message, NoVerdict, Reply
 from forjinn_spec.once import Once
 from forjinn_spec.results import CaseInfo
+from forjinn_spec.spec.flow_files import names_a_file
 from forjinn_spec.spec.plan import Target
 from forjinn_spec.text import fingerprint
 
 T = TypeVar("T")
 FORMAT = 1
 SECRET_MARK = "[secret]"  # It stands where a key was removed.
+REVISION = "flow_revision"  # In a setup: the digest of the flow file that was run.
 RECORD_AGAIN = "record it again with --record"
 _TIMES = re.compile(r'"(?:first_token_)?seconds": [\d.e-]+')
 
@@ -92,6 +94,7 @@ def request_of(message: Message) -> dict[str, Any]:
 def setup_of(target: Target) -> dict[str, Any]:
     history = [list(pair) for pair in target.history]
     setup = {"chatflow": target.agent.id, "override": target.override, "history": history, **target.mocks.as_data()}
+    setup[REVISION] = target.agent.revision
     return {key: value for key, value in setup.items() if value}
 
 
@@ -132,7 +135,10 @@ class Recordings:
         _write(self._judgement_path(asked), _as_json(judgement))
 
     def _flow_path(self, agent_id: str) -> Path:
-        return self.folder / "flows" / f"{_slug(agent_id)}.json"
+        name = _slug(agent_id)
+        if names_a_file(agent_id):  # Two paths may have the same slug.
+            name += f"-{fingerprint(agent_id, 8)}"
+        return self.folder / "flows" / f"{name}.json"
 
     def flow(self, agent_id: str) -> Flow | None:
         recorded = _read(self._flow_path(agent_id), _RecordedFlow)

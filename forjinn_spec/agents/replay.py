@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from forjinn_spec.agents.base import AttemptId
-from forjinn_spec.agents.recordings import RECORD_AGAIN, RecordedTurn, Recording, Recordings, request_of, setup_of
+from forjinn_spec.agents.recordings import (
+    RECORD_AGAIN,
+    REVISION,
+    RecordedTurn,
+    Recording,
+    Recordings,
+    request_of,
+    setup_of,
+)
 from forjinn_spec.files import shown
 from forjinn_spec.flow import Flow, NoFlow
 from forjinn_spec.mocks import Mocks, UnmockedCall
@@ -108,7 +116,10 @@ class Replay:
         asked = nearest.requests[: len(requests)]
         words = f"the nearest is {shown(nearest.path)}, "
         words += f"of {_quoted(asked[-1])}" if asked else "which is empty"
-        if nearest.setup != setup:
+        same_flow = nearest.setup.get("chatflow") == setup.get("chatflow")
+        if same_flow and nearest.setup.get(REVISION) != setup.get(REVISION):
+            words += f", from before {setup['chatflow']} was edited"
+        elif nearest.setup != setup:
             words += ", with another chatflow, override, history or mock"
         return words
 

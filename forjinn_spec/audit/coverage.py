@@ -20,6 +20,7 @@ from forjinn_spec.runs.request import Request
 from forjinn_spec.runs.resume import as_before
 from forjinn_spec.runs.running import execute, prepare
 from forjinn_spec.runs.wiring import services_for
+from forjinn_spec.spec.flow_files import names_a_file
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,11 @@ def coverage_of_run(project: Project, run: Run, exported: Sequence[Flow] = ()) -
         flows[agent_id] = replace(flow, id=agent_id)
     unread = [agent_id for agent_id in visited if agent_id not in flows]
     same_host = bool(run.info.host) and project.settings.host == run.info.host
-    if unread and (project.replaying or same_host):
+    # A file may have been edited since the run.
+    on_server = [agent_id for agent_id in unread if not names_a_file(agent_id)]
+    if on_server and (project.replaying or same_host):
         with services_for(project) as services:
-            found = services.flows(project.settings.chatflow(agent_id) for agent_id in unread)
+            found = services.flows(project.settings.flow_names.on_server(agent_id) for agent_id in on_server)
         flows |= {flow.id: flow for flow in found}
     return RunCoverage(
         covered=coverage_of(flows.values(), run.results),

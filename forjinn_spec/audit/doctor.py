@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 from urllib.parse import urlsplit
 
-from forjinn_spec.authoring.drafting import target_for
+from forjinn_spec.authoring.drafting import flagged_target
 from forjinn_spec.authoring.editing import compile_text
 from forjinn_spec.authoring.init import starter
 from forjinn_spec.checks.base import BoundCheck, Check
@@ -81,10 +81,20 @@ def _load_cases(project: Project) -> tuple[Sequence[Case], Finding]:
 
 
 def _agents_to_examine(project: Project, targets: Sequence[Target]) -> list[AgentRef]:
-    if project.request.chatflow:
-        return [target_for(project, project.request.chatflow).agent]
-    refs = [target.agent for target in targets] or project.settings.chatflows.values()
+    flagged = flagged_target(project)
+    if flagged:
+        return [flagged.agent]
+    refs = [target.agent for target in targets]
+    if not refs:
+        refs = [_flow_of_alias(project, alias) for alias in project.settings.chatflows]
     return list(dict.fromkeys(refs))
+
+
+def _flow_of_alias(project: Project, alias: str) -> AgentRef:
+    try:
+        return project.settings.chatflow(alias)
+    except Refused:  # Its file is broken, which examining it will say.
+        return project.settings.chatflows[alias]
 
 
 def _examine_host(services: Services) -> Iterator[Finding]:
@@ -112,15 +122,20 @@ def _examine_host(services: Services) -> Iterator[Finding]:
 def _examine_agent(services: Services, ref: AgentRef, targets: Sequence[Target]) -> Iterator[Finding]:
     title = f"chatflow {ref.id}"
     try:
+        services.refuse_file_on_demo(ref)
         host = services.host(ref.kind)
         access = host.verify(ref)
+    except Refused as refusal:
+        yield Finding(PROBLEM, f"{title}: {refusal}")
+        return
     except NoVerdict as error:
         yield Finding(PROBLEM, f"{title}: {error.message.removeprefix(f'{title}: ')}", error.remedy)
         return
     flow = services.live_agent(ref).describe()
     if isinstance(flow, Flow):
         title += f" ({flow.name})"
-    yield Finding(OK, f"{title}: it exists and lets us in{_ABOUT_STREAMING[access.can_stream]}")
+    state = "its file is complete, and runs on a temporary copy" if ref.file else "it exists and lets us in"
+    yield Finding(OK, f"{title}: {state}{_ABOUT_STREAMING[access.can_stream]}")
     if access.can_stream is False and any(target.streaming for target in targets):
         message = f"{title}: cases ask for streaming, and will get whole replies"
         yield Finding(WARNING, message, "set `streaming: false`")
@@ -203,8 +218,11 @@ def _probe_first(services: Services, agents: Sequence[AgentRef]) -> Iterator[Fin
         yield Finding(PROBLEM, "probes: no flow", "pass --chatflow")
         return
     agent_id = agents[0].id
-    project = Project(replace(services.project.request, chatflow=agent_id, streaming=None, variables=()))
-    cases, _ = compile_text(project, Path(project.settings.root, "model-check.yaml"), starter("model-check"))
+    chatflow = str(agents[0].file or agent_id)
+    project = Project(replace(services.project.request, chatflow=chatflow, streaming=None, variables=()))
+    compiled, _ = compile_text(project, Path(project.settings.root, "model-check.yaml"), starter("model-check"))
+    # A file's name alone does not say which alias it stands in for.
+    cases = [replace(case, target=replace(case.target, agent=agents[0])) for case in compiled if case.target]
     context = services.context(cases)
     for case in cases:
         yield _about_probe(run_case(case, context))

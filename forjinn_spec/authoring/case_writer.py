@@ -72,6 +72,6 @@ class CaseWriter:
         if chatflow in settings.chatflows:
             return chatflow
         try:
-            return settings.chatflow(chatflow).id
+            return settings.flow_names.on_server(chatflow).id
         except Invalid as error:
             raise refuse(error.message, error.remedy) from None

@@ -1,6 +1,6 @@
 """From a conversation that really happened to a case in a file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,7 +18,8 @@ from forjinn_spec.model import Exchange, Message, NoVerdict, Reply
 from forjinn_spec.results import CaseResult
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.wiring import services_for
-from forjinn_spec.spec.plan import Target
+from forjinn_spec.spec.flow_files import names_a_file
+from forjinn_spec.spec.plan import AgentRef, Target
 from forjinn_spec.spec.tree import Map
 from forjinn_spec.text import brief
 
@@ -52,15 +53,35 @@ def draft(project: Project, prompts: Sequence[str], path: Path, name: str) -> Sa
     Raises NoVerdict when the agent gives no reply to build on.
     """
     spec = SpecFile(path).parse()  # A broken file is refused before anything is sent.
-    chatflow = project.request.chatflow or spec.chatflow
+    chatflow = _name_to_write(project, spec.chatflow)
     if not chatflow:
         remedy = "pass --chatflow with the flow's id or address"
         raise refuse("no chatflow is named, so there is no agent to ask", remedy)
     if not all(prompt.strip() for prompt in prompts):
         raise refuse("a prompt is empty", "type what the user says, in quotes")
-    turns = _converse(project, target_for(project, chatflow, spec.tree), prompts)
+    target = flagged_target(project, spec.tree) or target_for(project, chatflow, spec.tree)
+    project.refuse_unused_redirects()
+    turns = _converse(project, target, prompts)
     # The file is read again, since it may have been edited while the agent answered.
     return save_case(project, SpecFile(path), chatflow, name, turns)
+
+
+def _name_to_write(project: Project, file_chatflow: str) -> str:
+    """What the case calls its flow. A spec cannot name a flow file, so that goes by its alias or by the spec's flow."""
+    flagged = flagged_target(project)
+    if flagged is None:
+        redirected = project.settings.flow_names.redirected_aliases()
+        return file_chatflow or (redirected[0] if redirected else "")
+    chatflow = project.request.chatflow or ""
+    if not names_a_file(chatflow):
+        return chatflow
+    aliases = [alias for alias, flow in project.settings.chatflows.items() if flow.file == flagged.agent.file]
+    if aliases:
+        return aliases[0]
+    if not file_chatflow:
+        remedy = f"under `chatflows` in forjinn.yaml, write NAME: {{file: {flagged.agent.id}}}"
+        raise refuse("a spec cannot name a flow file, and this one has no alias", remedy)
+    return file_chatflow
 
 
 def _converse(project: Project, target: Target, prompts: Sequence[str]) -> list[ObservedTurn]:
@@ -101,11 +122,21 @@ def save_case(project: Project, file: SpecFile, chatflow: str, name: str, turns:
 
 
 def target_for(project: Project, chatflow: str, spec: Map | None = None) -> Target:
-    """How to call this flow, by the flags and the settings, and with the mocks of `spec`."""
+    """How to call the flow of this alias, id or address, by the flags and the settings, with the mocks of `spec`."""
+    return _target(project, project.settings.chatflow, chatflow, spec)
+
+
+def flagged_target(project: Project, spec: Map | None = None) -> Target | None:
+    """The same for the flow of a plain --chatflow, which may be a file."""
+    chatflow = project.request.chatflow
+    return _target(project, project.settings.flow_names.flagged, chatflow, spec) if chatflow else None
+
+
+def _target(project: Project, find: Callable[[str], AgentRef], chatflow: str, spec: Map | None = None) -> Target:
     request = project.request
     settings = project.settings
     try:
-        agent = settings.chatflow(chatflow)
+        agent = find(chatflow)
     except Invalid as error:
         raise refuse(error.message, error.remedy) from None
     streaming = settings.streaming if request.streaming is None else request.streaming

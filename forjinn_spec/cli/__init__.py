@@ -17,7 +17,7 @@ _SECTIONS = {
     "Write cases": [authoring.init, authoring.ui, authoring.draft, specs.validate, specs.list_cases, specs.checks],
     "Trust them": [audit.doctor, audit.coverage, audit.weak, audit.calibrate],
     "Look back": [results.history, results.compare, results.trend, results.report],
-    "Set up": [specs.schema, specs.completion],
+    "Set up": [authoring.pull, specs.schema, specs.completion],
 }
 _EXIT_REFUSED = 2
 _EXIT_NO_VERDICT = 3

@@ -1,5 +1,6 @@
 """The commands that help to write cases."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,15 @@ from forjinn_spec.reports.terminal import indented, say
 from forjinn_spec.text import brief
 
 TEMPLATES = ("chat", "tools", "rag", "approval", "plan", "team", "model-check")
+_EXIT_KEPT = 1
+_EXIT_FAILED = 3
 
 
 @click.command()
 @click.argument("folder", default=".", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--template", "templates", multiple=True, type=click.Choice(TEMPLATES), help="Default: chat.")
 @click.option("--host", default="demo", metavar="URL", help="Your server. Default: the built-in demo agent.")
-@flags.chatflow
+@flags.single("--chatflow", metavar="ID", help="Use this flow: its id or address.")
 @click.option("--ci", type=click.Choice(["github", "gitlab"]), help="Add a job that runs the specs.")
 def init(folder: Path, templates: tuple[str, ...], host: str, chatflow: str | None, ci: str | None) -> None:
     """Make forjinn.yaml and a first spec. Nothing is overwritten."""
@@ -74,3 +77,33 @@ def draft(prompts: tuple[str, ...], into: Path, case_name: str, **options: Any) 
     say("These checks say what the agent did, not what it should do. Read them before you commit.", "dim")
     if saved.result.status in (Status.FAIL, Status.ERROR):
         say(f"With the file's own checks, it does not pass: {saved.result.message}", "yellow")
+
+
+@click.command()
+@click.argument("aliases", nargs=-1, metavar="[ALIAS]...")
+@flags.switch("--force", help="Overwrite files that were edited here.")
+@flags.settings
+@flags.connection
+def pull(aliases: tuple[str, ...], force: bool, **options: Any) -> None:
+    """Save the project's flows into flows/, without their secrets."""
+    from forjinn_spec.authoring import pulling
+    from forjinn_spec.authoring.pulling import Change
+
+    changes = set()
+    for pulled in pulling.pull(flags.project_of(options), aliases, force):
+        changes.add(pulled.change)
+        say(f"{pulled.change.value:<8} {pulled.title}")
+        if pulled.failure:
+            say(indented(str(pulled.failure)), "red")
+        if pulled.change is Change.KEPT:
+            say(indented("it was edited here, or is not this flow's; --force overwrites it"), "yellow")
+        for setting in pulled.removed:
+            say(indented(f"removed a secret from {setting}"))
+        for setting in pulled.code:
+            say(indented(f"read the code in {setting}"), "yellow")
+    if changes - {Change.KEPT, Change.FAILED}:
+        say("\nA secret in code or in a prompt cannot always be recognised. Read the files before you commit.", "dim")
+    if Change.FAILED in changes:
+        sys.exit(_EXIT_FAILED)
+    if Change.KEPT in changes:
+        sys.exit(_EXIT_KEPT)

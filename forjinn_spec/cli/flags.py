@@ -8,7 +8,7 @@ import click
 
 from forjinn_spec import limits
 from forjinn_spec.reports.formats import FORMATS, ReportFormat
-from forjinn_spec.runs.request import Request, only_value
+from forjinn_spec.runs.request import Request, only_value, split_chatflows
 
 if TYPE_CHECKING:
     from forjinn_spec.runs.project import Project
@@ -67,6 +67,15 @@ def _only_value(context: click.Context, option: click.Parameter, values: tuple[A
     return only_value(option.opts[0], values)
 
 
+def _chatflows(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
+    """The flag sets two fields of a Request."""
+    if context.resilient_parsing:
+        return None
+    plain, redirects = split_chatflows(option.opts[0], values)
+    context.params["redirects"] = redirects
+    return plain
+
+
 def number(*names: str, help: str, least: int = 1, most: int | None = None) -> Flags:
     """An option that takes a whole number."""
     return Flags(click.option(*names, type=click.IntRange(least, most), metavar="N", help=help))
@@ -96,7 +105,15 @@ def project_of(options: dict[str, Any]) -> "Project":
 
 config = single("--config", type=_FILE, help="The settings. Default: the nearest forjinn.yaml.")
 settings = Flags(config, single("--env", metavar="NAME", help="An environment of forjinn.yaml."))
-chatflow = single("--chatflow", metavar="ID", help="Use this flow: its id, alias or address.")
+chatflow = Flags(
+    click.option(
+        "--chatflow",
+        multiple=True,
+        callback=_chatflows,
+        metavar="[ALIAS=]FLOW",
+        help="Use this flow (an id, alias, address or .json file) for every case, or for that alias only.",
+    )
+)
 specs = Flags(
     click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]..."),
     settings,

@@ -48,7 +48,7 @@ def _preview(request: Request) -> None:
 def _watch(request: Request, verbose: bool) -> None:
     """Run the specs after every change, until Ctrl-C."""
     from forjinn_spec.runs.project import settings_file
-    from forjinn_spec.runs.watching import snapshot, wait_for_change
+    from forjinn_spec.runs.watching import flow_files, snapshot, wait_for_change
 
     file = settings_file(request.config, request.paths)
     root = file.parent if file else Path.cwd()
@@ -57,14 +57,15 @@ def _watch(request: Request, verbose: bool) -> None:
     if request.record:
         ignored.append(Path(request.recordings or root / "recordings"))
     while True:
-        before = snapshot(places, ignored)
+        watched = places + flow_files(request)
+        before = snapshot(watched, ignored)
         try:
             _run_once(request, verbose)
         except Refused as refusal:
             say(refusal, error=True)
         gc.unfreeze()
         say("\nWatching for changes. Press Ctrl-C to stop.\n", "dim")
-        wait_for_change(before, places, ignored)
+        wait_for_change(before, watched, ignored)
 
 
 @click.command()

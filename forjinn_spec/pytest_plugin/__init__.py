@@ -10,7 +10,7 @@ import pytest
 from forjinn_spec.reports.formats import FORMATS
 
 # Each --forjinn-NAME is the flag --NAME of `forjinn-spec run`.
-TEXT_OPTIONS = ("config", "env", "host", "chatflow", "recordings", "name", "baseline", *FORMATS)
+TEXT_OPTIONS = ("config", "env", "host", "recordings", "name", "baseline", *FORMATS)
 SHARE_OPTIONS = ("min-pass-rate", "max-error-rate", "tolerance")
 SWITCHES = ("allow-skips", "judge-all", "insecure", "record", "replay", "public", "stream", "clean-up")
 LIST_OPTIONS = ("fail-under", "var")
@@ -31,6 +31,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="Collect the cases of these specs. Without PATH: those among the arguments, else specs/.",
     )
     parser.addini("forjinn_specs", "Specs whose cases are collected beside the tests.", type="paths")
+    group.addoption("--forjinn-chatflow", action="append", metavar="[ALIAS=]FLOW")
     for name in TEXT_OPTIONS:
         group.addoption(f"--forjinn-{name}", metavar="TEXT")
     for name in SHARE_OPTIONS:
@@ -58,15 +59,16 @@ def _refuse_second_values(typed: Sequence[object]) -> None:
         return
 
     from forjinn_spec.diagnostics import Refused
-    from forjinn_spec.runs.request import only_value
+    from forjinn_spec.runs.request import only_value, split_chatflows
 
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    for name in _SINGLE_OPTIONS:
+    for name in (*_SINGLE_OPTIONS, "chatflow"):
         parser.add_argument(f"--forjinn-{name}", dest=name, action="append", default=[])
     given, _ = parser.parse_known_args(arguments)
     try:
-        for name, values in vars(given).items():
-            only_value(f"--forjinn-{name}", values)
+        for name in _SINGLE_OPTIONS:
+            only_value(f"--forjinn-{name}", getattr(given, name))
+        split_chatflows("--forjinn-chatflow", given.chatflow)
     except Refused as refusal:
         raise pytest.UsageError(str(refusal)) from None
 

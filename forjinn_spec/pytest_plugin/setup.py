@@ -11,7 +11,7 @@ from forjinn_spec.diagnostics import Refused
 from forjinn_spec.pytest_plugin import LIST_OPTIONS, SHARE_OPTIONS, SWITCHES, TEXT_OPTIONS
 from forjinn_spec.pytest_plugin.items import CaseCollector
 from forjinn_spec.pytest_plugin.session import SessionRecorder, TerminalSection
-from forjinn_spec.runs.request import Request
+from forjinn_spec.runs.request import Request, split_chatflows
 from forjinn_spec.runs.running import prepare
 from forjinn_spec.spec.compiler import TABLE_SUFFIXES
 from forjinn_spec.spec.loading import YAML_SUFFIXES
@@ -54,6 +54,17 @@ def _request_options(config: pytest.Config) -> dict[str, Any]:
             value = tuple(value)
         field = _FIELDS.get(name, name.replace("-", "_"))
         options[field] = value
+    return options | _chatflow_options(config.getoption("--forjinn-chatflow") or [])
+
+
+def _chatflow_options(values: Sequence[str]) -> dict[str, Any]:
+    """Two plain values that were both typed are refused earlier. Here the last overrides one from `addopts`."""
+    options: dict[str, Any] = {"redirects": ()}
+    for value in values:
+        plain, redirects = split_chatflows("--forjinn-chatflow", [value])
+        options["redirects"] += redirects
+        if plain is not None:
+            options["chatflow"] = plain
     return options
 
 

@@ -31,6 +31,8 @@ def _case_lines(case: Case) -> Iterator[str]:
         yield "  no call: it grades what is given"
     else:
         call = f"POST /api/v1/prediction/{case.target.agent.id}"
+        if case.target.agent.file:
+            call = f"POST to a temporary copy of {case.target.agent.id}"
         if case.target.streaming:
             call += " (streamed)"
         for turn in case.turns:

@@ -77,6 +77,7 @@ class Project:
         request = self.request
         with scrubbing(_secrets_of(Settings(Path.cwd()))):
             settings = load_settings(settings_file(request.config, request.paths), request.env, request.host)
+        settings = replace(settings, redirects=tuple(request.redirects))
         return _with_demo_aliases(settings) if settings.host == DEMO else settings
 
     @cached_property
@@ -121,7 +122,16 @@ class Project:
         with scrubbing(self.secrets):
             return mocks_for_chat(self.settings, _variables(self.request.variables), spec)
 
+    def refuse_unused_redirects(self) -> None:
+        """Otherwise a run could pass without ever asking the flow that it was meant to test."""
+        unused = self.settings.flow_names.unused_redirects()
+        if unused:
+            remedy = "name the specs that use it, or leave that flag out"
+            raise refuse(f'--chatflow: no case here uses the alias "{unused[0]}"', remedy)
+
     def plan(self, needs_chatflow: bool = True) -> Plan:
         with scrubbing(self.secrets):
             plan = load_plan(self.paths, self.compiler(needs_chatflow))
+        if needs_chatflow:
+            self.refuse_unused_redirects()
         return replace(plan, warnings=self.secrets.scrub(plan.warnings))

@@ -1,6 +1,7 @@
 """What a run is asked to do."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -19,6 +20,12 @@ def only_value(flag: str, values: Iterable[Value]) -> Value | None:
         given = quoted([str(value) for value in distinct], "and")
         raise refuse(f"{flag} takes one value, but was given {given}", "keep one, or run the command once for each")
     return distinct[0] if distinct else None
+
+
+def split_chatflows(flag: str, values: Sequence[str]) -> tuple[str | None, tuple[str, ...]]:
+    """The one plain value of --chatflow, and each ALIAS=FLOW. In an address or a path, a slash comes before any "="."""
+    redirects = tuple(value for value in values if re.match(r"[^/\\=]*=", value))
+    return only_value(flag, [value for value in values if value not in redirects]), redirects
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,7 @@ class Request:
     host: str | None = None  # The server's address, or "demo".
     insecure: bool = False  # Do not verify the server's certificate.
     retries: int = 2  # How often to resend after a rate limit or a failed connect.
-    chatflow: str | None = None  # The flow for every case: its id, alias or address.
+    chatflow: str | None = None  # The flow for every case: its id, alias, address or file.
     variables: tuple[str, ...] = ()  # Each is NAME=VALUE, and wins over the specs' own.
     streaming: bool | None = None  # Whether to ask for streamed replies.
     timeout: float | None = None  # The seconds that one turn may take.
@@ -95,6 +102,7 @@ class Request:
     public: bool = False  # Leave prompts, answers, tool data, sources and reasons out of them.
 
     clean_up: bool = False  # Delete the run's chats and executions from the server at the end.
+    redirects: tuple[str, ...] = ()  # Each is the ALIAS=FLOW of a --chatflow: another flow for that alias only.
 
     @property
     def reports(self) -> dict[str, Path]:

@@ -15,6 +15,7 @@ from forjinn_spec.runs.carry_over import has_failure
 from forjinn_spec.runs.lookup import find_run
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.request import Request
+from forjinn_spec.spec.flow_files import names_a_file
 
 # The fields of a Request, beside `paths`, that hold a path.
 _PATH_FIELDS = ("config", "recordings", *FORMATS)
@@ -29,6 +30,7 @@ _KEPT_FOR_NEW_RUN = (
     "env",
     "host",
     "chatflow",
+    "redirects",
     "variables",
     "insecure",
     "streaming",
@@ -62,6 +64,9 @@ def as_before(request: Request, run: Run) -> Request:
         taken_over = {name: value for name, value in stored.items() if name not in _NOT_RESUMED}
     else:
         taken_over = {name: value for name, value in stored.items() if name in _KEPT_FOR_NEW_RUN}
+    if request.chatflow or request.redirects:  # They are one flag.
+        taken_over.pop("chatflow", None)
+        taken_over.pop("redirects", None)
     given = codec.encode(request, sparse=True)
     return codec.decode(Request, taken_over | given)
 
@@ -75,7 +80,15 @@ def _stored_options(run: Run) -> dict[str, Any]:
             if name in options:
                 options[name] = os.path.join(folder, options[name])
         options["paths"] = [os.path.join(folder, path) for path in options.get("paths", ())]
+        if "chatflow" in options:
+            options["chatflow"] = _flow_from(folder, options["chatflow"])
+        redirects = [redirect.partition("=") for redirect in options.get("redirects", ())]
+        options["redirects"] = [f"{alias}={_flow_from(folder, flow)}" for alias, _, flow in redirects]
     return options
+
+
+def _flow_from(folder: str, flow: str) -> str:
+    return os.path.join(folder, flow.strip()) if names_a_file(flow) else flow
 
 
 def unpassed(run: Run, cases: Sequence[CaseInfo]) -> set[str]:

@@ -3,13 +3,28 @@
 import os
 import time
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
+
+from forjinn_spec.diagnostics import Refused
+from forjinn_spec.runs.project import Project
+from forjinn_spec.runs.request import Request
+from forjinn_spec.spec.flow_files import names_a_file
 
 _POLL_SECONDS = 0.3
 _UNWATCHED_PREFIXES = (".", "__pycache__", "node_modules", "~$")  # The last is Excel's lock file.
 
 # By each file's path: when it was last changed, and its size.
 Snapshot = dict[str, tuple[int, int]]
+
+
+def flow_files(request: Request) -> list[Path]:
+    """The flow files that the flags and the settings name. They may lie outside the project."""
+    flagged = [request.chatflow or "", *(redirect.partition("=")[2] for redirect in request.redirects)]
+    files = [Path(flow.strip()) for flow in flagged if names_a_file(flow)]
+    with suppress(Refused):  # The run reports it.
+        files += [flow.file for flow in Project(request).settings.chatflows.values() if flow.file]
+    return files
 
 
 def snapshot(places: Iterable[Path], ignored: Collection[Path]) -> Snapshot:

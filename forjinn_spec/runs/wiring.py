@@ -115,7 +115,13 @@ class Services:
     def live_agent(self, ref: AgentRef) -> Agent:
         if ref.needs_copy:
             self._end_in_order()
+        self.refuse_file_on_demo(ref)
         return self.host(ref.kind).agent(ref)
+
+    def refuse_file_on_demo(self, ref: AgentRef) -> None:
+        if ref.file and self.project.settings.host == DEMO:
+            message = f"the demo agent cannot run the flow file {ref.id}: that takes a real server"
+            raise refuse(message, "name yours with --host, or under `host:` in forjinn.yaml")
 
     def agent(self, ref: AgentRef) -> Agent:
         """The agent that a run talks to: under --replay, its recordings."""
@@ -167,6 +173,7 @@ class Services:
             self.host(kind).expect([target for target in targets if target.agent.kind == kind])
 
     def _refuse_without_host_or_key(self, ref: AgentRef) -> None:
+        self.refuse_file_on_demo(ref)
         self.host(ref.kind)
         needs_own_key = ref.key_variable != DEFAULT_KEY_VARIABLE and self.project.settings.host != DEMO
         if needs_own_key and not os.environ.get(ref.key_variable, "").strip():

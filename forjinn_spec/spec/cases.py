@@ -34,7 +34,7 @@ _NO_REASON = ("false", "no", "n", "off", "0", "-", "none", "n/a")
 class Choices:
     """What the command line decides for every case, over what the specs say."""
 
-    chatflow: str | None = None  # An id, alias or address.
+    chatflow: str | None = None  # An id, alias, address or file.
     variables: Mapping[str, str] = field(default_factory=dict)
     streaming: bool | None = None
     timeout: float | None = None  # Seconds for one turn.
@@ -200,9 +200,12 @@ class CaseCompiler:
     def _agent(self, node: Map, scope: Scope) -> AgentRef:
         """Its id is empty when none is named, or when the name is wrong."""
         chatflow_node = self._inherited_node(node, "chatflow")
-        if self.choices.chatflow or chatflow_node:
+        if self.choices.chatflow:
             with reporting(scope.problems, chatflow_node or node):
-                return self.settings.chatflow(self.choices.chatflow or scope.text(chatflow_node))
+                return self.settings.flow_names.flagged(self.choices.chatflow)
+        elif chatflow_node:
+            with reporting(scope.problems, chatflow_node):
+                return self.settings.chatflow(scope.text(chatflow_node))
         elif self.choices.needs_chatflow or not node.span.cell:
             self._report_no_chatflow(node, scope.problems)
         return AgentRef("")

@@ -128,6 +128,8 @@ class Compiler:
                     case_hash.update(_bytes_to_hash(case.target.mocks.as_data()))
                 inputs_digest = self._inputs_digest(trace, folder.opened)
                 digest = case_hash.hexdigest()[:12] + case_compiler.file_info.digest + inputs_digest
+                if case.target:
+                    digest += case.target.agent.revision
                 info = replace(case.info, digest=digest)
                 if trace_path:
                     info = _named_after_trace(info, node, trace_path, row_scope)

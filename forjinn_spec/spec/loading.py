@@ -175,10 +175,11 @@ def _is_spec(path: Path, catalog: Catalog, problems: Problems) -> bool:
 
 
 def _check_chatflow_flag(compiler: Compiler) -> None:
+    names = compiler.settings.flow_names  # It refuses a wrong ALIAS=FLOW.
     if compiler.choices.chatflow is None:
         return
     try:
-        compiler.settings.chatflow(compiler.choices.chatflow)
+        names.flagged(compiler.choices.chatflow)
     except Invalid as error:
         raise refuse(f"--chatflow: {error.message}", error.remedy) from None
 

@@ -24,6 +24,13 @@ class AgentRef:
     kind: str = "chatflow"
     file: Path | None = None  # An exported flow to run, in place of the one on the server.
     edited: str = field(default="", repr=False)  # The same for a flow that was edited in memory: its row, as JSON.
+    original: str = ""  # The id of the server's flow that the file stands in for. `id` is then the file's path.
+    revision: str = ""  # A digest of the flow in the file.
+
+    @property
+    def on_server(self) -> "AgentRef":
+        """The server's own flow. Its id is empty for a file that stands in for none."""
+        return AgentRef(self.original if self.file else self.id, self.key_variable, self.kind)
 
     @property
     def needs_copy(self) -> bool:

@@ -166,7 +166,13 @@ _ONE_JUDGE = {
     "x-read": "text",
     "x-remedy": "write local, {chatflow: ID}, {openai: {model: …}} or {anthropic: {model: …}}",
 }
-_ALIAS = _mapping({"id": _described(TEXT, "The flow's id or address."), "api_key_env": _KEY_VARIABLE}, "id")
+_ALIAS = _mapping(
+    {
+        "id": _described(TEXT, "The flow's id or address."),
+        "file": _described(TEXT, "An exported flow to run, on a temporary copy."),
+        "api_key_env": _KEY_VARIABLE,
+    }
+)
 _SETTINGS = {
     "host": _described(TEXT, "The server's address, or `demo` for the built-in agent."),
     "ca_bundle": _described(TEXT, "A PEM file of certificates to trust."),

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -15,6 +16,8 @@ from forjinn_spec.diagnostics import Problems, Span, refuse
 from forjinn_spec.files import read_text, shown
 from forjinn_spec.model import Price
 from forjinn_spec.spec.file_access import Folder
+from forjinn_spec.spec.flow_files import CHATFLOW_ID, names_a_file
+from forjinn_spec.spec.flow_names import FlowNames, file_ref
 from forjinn_spec.spec.plan import DEFAULT_KEY_VARIABLE, AgentRef
 from forjinn_spec.spec.reporting import reporting
 from forjinn_spec.spec.schema import SETTINGS
@@ -28,7 +31,6 @@ DEMO = "demo"
 AZURE_KEY_VARIABLE = "AZURE_OPENAI_API_KEY"
 JUDGE_KEY_VARIABLE = "FORJINN_JUDGE_API_KEY"
 _OTHER_SECRET_VARIABLES = ("FORJINN_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", AZURE_KEY_VARIABLE)
-_CHATFLOW_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _BUILDER_PAGE = re.compile(r"/(?:api/v1|v2/agentcanvas|agentcanvas|canvas|chatbot|chatflows|agentflows)(?:/.*)?$")
 _JUDGE_KINDS = ("chatflow", "openai", "anthropic", "local")
 _JUDGE_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")  # It becomes part of a folder's and a variable's name.
@@ -73,27 +75,16 @@ class Settings:
     mocks: tuple[Node, ...] = ()  # The `mock` of the whole project, and then that of the environment.
     mock_sets: Mapping[str, Node] = field(default_factory=dict)  # By name.
     block_unmocked: bool = False  # No tool may run, whatever a spec says.
+    redirects: tuple[str, ...] = ()  # Each --chatflow ALIAS=FLOW.
+
+    @cached_property
+    def flow_names(self) -> FlowNames:
+        with _refusing_as("--chatflow"):
+            return FlowNames(self.chatflows, self.root, self.redirects)
 
     def chatflow(self, text: str) -> AgentRef:
-        """The chatflow for an alias, an id or an address. Of an address only the id is used, never its host."""
-        text = text.strip()
-        if text in self.chatflows:
-            return self.chatflows[text]
-        match = _CHATFLOW_ID.search(text) if "/" in text else _CHATFLOW_ID.fullmatch(text)
-        if not match:
-            raise Invalid(f"{quote(text)} is not a chatflow's id, alias or address", self._chatflow_remedy(text))
-        chatflow_id = match[0].lower()
-        for aliased in self.chatflows.values():
-            if aliased.id == chatflow_id:
-                return aliased  # It may have a key of its own.
-        return AgentRef(chatflow_id)
-
-    def _chatflow_remedy(self, text: str) -> str:
-        if self.chatflows:
-            alternative = f"use an alias: {listing(self.chatflows, 'or')}"
-        else:
-            alternative = "give it this name under `chatflows` in forjinn.yaml"
-        return did_you_mean(text, self.chatflows, f"paste the flow's address from your browser, or {alternative}")
+        """The chatflow for an alias, an id or an address, but never for the name of a file."""
+        return self.flow_names.named(text)
 
     def secret_variables(self) -> set[str]:
         """The names of the environment variables that may hold a key."""
@@ -212,7 +203,7 @@ def _with_setting(settings: Settings, layer: Map, key: str) -> Settings:
                 raise Invalid(f"there is no file {quote(value)}", "paths start at the folder of forjinn.yaml")
             return replace(settings, ca_bundle=root / value)
         case "chatflows":
-            aliases = {name: _alias(name, chatflow) for name, chatflow in value.items()}
+            aliases = {name: _alias(name, chatflow, root) for name, chatflow in value.items()}
             return replace(settings, chatflows={**settings.chatflows, **aliases})
         case "judge":
             return replace(settings, judge=_judge(value, settings))
@@ -248,12 +239,25 @@ def _with_setting(settings: Settings, layer: Map, key: str) -> Settings:
             return replace(settings, **{key: value})
 
 
-def _alias(name: str, value: str | dict[str, str]) -> AgentRef:
+def _alias(name: str, value: str | dict[str, str], root: Path) -> AgentRef:
     options = value if isinstance(value, dict) else {"id": value}
-    match = _CHATFLOW_ID.search(options["id"])
+    flow = AgentRef("", key_variable=options.get("api_key_env", DEFAULT_KEY_VARIABLE))
+    if "id" in options or "file" not in options:
+        flow = replace(flow, id=_id_of_alias(name, options.get("id", "")))
+    if "file" not in options:
+        return flow
+    if not names_a_file(options["file"]) or "\0" in options["file"]:
+        raise Invalid(f'the file of the alias "{name}" is not a .json file', "write it like flows/orders.json")
+    return file_ref(root / options["file"].strip(), root, flow)
+
+
+def _id_of_alias(name: str, text: str) -> str:
+    if names_a_file(text):
+        raise Invalid(f'the alias "{name}" has a file where its id belongs', f"write {{file: {text}}}")
+    match = CHATFLOW_ID.search(text)
     if not match:
         raise Invalid(f'the alias "{name}" has no chatflow id', "paste the flow's address from your browser")
-    return AgentRef(match[0].lower(), key_variable=options.get("api_key_env", DEFAULT_KEY_VARIABLE))
+    return match[0].lower()
 
 
 def _model_service(kind: str, options: dict[str, Any]) -> Service:
@@ -301,7 +305,7 @@ def _named_judge(name: str, value: str | dict[str, Any], settings: Settings) -> 
 
 
 def _chatflow_judge(options: dict[str, Any], settings: Settings) -> Service:
-    chatflow = settings.chatflow(options["chatflow"])
+    chatflow = settings.flow_names.on_server(options["chatflow"])
     alias_key_variable = "" if chatflow.key_variable == DEFAULT_KEY_VARIABLE else chatflow.key_variable
     return Service(
         kind="chatflow",

@@ -110,4 +110,5 @@ class Labelling:
         stored = self._run.request
         flags = {name: stored[name] for name in _COMPILING_FLAGS if name in stored}
         variables = tuple(stored.get("variables") or ())
-        return Project(replace(self._workspace.request, variables=variables, **flags))
+        redirects = tuple(stored.get("redirects") or ())
+        return Project(replace(self._workspace.request, variables=variables, redirects=redirects, **flags))

@@ -82,7 +82,7 @@ def flow_titles(project: Project) -> dict[str, str]:
     """A title for each flow that can be chosen, by what to write after `chatflow:`."""
     aliases = project.settings.chatflows
     titles = {alias: alias for alias in aliases}
-    ids_with_alias = {flow.id for flow in aliases.values()}
+    ids_with_alias = {flow.on_server.id for flow in aliases.values()}
     # The server's list is a convenience: without it, an address can still be pasted.
     with suppress(Refused, NoVerdict), services_for(project) as services:
         for flow_id, name in services.host().agent_names().items():

@@ -1,17 +1,21 @@
 """A Flowise server as an AgentHost, and one of its flows as an Agent."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from forjinn_spec.agents.base import Access, Agent, AttemptId, Connection
 from forjinn_spec.agents.flowise.client import Client
 from forjinn_spec.agents.flowise.conversation import Conversation
 from forjinn_spec.agents.flowise.copies import Copies
+from forjinn_spec.agents.flowise.flow_secrets import CleanRow, without_secrets
 from forjinn_spec.agents.flowise.footprint import Footprint
 from forjinn_spec.agents.flowise.lookups import grant
 from forjinn_spec.agents.flowise.mocking.destinations import Destinations
 from forjinn_spec.agents.leftovers import Leftover, Removal
 from forjinn_spec.flow import Flow, FlowKind, MissingPermission, NoFlow
+from forjinn_spec.model import NoVerdict
+from forjinn_spec.spec.flow_files import flow_of_row
 from forjinn_spec.spec.plan import AgentRef, Target
 
 
@@ -25,6 +29,7 @@ class FlowiseAgent:
     footprint: Footprint
 
     def start(self, target: Target, attempt: AttemptId | None = None) -> Conversation:
+        self.client.require_complete(target.agent)
         if target.mocks or target.agent.needs_copy:
             return Conversation(self.client, target, self.destinations.destination(target), self.footprint)
         return Conversation(self.client, target, footprint=self.footprint)
@@ -64,7 +69,18 @@ class FlowiseHost:
     def ping(self) -> None:
         self._client.ping()
 
+    def export(self, ref: AgentRef, scrub: Callable[[str], str]) -> CleanRow:
+        """The flow's row without secrets. `scrub` removes our own keys. Raises NoVerdict."""
+        flow = self._client.describe(ref)
+        if isinstance(flow, NoFlow):
+            raise NoVerdict(flow.reason, flow.remedy)
+        row = flow_of_row({**self._client.row(ref), "id": ref.id}).row()
+        return without_secrets(row, scrub, partial(self._client.definition, ref))
+
     def verify(self, ref: AgentRef) -> Access:
+        if ref.file:
+            self._client.require_complete(ref)
+            return Access(None)
         can_stream = self._client.can_stream(ref)
         self._client.check_key(ref)
         return Access(can_stream)
@@ -77,7 +93,8 @@ class FlowiseHost:
             loss = "its custom tools could not be looked up, so tool names cannot be verified"
             missing.append(MissingPermission(loss, flow.tool_names_remedy))
         has_executions = isinstance(flow, NoFlow) or flow.kind is FlowKind.AGENTFLOW
-        if has_executions and self._client.is_denied(ref, f"/api/v1/executions?agentflowId={ref.id}&page=1&limit=1"):
+        of_this_flow = "" if ref.file else f"agentflowId={ref.id}&"
+        if has_executions and self._client.is_denied(ref, f"/api/v1/executions?{of_this_flow}page=1&limit=1"):
             loss = "the key may not read its executions, so a crash may not name its node"
             missing.append(MissingPermission(loss, grant("`executions:view`", ref)))
         return missing

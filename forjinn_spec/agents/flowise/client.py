@@ -1,5 +1,7 @@
 """The public client for a Forjinn or Flowise server."""
 
+from typing import Any
+
 from forjinn_spec.agents.flowise.api import Api
 from forjinn_spec.agents.flowise.conversation import Conversation
 from forjinn_spec.flow import Flow
@@ -17,6 +19,16 @@ class Client(Api):
         if target.mocks:
             raise MockNotApplied("a Client cannot apply mocks", "run the case with forjinn_spec.run")
         return Conversation(self, target)
+
+    def require_complete(self, chatflow: AgentRef) -> None:
+        """Raises NoVerdict for a flow file that cannot be read, or lacks a secret or a credential."""
+        obstacle = self._catalog.obstacle(chatflow)
+        if obstacle:
+            raise obstacle
+
+    def definition(self, chatflow: AgentRef, kind: str) -> dict[str, Any]:
+        """The server's definition of a kind of node, model or tool, read with this flow's key."""
+        return self._catalog.definition(chatflow, kind)
 
     def graph(self, chatflow: AgentRef) -> Flow | None:
         """The flow's canvas, when its key may view it."""

@@ -1,17 +1,22 @@
 """Reading flows and tools from the server's admin API, as far as a key's permissions go."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from forjinn_spec import codec, coerce
 from forjinn_spec.agents.flowise import errors
 from forjinn_spec.agents.flowise.canvas import read_flow
-from forjinn_spec.agents.flowise.flow_files import read_row
+from forjinn_spec.agents.flowise.restoring import completed, restored
+from forjinn_spec.agents.flowise.secret_text import MARK
 from forjinn_spec.agents.flowise.tool_names import CustomTools
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.flow import Flow, NoFlow
+from forjinn_spec.model import Cause, NoVerdict
 from forjinn_spec.once import Once
+from forjinn_spec.spec.flow_files import FlowFile, flow_of_row, read_flow_file
 from forjinn_spec.spec.plan import AgentRef
 
 _VIEW_FLOWS = "`agentflows:view` (for a classic chatflow, `chatflows:view`)"
@@ -27,6 +32,14 @@ class Lookup:
     denied: bool = False  # The key lacks the permission.
     no_route: bool = False  # The server does not seem to have this part of the API.
     no_flow: bool = False  # The server has no flow with that id.
+
+
+@dataclass(frozen=True)
+class _FileRow:
+    """The flow in a file."""
+
+    row: dict[str, Any]  # Empty when the file cannot be read.
+    obstacle: NoVerdict | None = None  # Why it cannot run.
 
 
 def read_lookup(status: int, body: bytes, host: str) -> Lookup:
@@ -59,6 +72,8 @@ class Catalog:
         self._rows: Once[AgentRef, Lookup] = Once()
         self._flows: Once[AgentRef, Flow | NoFlow] = Once()
         self._lists: Once[tuple[str, str], Lookup] = Once()
+        self._files: Once[AgentRef, _FileRow] = Once()
+        self._definitions: Once[tuple[str, str], Lookup] = Once()
 
     def describe(self, ref: AgentRef) -> Flow | NoFlow:
         return self._flows.get(ref, lambda: self._describe(ref))
@@ -66,6 +81,22 @@ class Catalog:
     def row(self, ref: AgentRef) -> dict[str, Any]:
         """The flow as the server stores it. Empty when it could not be read."""
         return coerce.mapping(self._row(ref).data)
+
+    def obstacle(self, ref: AgentRef) -> NoVerdict | None:
+        """Why a flow that is in a file, or was edited in memory, must not be sent to the server."""
+        obstacle = self._file_row(ref).obstacle if ref.file else None
+        if obstacle:
+            return NoVerdict(f"{ref.id}: {obstacle.message}", obstacle.remedy, Cause.CHATFLOW)
+        if MARK in ref.edited:
+            return NoVerdict(f'{ref.id}: a setting holds "{MARK}"', "put the secret back", Cause.CHATFLOW)
+        return None
+
+    def definition(self, ref: AgentRef, kind: str) -> dict[str, Any]:
+        """The inputs and the credential of a kind of node, model or tool. Empty when they are unknown."""
+        if not re.fullmatch(r"\w+", kind, re.ASCII):
+            return {}
+        found = self._definitions.get((ref.key_variable, kind), lambda: self._get(ref, f"/api/v1/nodes/{kind}"))
+        return coerce.mapping(found.data)
 
     def listed_flows(self, ref: AgentRef) -> dict[str, Flow]:
         """The flows that this key may view, by their ids. Their custom tools are not named."""
@@ -78,6 +109,9 @@ class Catalog:
 
     def _describe(self, ref: AgentRef) -> Flow | NoFlow:
         found = self._row(ref)
+        obstacle = None if found.data else self.obstacle(ref)
+        if obstacle:
+            return NoFlow(obstacle.message, obstacle.remedy)
         if found.denied:
             return NoFlow("the key may not read its canvas", grant(_VIEW_FLOWS, ref))
         flow = read_flow(self.row(ref), lambda: self._custom_tools(ref))
@@ -94,10 +128,7 @@ class Catalog:
         if ref.edited:
             return Lookup({**codec.loads(ref.edited), "id": ref.id})
         if ref.file:
-            try:
-                return Lookup({**read_row(ref.file), "id": ref.id})
-            except Refused as refusal:
-                return Lookup(failure=refusal.problems[0].message)
+            return Lookup(self._file_row(ref).row)
         found = self._get(ref, f"/api/v1/chatflows/{ref.id}")
         if "flowData" in coerce.mapping(found.data):
             return found
@@ -110,6 +141,32 @@ class Catalog:
             if row.get("id") == ref.id:
                 return Lookup(row)
         return Lookup(failure="it is not among the flows that the key may view")
+
+    def _file_row(self, ref: AgentRef) -> _FileRow:
+        unedited = replace(ref, edited="")
+        return self._files.get(unedited, lambda: self._read_file(unedited))
+
+    def _read_file(self, ref: AgentRef) -> _FileRow:
+        assert ref.file
+        try:
+            file = replace(read_flow_file(ref.file), id=ref.id)
+        except Refused as refusal:
+            return _FileRow({}, NoVerdict(refusal.problems[0].message, refusal.problems[0].remedy))
+        if ref.revision and file.revision != ref.revision:
+            return _FileRow({}, NoVerdict("the file was edited after the run began", "run it again"))
+        original = self._original_of(ref)
+        try:
+            return _FileRow(restored(file, original, partial(self.definition, ref)).row())
+        except NoVerdict as obstacle:
+            return _FileRow(completed(file, original).row(), obstacle)
+
+    def _original_of(self, ref: AgentRef) -> FlowFile | NoFlow:
+        if not ref.original:
+            return NoFlow("no flow on the server is named to take it from", "give the file's alias an `id`")
+        flow = self.describe(ref.on_server)
+        if isinstance(flow, NoFlow):
+            return NoFlow(f"of the flow {ref.original} on the server, {flow.reason}", flow.remedy)
+        return flow_of_row(self.row(ref.on_server))
 
     def _custom_tools(self, ref: AgentRef) -> CustomTools:
         listed = self._list(ref, "tools")
