@@ -1,6 +1,8 @@
 """--clean-up, `clean`, and signals that come before the deleting is done."""
 
+import json
 import signal
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,11 @@ from forjinn_spec.agents.flowise.chat_ids import is_ours, new_chat_id
 from forjinn_spec.agents.leftovers import Leftover, LeftoverKind
 from forjinn_spec.history.leftovers import RecordFile
 from forjinn_spec.runs import signals
+from forjinn_spec.runs.project import Project
+from forjinn_spec.runs.request import Request
+from forjinn_spec.runs.wiring import Services
+from forjinn_spec.spec.plan import AgentRef, Target
+from forjinn_spec.ui import app
 
 KEY = "FORJINN_API_KEY"
 COPY_NAME = "forjinn-spec copy 0123456789abcdef of Orders"
@@ -77,9 +84,9 @@ def test_a_server_that_ignores_filters_is_asked_to_delete_nothing(cli, admin):
 
 
 def test_a_shared_session_is_left_with_a_warning(cli, admin):
-    admin.instead["GET", "chatflows"] = failure("Forbidden", 403)
-    spec(f"{HELLO}, override: {{sessionId: customer}}")
-    assert "`sessionId` of their own" in cli("run --clean-up").out
+    admin.session = "customer"
+    spec(HELLO)
+    assert "another session id" in cli("run --clean-up").out
     assert admin.messages == [CUSTOMER, CUSTOMER]
 
 
@@ -102,7 +109,7 @@ def test_a_judges_chats_go_too_with_its_own_key(cli, admin, serve, monkeypatch):
     monkeypatch.setenv(KEY, "agents-key")
     monkeypatch.setenv("FORJINN_JUDGE_API_KEY", "judges-key")
     other = AdminApi(serve(chat_reply(YES)))
-    write("forjinn.yaml", f"judge: {{chatflow: {{id: {flow(1)}, host: '{other.server.url}'}}}}")
+    write("forjinn.yaml", f"judge: {{chatflow: {flow(1)}, host: '{other.server.url}'}}")
     spec(ONE)
     cli("run --clean-up")
     assert other.heard("POST", "prediction")
@@ -211,6 +218,33 @@ def test_what_could_not_be_deleted_is_tried_again(cli, admin, with_copy):
     assert "lacks the permission `agentflows:delete`" in cli("clean").out
     del admin.instead["DELETE", "chatflows"]
     assert "Deleted the copy" in cli("clean").out
+
+
+def test_the_page_deletes_the_copy_of_an_open_chat_when_it_ends(admin, monkeypatch):
+    project = Project(Request())
+    ref = AgentRef(flow(1), edited=json.dumps(flow_row()))
+
+    def interrupt(server):
+        server.server_close()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("werkzeug.serving.BaseWSGIServer.serve_forever", interrupt)
+    with ExitStack() as open_chat:
+        Services(project, open_chat).live_agent(ref).start(Target(ref))
+        assert len(admin.rows["chatflows"]) == 2
+        with pytest.raises(KeyboardInterrupt):
+            app.serve(project, 0, print)
+        assert list(admin.rows["chatflows"]) == [flow(1)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "finding"), [(None, "ok       copies"), (failure("No", 403), "`agentflows:create`")]
+)
+def test_doctor_says_whether_the_key_can_make_copies(cli, admin, answer, finding):
+    admin.instead["POST", "chatflows"] = answer
+    spec(HELLO, top="unmocked: block")
+    assert finding in cli("doctor").out
+    assert list(admin.rows["chatflows"]) == [flow(1)]
 
 
 def test_clean_needs_no_host_when_nothing_was_left(cli):

@@ -29,6 +29,7 @@ class AdminApi:
         self.rows = {"chatflows": {flow(1): flow_row()}, "tools": {}, "executions": {}}
         self.messages = []  # Pairs of a flow's id and a session's.
         self.ignores_filters = False
+        self.session = ""  # One for all chats, in place of their own ids.
         self.instead = {("GET", "apikey"): failure("Forbidden", 403)}
         server.answer = server.lookup = self.respond
 
@@ -64,7 +65,7 @@ class AdminApi:
         if heard.question == "crash":
             self.add_execution(flow_id, chat_id, "ERROR")
             return failure("Error in LLM node")
-        session = heard.body.get("overrideConfig", {}).get("sessionId", chat_id)
+        session = self.session or chat_id
         self.add_execution(flow_id, session)
         self.messages.append((flow_id, session))
         return {"text": heard.question, "chatId": chat_id, "sessionId": session}

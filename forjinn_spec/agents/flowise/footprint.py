@@ -115,8 +115,8 @@ class Footprint:
     def shares_a_session(self) -> None:
         """A chat was kept under a session id that is not its own."""
         if self._connection.clean_up:
-            message = "--clean-up leaves the chats that have a `sessionId` of their own, as others may share it"
-            self.warn(message, "delete them in the builder, or take `sessionId` out of `override`")
+            message = "--clean-up leaves chats that the server keeps under another session id, as others may share it"
+            self.warn(message, "delete them in the builder; their chat ids are in the JSON report")
 
     def close(self) -> None:
         """Deletes everything. What cannot be deleted stays on record, with a warning."""
