@@ -39,10 +39,10 @@ class Conversation:
         self, client: Api, target: Target, destination: Destination | None = None, footprint: Footprint | None = None
     ) -> None:
         self._destination = destination or Destination(target.agent)
-        self.chat_id = new_chat_id(self._destination.mock_set)
         self.notes = self._destination.notes
         self.chat_ids: list[str] = []  # Those under which something was sent.
         self._footprint = footprint
+        self.chat_id = new_chat_id(self._destination.mock_set, self._destination.password)
         self._api = client
         self._target = target
         self._memory = Memory()
@@ -202,7 +202,7 @@ class Conversation:
         if not stream.began:
             raise NoVerdict("the flow streamed no answer, so there was none to interrupt", "use a flow that can stream")
         # The server may still write to the old id, and two streams with one id mix.
-        self.chat_id = new_chat_id(self._destination.mock_set)
+        self.chat_id = new_chat_id(self._destination.mock_set, self._destination.password)
         self._memory = Memory()
         seconds = _seconds_since(response.began)
         return Reply(stream.said, hidden="the stream was closed early", seconds=seconds, first_token_seconds=seconds)

@@ -37,14 +37,23 @@ class Copies:
         """A new copy, made with the key of `ref`. `row` is a flow as the server stores it. Raises NoVerdict."""
         self._refuse_without_canvas(ref, row)
         self._refuse_if_left_open()
-        flow_name = coerce.text(row.get("name"))
         key_id = self._key_ids.get(ref, lambda: self._own_key_id(ref))
         # With an id that no key has, the public route lets nobody in. The internal one asks for a workspace's key.
-        fields = copy_row(row, new_copy_name(flow_name), key_id or str(uuid.uuid4()))
+        copy = self._make(ref, row, key_id or str(uuid.uuid4()))
+        return Destination(copy, route="prediction" if key_id else "internal-prediction")
+
+    def make_sub_flow(self, ref: AgentRef, row: dict[str, Any]) -> AgentRef:
+        """A copy that asks for the same key as the original, if any. Its own canvas must keep strangers out."""
+        self._refuse_if_left_open()
+        return self._make(ref, row, coerce.text(row.get("apikeyid")))
+
+    def _make(self, ref: AgentRef, row: dict[str, Any], key_id: str) -> AgentRef:
+        flow_name = coerce.text(row.get("name"))
+        fields = copy_row(row, new_copy_name(flow_name), key_id)
         self._require_deleting_flows(ref, fields["type"])
         group = "chatflows" if fields["type"] == "ASSISTANT" else permission_group(fields["type"])
         made = self._create(ref, LeftoverKind.COPY, fields, f"{group}:create")
-        if made.get("apikeyid") != fields["apikeyid"]:
+        if coerce.text(made.get("apikeyid")) != key_id:
             self._left_open = True
             self._api.call(ref, "DELETE", f"/api/v1/chatflows/{made['id']}")
         self._refuse_if_left_open()
@@ -52,8 +61,7 @@ class Copies:
         if with_files:
             message = f'a copy of "{flow_name}" lacks the files that were uploaded into {quoted(with_files, "and")}'
             self._footprint.warn(message, "if the flow reads them when it answers, move them to a document store")
-        route = "prediction" if key_id else "internal-prediction"
-        return Destination(AgentRef(made["id"], ref.key_variable), route=route)
+        return AgentRef(made["id"], ref.key_variable)
 
     def make_tool(self, ref: AgentRef, fields: dict[str, Any]) -> str:
         """The id of a new custom tool. Its name is always one of ours, whatever `fields` says. Raises NoVerdict."""

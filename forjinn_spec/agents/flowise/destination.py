@@ -30,3 +30,4 @@ class Destination:
     mock_set: int = 0  # Which of the copy's sets of mocks answers this chat.
     mock_reader: MockReader | None = None
     notes: tuple[Note, ...] = ()  # What the user should know about running there.
+    password: str = ""  # What the ids of its chats end in, so that the copies of its sub-flows answer them.

@@ -58,12 +58,12 @@ class OlderCanvas:
         return combined(self._tools_of(node) for node in self._nodes)
 
     def may_have_other_tools(self) -> bool:
-        return any(node.kind in _HAVE_TOOLS_ELSEWHERE or _is_unknown_agent(node) for node in self._nodes)
+        return any(node.kind in _HAVE_TOOLS_ELSEWHERE or is_unknown_agent(node) for node in self._nodes)
 
     def silent_agent(self) -> str:
         """The label of a node of a classic chatflow that may call tools and does not report them."""
         for node in self._nodes:
-            may_call_tools = node.category == "Agents" or bool(_tool_ids(node))
+            may_call_tools = node.category == "Agents" or bool(tool_ids(node))
             if may_call_tools and node.kind not in _REPORT_USED_TOOLS:
                 return node.label
         return ""
@@ -83,7 +83,7 @@ class OlderCanvas:
 
     def _tools_of(self, node: DrawnNode) -> ToolSet:
         tool_sets = []
-        for tool_id in _tool_ids(node):
+        for tool_id in tool_ids(node):
             tool = self._by_id.get(tool_id, DrawnNode({}))
             tool_sets.append(tools_of_kind(tool.kind, tool.inputs, self._find_custom_tools))
         return combined(tool_sets)
@@ -103,11 +103,11 @@ class OlderCanvas:
         return [self._by_id[node_id] for node_id in node.wired_to(input_name) if node_id in self._by_id]
 
 
-def _tool_ids(node: DrawnNode) -> list[str]:
+def tool_ids(node: DrawnNode) -> list[str]:
     return [tool_id for input_name in _TOOL_INPUTS for tool_id in node.wired_to(input_name)]
 
 
-def _is_unknown_agent(node: DrawnNode) -> bool:
+def is_unknown_agent(node: DrawnNode) -> bool:
     if node.category == "Agents":
-        return node.kind not in _REPORT_USED_TOOLS and not _tool_ids(node)
+        return node.kind not in _REPORT_USED_TOOLS and not tool_ids(node)
     return is_multi_agent_node(node) and node.kind not in _NAME_SETTINGS and node.kind not in _UNLISTED_KINDS

@@ -12,7 +12,7 @@ from forjinn_spec.agents.flowise.mocking.matching import check_override, mocks_t
 from forjinn_spec.agents.flowise.mocking.places import Workspace
 from forjinn_spec.agents.flowise.mocking.reader import CopyReader
 from forjinn_spec.agents.flowise.mocking.stubs import Stubs, encoded
-from forjinn_spec.agents.flowise.mocking.survey import Survey
+from forjinn_spec.agents.flowise.mocking.sub_flows import NestedSurvey
 from forjinn_spec.flow import NoFlow
 from forjinn_spec.mocks import MockNotApplied, Mocks
 from forjinn_spec.model import Cause, NoVerdict
@@ -73,9 +73,9 @@ class Destinations:
         self._lock = threading.Lock()
         self._expected: dict[AgentRef, list[Mocks]] = {}
         self._batches: dict[AgentRef, _Batches] = {}
-        self._surveys: Once[AgentRef, Survey] = Once()
+        self._surveys: Once[AgentRef, NestedSurvey] = Once()
         self._plain_copies: Once[AgentRef, Destination] = Once()
-        self._mocked_copies: Once[_Batch, tuple[Destination, Survey]] = Once()
+        self._mocked_copies: Once[_Batch, tuple[Destination, NestedSurvey]] = Once()
 
     def expect(self, targets: Sequence[Target]) -> None:
         """Says which targets are to come, so that they can share copies. It sends nothing."""
@@ -89,7 +89,7 @@ class Destinations:
         ref = target.agent
         if not target.mocks:
             return self._unmocked(ref)
-        survey = self._surveys.get(ref, lambda: Survey(self._workspace, ref))
+        survey = self._surveys.get(ref, lambda: NestedSurvey(self._workspace, ref))
         mocks = mocks_that_apply(target.mocks, survey)
         if not mocks:
             return self._unmocked(ref)
@@ -98,7 +98,8 @@ class Destinations:
         copy, applied = self._mocked_copies.get(batch, lambda: self._mocked_copy(ref, batch))
         notes = _notes_on_blocking(survey) if mocks.block_others else ()
         notes += _notes_on_differences(applied)
-        return replace(copy, mock_set=number, mock_reader=CopyReader(applied, mocks), notes=notes)
+        reader = CopyReader(applied, mocks)
+        return replace(copy, mock_set=number, mock_reader=reader, notes=notes, password=applied.password)
 
     def _unmocked(self, ref: AgentRef) -> Destination:
         if not ref.needs_copy:
@@ -111,7 +112,7 @@ class Destinations:
             raise NoVerdict(f"the flow cannot be copied, as {flow.reason}", flow.remedy)
         return self._workspace.copies.make(ref, self._workspace.api.row(ref))
 
-    def _place(self, ref: AgentRef, mocks: Mocks, survey: Survey) -> tuple[_Batch, int]:
+    def _place(self, ref: AgentRef, mocks: Mocks, survey: NestedSurvey) -> tuple[_Batch, int]:
         with self._lock:
             batches = self._batches.setdefault(ref, _Batches())
             for expected in self._expected.pop(ref, []):
@@ -123,8 +124,8 @@ class Destinations:
             batch.is_closed = True
         return batch, number
 
-    def _mocked_copy(self, ref: AgentRef, batch: _Batch) -> tuple[Destination, Survey]:
-        survey = Survey(self._workspace, ref)
+    def _mocked_copy(self, ref: AgentRef, batch: _Batch) -> tuple[Destination, NestedSurvey]:
+        survey = NestedSurvey(self._workspace, ref)
         try:
             row = survey.mocked_row(Stubs(batch.sets))
             return self._workspace.copies.make(ref, row), survey
@@ -136,7 +137,7 @@ class Destinations:
             raise MockNotApplied(f"mocks need a copy of the flow, but {failure.message}", failure.remedy) from None
 
 
-def _notes_on_blocking(survey: Survey) -> tuple[Note, ...]:
+def _notes_on_blocking(survey: NestedSurvey) -> tuple[Note, ...]:
     flow = quote(str(survey.canvas.row.get("name") or survey.canvas.ref.id))
     notes = []
     running = [title for place in survey.places for title in place.beyond_blocking()]
@@ -150,7 +151,7 @@ def _notes_on_blocking(survey: Survey) -> tuple[Note, ...]:
     return tuple(notes)
 
 
-def _notes_on_differences(applied: Survey) -> tuple[Note, ...]:
+def _notes_on_differences(applied: NestedSurvey) -> tuple[Note, ...]:
     differences = dict.fromkeys(text for place in applied.places for text in place.differences())
     remedy = "the server can give a mock no closer form, and the model may call it a little differently"
     return tuple(Note(NoteKind.WARNING, f"with mocks, {text}", remedy) for text in differences)

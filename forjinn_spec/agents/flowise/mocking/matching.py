@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from forjinn_spec.agents.flowise.mocking.flow_calls import FlowCall
 from forjinn_spec.agents.flowise.mocking.http_nodes import HTTP_SETTINGS, HttpNode
 from forjinn_spec.agents.flowise.mocking.survey import Survey
 from forjinn_spec.mocks import Mock, MockNotApplied, Mocks
@@ -45,6 +46,10 @@ def _not_found(mock: Mock, survey: Survey) -> MockNotApplied:
     return MockNotApplied(reason, remedy, mock.span)
 
 
+def is_risky_setting(name: str) -> bool:
+    return _RISKY_SETTING.search(name) is not None
+
+
 def check_override(override: dict[str, Any] | None, mocks: Mocks, survey: Survey) -> None:
     """Raises MockNotApplied for a setting that could bring a real tool back, or that a stub would not see."""
     mocked = {mock.name for mock in mocks.tools}
@@ -52,9 +57,11 @@ def check_override(override: dict[str, Any] | None, mocks: Mocks, survey: Survey
     replaces_http = any(mocks.block_others or mocked.intersection(place.names) for place in http_nodes)
     remedy = "remove it from `override`, or run this case without `mock` and `unmocked`"
     for setting in override or {}:
-        if _RISKY_SETTING.search(setting):
+        if is_risky_setting(setting):
             raise MockNotApplied(
                 f"the override {quote(setting)} could put a real tool or code in a mock's place", remedy
             )
+        if setting == "sessionId" and any(isinstance(place, FlowCall) for place in survey.places):
+            raise MockNotApplied('the override "sessionId" would hide the calls that sub-flows make', remedy)
         if replaces_http and setting in HTTP_SETTINGS:
             raise MockNotApplied(f"the override {quote(setting)} would not reach a mocked HTTP node", remedy)

@@ -64,7 +64,12 @@ class Canvas:
     ref: AgentRef
     row: dict[str, Any]  # As the server stores it. It is never changed.
     data: dict[str, Any]  # Its `flowData`, parsed.
-    callers: tuple[AgentRef, ...] = ()  # The flows through which this one is reached.
+
+    @property
+    def is_agentflow(self) -> bool:
+        """Whether it is an Agentflow V2."""
+        kinds = [Node(self, node).kind for node in self.nodes]
+        return self.row.get("type") == "AGENTFLOW" or any(kind.endswith("Agentflow") for kind in kinds)
 
     @property
     def nodes(self) -> list[dict[str, Any]]:
@@ -89,6 +94,7 @@ class Place:
 
     def __init__(self, node_id: str, title: str, names: Sequence[str] = ()) -> None:
         self.node_id = node_id
+        self.caller_ids: tuple[str, ...] = ()  # Where a tool is a node, the agents that may call it.
         self.title = title  # Such as: the tool "calculator" of the node "Clerk".
         self.names = tuple(names)  # What a mock may call it. The name that a reply gives its calls comes first.
         self.has_unnamed_tools = not names  # Something may run here under a name that is not in `names`.
@@ -151,17 +157,13 @@ class Place:
 
     def mock_of_call(self, call: ToolCall, mocks: Mocks) -> Mock | None:
         """The mock that answered this call, if it was made here."""
-        if self.is_replaced and call.node in ("", self.node_id) and call.name in self.names:
+        if self.is_replaced and call.node in ("", self.node_id, *self.caller_ids) and call.name in self.names:
             return self.mock_named(call.name, mocks)
         return None
 
     def mock_named(self, tool: str, mocks: Mocks) -> Mock | None:
         """The mock that serves this one of its names. A place with several tools has one for each."""
         return mock_for(self.names, mocks)
-
-    def swallowed_errors(self, chat_id: str) -> list[str]:
-        """Errors of this chat that the reply may not show, such as another flow's. They are searched for stops."""
-        return []
 
 
 class OwnCode(Place):

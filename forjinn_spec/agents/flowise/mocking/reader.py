@@ -7,7 +7,7 @@ from typing import Any
 from forjinn_spec import coerce
 from forjinn_spec.agents.flowise.mocking.http_nodes import HTTP_NODE
 from forjinn_spec.agents.flowise.mocking.stubs import STUB_HEADER, result_of, stop_in
-from forjinn_spec.agents.flowise.mocking.survey import Survey
+from forjinn_spec.agents.flowise.mocking.sub_flows import NestedSurvey
 from forjinn_spec.mocks import MOCKED_FAILURE_REMEDY, Mock, Mocks, UnmockedCall
 from forjinn_spec.model import Incident, NodeRun, NoVerdict, Reply, ToolCall
 from forjinn_spec.text import quote
@@ -16,9 +16,11 @@ from forjinn_spec.text import quote
 class CopyReader:
     """The MockReader for one set of mocks on one copy."""
 
-    def __init__(self, survey: Survey, mocks: Mocks) -> None:
+    def __init__(self, survey: NestedSurvey, mocks: Mocks) -> None:
         """`survey` is the one that the copy was made from."""
-        self._places = survey.places
+        self._places = survey.own_places
+        self._places_at_any_depth = survey.places
+        self._sub_flow_runs = survey.runs
         self._mocks = mocks
         original = coerce.mapping(coerce.parsed(survey.canvas.row.get("flowData")))
         self._original_nodes = {node.get("id"): node for node in coerce.mappings(original.get("nodes"))}
@@ -26,8 +28,9 @@ class CopyReader:
     def restored(self, data: Any, chat_id: str) -> Any:
         data = _without_stubs(data)
         trace = coerce.parsed(coerce.mapping(data).get("agentFlowExecutedData"))
+        hidden = self._sub_flow_runs.read(chat_id, data)
         # The trace goes first, since it lists calls in the order in which they were made.
-        unanswered = self._unanswered(json.dumps([trace, data]), chat_id)
+        unanswered = self._unanswered(json.dumps([trace, data]) + hidden.text) or hidden.doubt
         if unanswered:
             raise unanswered
         if not isinstance(trace, list):
@@ -64,13 +67,10 @@ class CopyReader:
     def explained(self, failure: NoVerdict, chat_id: str) -> NoVerdict:
         if isinstance(failure, UnmockedCall):
             return failure
-        return self._unanswered(failure.message, chat_id) or failure
+        return self._unanswered(f"{failure.message} {self._sub_flow_runs.read(chat_id).text}") or failure
 
-    def _unanswered(self, said: str, chat_id: str) -> NoVerdict | None:
+    def _unanswered(self, said: str) -> NoVerdict | None:
         stop = stop_in(said)
-        for place in self._places:
-            if stop is None:
-                stop = stop_in("\n".join(place.swallowed_errors(chat_id)))
         if stop is None:
             return None
         if not stop.knew_the_chat:
@@ -79,7 +79,7 @@ class CopyReader:
         return UnmockedCall(stop.tool, stop.arguments, self._mock_named(stop.tool))
 
     def _mock_named(self, tool: str) -> Mock | None:
-        for place in self._places:
+        for place in self._places_at_any_depth:
             mock = place.mock_named(tool, self._mocks) if tool in place.names else None
             if mock:
                 return mock

@@ -7,14 +7,15 @@ from typing import Any
 
 from forjinn_spec import coerce
 from forjinn_spec.agents.flowise.mocking.custom_tools import CustomTool
+from forjinn_spec.agents.flowise.mocking.flow_calls import FlowTool, execute_flow
 from forjinn_spec.agents.flowise.mocking.http_nodes import HTTP_NODE, HttpNode
 from forjinn_spec.agents.flowise.mocking.kits import kit_in, knowledge_of
+from forjinn_spec.agents.flowise.mocking.older_places import NodeKit, NodeSlot, older_places
 from forjinn_spec.agents.flowise.mocking.places import Canvas, Node, OwnCode, Place, Workspace
 from forjinn_spec.agents.flowise.mocking.provider_tools import provider_tools
 from forjinn_spec.agents.flowise.mocking.slots import CUSTOM_TOOL, AgentSlot, Slot, ToolNodeSlot
 from forjinn_spec.agents.flowise.mocking.stubs import Stubs
 from forjinn_spec.agents.flowise.readers.tools import FLOW_TOOL_KINDS
-from forjinn_spec.agents.flowise.tool_names import CustomTools, ToolSet, tools_of_kind
 from forjinn_spec.flow import NoFlow
 from forjinn_spec.mocks import MockNotApplied
 from forjinn_spec.spec.plan import AgentRef
@@ -38,13 +39,13 @@ _NODES_WITHOUT_TOOLS = (
 class Survey:
     """A flow's places, on a canvas of their own that serves for one copy. Raises MockNotApplied."""
 
-    def __init__(self, workspace: Workspace, ref: AgentRef, callers: tuple[AgentRef, ...] = ()) -> None:
+    def __init__(self, workspace: Workspace, ref: AgentRef) -> None:
         flow = workspace.api.describe(ref)
         if isinstance(flow, NoFlow):
             raise MockNotApplied(f"mocks need a copy of the flow, but {flow.reason}", flow.remedy)
         row = workspace.api.row(ref)
         data = coerce.mapping(coerce.parsed(row.get("flowData")))
-        self.canvas = Canvas(workspace, ref, row, copy.deepcopy(data), callers)
+        self.canvas = Canvas(workspace, ref, row, copy.deepcopy(data))
         self.places = _places_on(self.canvas)
 
     @property
@@ -61,8 +62,11 @@ class Survey:
 
 def _places_on(canvas: Canvas) -> list[Place]:
     places = []
-    for each in canvas.nodes:
-        places += _places_in(Node(canvas, each))
+    if canvas.is_agentflow:
+        for each in canvas.nodes:
+            places += _places_in(Node(canvas, each))
+    else:
+        places += older_places(canvas, _tool)
     config = coerce.mapping(coerce.parsed(canvas.row.get("chatbotConfig")))
     if coerce.mapping(config.get("postProcessing")).get("enabled"):
         places.append(OwnCode("", "the flow's post-processing code"))
@@ -91,21 +95,17 @@ def _tool(slot: Slot) -> list[Place]:
         return []
     if slot.kind == CUSTOM_TOOL:
         return [CustomTool(slot)]
-    tools = tools_of_kind(slot.kind, slot.settings, CustomTools)
-    if slot.kind not in FLOW_TOOL_KINDS:
-        return [kit_in(slot)]
-    return [_irreplaceable(slot.node, slot.title(), slot.names(tools.names), tools)]
-
-
-def _irreplaceable(node: Node, title: str, names: tuple[str, ...], tools: ToolSet) -> Place:
-    place = Place(node.id, title, names)
-    place.has_unnamed_tools = bool(tools.unnamed or tools.flows)
-    return place
+    if slot.kind in FLOW_TOOL_KINDS:
+        return [FlowTool(slot)]
+    if isinstance(slot, NodeSlot):
+        return [NodeKit(slot)]
+    return [kit_in(slot)]
 
 
 _NODES: dict[str, Callable[[Node], list[Place]]] = {
     "agentAgentflow": _agent_node,
     "toolAgentflow": lambda node: _tool(ToolNodeSlot(node)),
+    "executeFlowAgentflow": execute_flow,
     HTTP_NODE: lambda node: [HttpNode(node)],
     "customFunctionAgentflow": lambda node: [OwnCode(node.id, f"the code of {node.title}")],
 }
