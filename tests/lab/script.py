@@ -157,7 +157,7 @@ def next_worker(options, request):
     workers = [option for option in options if option != "FINISH"]
     if "[forever]" in request.everything:
         return workers[0]
-    answered = len(set(re.findall(r"answer #\d+", request.everything)))
+    answered = len(set(re.findall(r"answer #\d+|Here is what I found", request.everything)))
     if answered < len(workers):
         return workers[answered]
     return "FINISH"

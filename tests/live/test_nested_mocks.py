@@ -22,7 +22,7 @@ both_forms = pytest.mark.parametrize("streaming", [True, False])
 WHERE = "Where is order A-17?"
 REFUND = "I want a refund for A-17"
 APPROVE = Message(decision="proceed")
-AWKWARD = '{"said": "{{question}} {{$flow.chatId}} {{bufferMemory_0.data.instance}} `${1}` \\"x\\""}'
+AWKWARD = '{"said": "[mock] {{question}} {{$flow.chatId}} {{bufferMemory_0.data.instance}} `${1}` \\"x\\""}'
 
 # Each flow with a tool in it, and the turns that lead to a call of that tool.
 SUB_FLOWS = [
