@@ -18,7 +18,6 @@ SETTINGS = {
     "chatbotConfig": ("fullFileUpload", "postProcessing"),
     "apiConfig": ("overrideConfig",),
     "speechToText": (),
-    "followUpPrompts": (),
 }
 _TYPES = ("AGENTFLOW", "CHATFLOW", "MULTIAGENT", "ASSISTANT")
 _EDITOR_STATE = ("selected", "dragging", "resizing", "positionAbsolute")
