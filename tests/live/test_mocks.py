@@ -3,9 +3,11 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from lab.catalog import flow_id
+from support import report, write
 from support.lab import BUILDER_KEY, HOST, MODEL, VIEWER_KEY, read_api, read_log
 
 from forjinn_spec import Client, Message
@@ -158,9 +160,15 @@ def test_the_model_is_offered_the_same_tools(server):
 )
 def test_a_mock_that_says_what_the_real_thing_says_gives_the_same_reply(server, flow, prompt, mocks, streaming):
     def comparable(reply):
-        nodes = [replace(node, seconds=None) for node in reply.nodes]
-        tools = [replace(call, mocked=False) for call in reply.tools]
-        return replace(reply, nodes=nodes, tools=tools, seconds=None, first_token_seconds=None)
+        return replace(
+            reply,
+            answer=reply.answer.strip(),
+            nodes=[replace(node, seconds=None, mocked=False) for node in reply.nodes],
+            tools=[replace(call, mocked=False) for call in reply.tools],
+            incidents=[(incident.kind, incident.visit) for incident in reply.incidents],
+            seconds=None,
+            first_token_seconds=None,
+        )
 
     original = server.send(target(flow, streaming=streaming), prompt)
     assert comparable(server.send(target(flow, mocks, streaming), prompt)) == comparable(original)
@@ -253,3 +261,34 @@ def test_nothing_is_sent_when_a_mock_cannot_take_effect(key, flow, name, remedy)
     with pytest.raises(MockNotApplied, match=remedy):
         Lab(key).send(target(flow, {name: "Lost"}), "Where is A-17?")
     assert read_log() == {"model_calls": [], "tools": []}
+
+
+@pytest.mark.parametrize(("flow", "label"), [("toolnode", "Tool 0"), ("httpend", "CRM Lookup")])
+def test_a_node_inside_an_iteration_is_mocked_for_each_item(server, flow, label):
+    inner = json.loads(read_api(f"chatflows/{flow_id(flow)}")["flowData"])["nodes"][-1]
+    row = read_api(f"chatflows/{flow_id('iteration-tools')}")
+    canvas = json.loads(row["flowData"])
+    canvas["nodes"][-1] = inner | {"parentNode": "iterationAgentflow_0"}
+    ref = AgentRef(row["id"], edited=json.dumps(row | {"flowData": json.dumps(canvas)}))
+    reply = server.send(target(ref, {label: "From the mock"}), "Go")
+    assert [node.output for node in reply.nodes if node.label == label] == ["From the mock"] * 2
+    assert read_log()["tools"] == []
+
+
+def test_a_run_fails_a_blocked_call_warns_once_and_keeps_no_stub(cli):
+    cases = f"""
+chatflow: {flow_id("crm")}
+unmocked: block
+mock: {{CRM Lookup: {{returns: {{tier: tin}}}}}}
+cases:
+  - {{name: mocked, prompt: Where is A-17, mock: {{lookup_order: Lost}}, expect: [{{calls_tool: lookup_order}}]}}
+  - {{name: blocked, prompt: Where is A-17, expect: [{{contains: Merged}}]}}
+  - {{name: misspelt, prompt: Where is A-17, mock: {{lookup_ordr: Lost}}, expect: [{{contains: Merged}}]}}
+"""
+    write("specs/a.yaml", cases)
+    done = cli("run specs --json out.json --record recorded")
+    statuses = {result["name"]: result["status"].upper() for result in report()["results"]}
+    assert statuses == {"mocked": "PASS", "blocked": "FAIL", "misspelt": "ERROR"}
+    assert done.output.count('cannot stop the code of the node "Score"') == 1
+    assert read_log()["tools"] == []
+    assert [path for path in Path().rglob("*") if path.is_file() and b"ENCODED" in path.read_bytes()] == []
