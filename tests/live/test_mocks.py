@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from lab.catalog import flow_id
-from support import report, write
+from support import statuses, write
 from support.lab import BUILDER_KEY, HOST, MODEL, VIEWER_KEY, read_api, read_log
 
 from forjinn_spec import Client, Message
@@ -268,7 +268,7 @@ def test_a_node_inside_an_iteration_is_mocked_for_each_item(server, flow, label)
     inner = json.loads(read_api(f"chatflows/{flow_id(flow)}")["flowData"])["nodes"][-1]
     row = read_api(f"chatflows/{flow_id('iteration-tools')}")
     canvas = json.loads(row["flowData"])
-    canvas["nodes"][-1] = inner | {"parentNode": "iterationAgentflow_0"}
+    canvas["nodes"][-1] = inner | {"parentNode": "iterationAgentflow_0", "extent": "parent"}
     ref = AgentRef(row["id"], edited=json.dumps(row | {"flowData": json.dumps(canvas)}))
     reply = server.send(target(ref, {label: "From the mock"}), "Go")
     assert [node.output for node in reply.nodes if node.label == label] == ["From the mock"] * 2
@@ -286,9 +286,8 @@ cases:
   - {{name: misspelt, prompt: Where is A-17, mock: {{lookup_ordr: Lost}}, expect: [{{contains: Merged}}]}}
 """
     write("specs/a.yaml", cases)
-    done = cli("run specs --json out.json --record recorded")
-    statuses = {result["name"]: result["status"].upper() for result in report()["results"]}
-    assert statuses == {"mocked": "PASS", "blocked": "FAIL", "misspelt": "ERROR"}
-    assert done.output.count('cannot stop the code of the node "Score"') == 1
+    done = cli("run specs --json out.json --record")
+    assert statuses() == ["PASS", "FAIL", "ERROR"]
+    assert done.out.count('cannot stop the code of the node "Score"') == 1
     assert read_log()["tools"] == []
     assert [path for path in Path().rglob("*") if path.is_file() and b"ENCODED" in path.read_bytes()] == []
