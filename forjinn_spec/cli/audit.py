@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from forjinn_spec.cli import flags
+from forjinn_spec.diagnostics import refuse
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.reports.terminal import indented, inert, paint, say, write
 from forjinn_spec.text import count, listing, percent
@@ -90,17 +91,32 @@ def coverage(stored: str | None, exports: tuple[Path, ...], least: float | None,
 @flags.specs
 @flags.choice
 @flags.recordings
-def weak(**options: Any) -> None:
+@flags.switch("--flows", help="Edit copies of the flows instead, and list the edits that no case notices.")
+@flags.switch("--dry-run", help="With --flows: list the edits and the most calls, and send nothing.")
+@flags.switch("--real-tools", help="With --flows: go on although tools or HTTP nodes could really run.")
+@click.option("--replay", is_flag=True, hidden=True)  # Without --flows it always replays.
+@flags.connection
+@flags.jobs
+@flags.spending
+def weak(flows: bool, dry_run: bool, real_tools: bool, **options: Any) -> None:
     """Spoil each recorded reply, and list what its case would not notice. It makes no calls.
 
     Exits with 1 when a case notices nothing, and with 3 when one has no recording to try.
+
+    With --flows it does make calls. In copies of each flow it drops a sentence of a system prompt, removes a tool
+    or swaps two branches. Exits with 1 when no case notices an edit, and with 3 when that is unknown.
     """
     from forjinn_spec.audit import weakness_report
+    from forjinn_spec.audit.weak_flows import audit_flows
     from forjinn_spec.audit.weakness import find_weaknesses
     from forjinn_spec.runs.selection import select
 
+    if (dry_run or real_tools) and not flows:
+        raise refuse("--dry-run and --real-tools belong to --flows", "add --flows; without it, weak makes no calls")
     project = flags.project_of(options)
     cases = select(project.plan().cases, project.request.filters).cases
+    if flows:
+        sys.exit(audit_flows(project, cases, dry_run=dry_run, real_tools=real_tools))
     weaknesses = find_weaknesses(project, cases)
     weakness_report.show(weaknesses)
     sys.exit(weakness_report.exit_code(weaknesses))

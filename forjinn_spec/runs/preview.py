@@ -59,7 +59,7 @@ def _what_is_sent(turn: Turn) -> str:
 def _total_lines(cases: Sequence[Case], project: Project) -> Iterator[str]:
     max_calls = project.request.max_calls
     running = [case for case in cases if not case.skip]
-    calls = sum(_agent_calls(case) * case.info.repeat for case in running)
+    calls = sum(agent_calls(case) * case.info.repeat for case in running)
     judged = sum(len(_judged_checks(case)) * case.info.repeat for case in running)
     simulates = any(turn.simulation for case in running for turn in case.turns)
     verb = "replay" if project.replaying else "make"
@@ -73,7 +73,7 @@ def _total_lines(cases: Sequence[Case], project: Project) -> Iterator[str]:
         yield f"--max-calls {max_calls} would cut the run short."
 
 
-def _agent_calls(case: Case) -> int:
+def agent_calls(case: Case) -> int:
     """The most calls that one attempt makes."""
     if not case.target:
         return 0
