@@ -40,6 +40,7 @@ class EditableFlow:
     edits: tuple[FlowEdit, ...]
     http_nodes: tuple[str, ...] = ()  # The labels of the nodes that send a request.
     code_nodes: tuple[str, ...] = ()  # The labels of the nodes that run code of their own, which no mock stops.
+    runs_other_flows: bool = False  # Such a flow may hold code too.
 
 
 @runtime_checkable

@@ -59,6 +59,8 @@ class FlowPlan:
             return "a rejection would run real tools; write `unmocked: block` to have it tried"
         if self.editable.code_nodes:
             return f"a rejection might run the code of {quoted(self.editable.code_nodes)}; test it by hand"
+        if self.editable.runs_other_flows:
+            return "a rejection might run another flow, whose code no mock stops; test it by hand"
         return ""
 
 

@@ -251,6 +251,7 @@ def test_a_tool_node_may_be_mocked_by_its_label(cli, host):
     [
         ("", [], "a rejection would run real tools"),
         (BLOCK, [node("customFunctionAgentflow_0", "Pay")], 'a rejection might run the code of "Pay"'),
+        (BLOCK, [node("executeFlowAgentflow_0", "Pay")], "a rejection might run another flow"),
     ],
 )
 def test_an_approval_is_not_swapped_while_anything_real_could_follow(cli, host, top, extra, reason):

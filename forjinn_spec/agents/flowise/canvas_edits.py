@@ -31,6 +31,7 @@ _PROMPT_SETTINGS = (
 _TOOL_LISTS = ("agentTools", "agentKnowledgeDocumentStores", "agentKnowledgeVSEmbeddings", "agentToolsBuiltIn")
 _WIRED_TOOLS = "tools"
 _HTTP_NODE = "httpAgentflow"
+_SUB_FLOW_NODE = "executeFlowAgentflow"
 _APPROVAL_NODE = "humanInputAgentflow"
 _CODE_NODES = ("customFunctionAgentflow", "customFunction", "ifElseFunction", "seqCustomFunction")
 
@@ -46,6 +47,7 @@ def editable_flow(ref: AgentRef, row: dict[str, Any], flow: Flow, find_custom_to
         edits=tuple(edit for node in nodes for edit in editor.edits_of(node)),
         http_nodes=tuple(node.label for node in nodes if node.kind == _HTTP_NODE),
         code_nodes=tuple(node.label for node in nodes if node.kind in _CODE_NODES),
+        runs_other_flows=bool(flow.flow_tools) or any(node.kind == _SUB_FLOW_NODE for node in nodes),
     )
 
 
