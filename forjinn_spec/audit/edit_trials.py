@@ -232,7 +232,9 @@ def _confirmed(edit: FlowEdit, second: CaseResult) -> Trial:
     if second.status is Status.FAIL:
         return Trial(edit, Finding.NOTICED)
     if second.status is Status.PASS:
-        return Trial(edit, Finding.UNKNOWN, f"{quote(second.case.name)} failed once and then passed, so it may be flaky")
+        return Trial(
+            edit, Finding.UNKNOWN, f"{quote(second.case.name)} failed once and then passed, so it may be flaky"
+        )
     return Trial(edit, Finding.UNKNOWN, _without_verdict(second))
 
 

@@ -1,6 +1,6 @@
 """A run from start to end."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -96,7 +96,7 @@ def execute(prepared: Prepared, listener: Listener) -> Outcome:
 
         to_run = [case for case in cases if case.info not in recorder]
         runner = Runner(to_run, context, store, project.request.fail_fast, listener.warned)
-        with _stopping_on_signals(runner) as signals:
+        with stopping_on_signals(runner.stop) as signals:
             runner.run(project.request.jobs or project.settings.jobs)
             # A stopped run does not wait for the server any more.
             flows = () if signals else services.flows(agents_of(cases))
@@ -134,13 +134,13 @@ def _run_info(prepared: Prepared) -> RunInfo:
 
 
 @contextmanager
-def _stopping_on_signals(runner: Runner) -> Iterator[list[int]]:
+def stopping_on_signals(stop_work: Callable[[], None]) -> Iterator[list[int]]:
     """Yields the list of the signals received. Only the main thread can receive any."""
     received: list[int] = []
 
     def stop(number: int, frame: Any) -> None:
         received.append(number)
-        runner.stop()
+        stop_work()
 
     with handling(stop_signals(), stop):
         yield received

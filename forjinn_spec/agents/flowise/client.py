@@ -2,11 +2,15 @@
 
 from typing import Any
 
+from forjinn_spec.agents.edits import EditableFlow
 from forjinn_spec.agents.flowise.api import Api
+from forjinn_spec.agents.flowise.canvas_edits import editable_flow
 from forjinn_spec.agents.flowise.conversation import Conversation
-from forjinn_spec.flow import Flow
+from forjinn_spec.flow import Flow, NoFlow
 from forjinn_spec.mocks import MockNotApplied
+from forjinn_spec.model import NoVerdict
 from forjinn_spec.spec.plan import AgentRef, Target
+from forjinn_spec.text import quote
 
 
 class Client(Api):
@@ -34,6 +38,13 @@ class Client(Api):
         """The flow's canvas, when its key may view it."""
         flow = self.describe(chatflow)
         return flow if isinstance(flow, Flow) else None
+
+    def editable(self, chatflow: AgentRef) -> EditableFlow:
+        """The flow with every edit that `weak --flows` can make. Raises NoVerdict when it cannot be read."""
+        flow = self.describe(chatflow)
+        if isinstance(flow, NoFlow):
+            raise NoVerdict(f"the flow {quote(chatflow.id)} cannot be edited, since {flow.reason}", flow.remedy)
+        return editable_flow(chatflow, self.row(chatflow), flow, lambda: self._catalog.custom_tools(chatflow))
 
     def graphs(self, chatflow: AgentRef) -> dict[str, Flow]:
         """The flows that this chatflow's key may view, by their ids."""

@@ -114,7 +114,7 @@ class Catalog:
             return NoFlow(obstacle.message, obstacle.remedy)
         if found.denied:
             return NoFlow("the key may not read its canvas", grant(_VIEW_FLOWS, ref))
-        flow = read_flow(self.row(ref), lambda: self._custom_tools(ref))
+        flow = read_flow(self.row(ref), lambda: self.custom_tools(ref))
         if flow is None:
             failure = found.failure or "the server's answer holds none"
             remedy = f"see that the server answers GET /api/v1/chatflows/{ref.id}, and {grant(_VIEW_FLOWS, ref)}"
@@ -168,7 +168,7 @@ class Catalog:
             return NoFlow(f"of the flow {ref.original} on the server, {flow.reason}", flow.remedy)
         return flow_of_row(self.row(ref.on_server))
 
-    def _custom_tools(self, ref: AgentRef) -> CustomTools:
+    def custom_tools(self, ref: AgentRef) -> CustomTools:
         listed = self._list(ref, "tools")
         remedy = grant("`tools:view`", ref)
         if listed.denied:

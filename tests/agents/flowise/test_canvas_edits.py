@@ -19,7 +19,10 @@ MENTION = '<span class="variable" data-id="a.b" data-label="a > b">{{ $flow.stat
         ("Be brief. Never refund more than 100.50! Why?", ["Be brief.", "Never refund more than 100.50!", "Why?"]),
         ("Ask Dr. Lee, e.g. by mail. Say 'Hi.' Go", ["Ask Dr. Lee, e.g. by mail.", "Say 'Hi.'", "Go"]),
         ("# Rules\n1. Greet\n- Be kind and\n  stay so\n\n---", ["Rules", "Greet", "Be kind and stay so"]),
-        ("<p>One</p><ul><li><p>Two <b>is. Bold</b></p></li></ul><p>2. A<br>b</p>", ["One", "Two is.", "Bold", "A", "b"]),
+        (
+            "<p>One</p><ul><li><p>Two <b>is. Bold</b></p></li></ul><p>2. A<br>b</p>",
+            ["One", "Two is.", "Bold", "A", "b"],
+        ),
         (f"<p>Greet {MENTION}.&nbsp;Q&amp;A</p>", ["Greet {{ $flow.state. name }}.", "Q&A"]),
         ("Obey <rules>. 请简短。不要退款。", ["Obey <rules>.", "请简短。", "不要退款。"]),
         ("<p></p>", []),
