@@ -6,7 +6,7 @@ from enum import Enum
 from queue import Empty, SimpleQueue
 
 from forjinn_spec.agents.base import Agent, AttemptId, Conversation
-from forjinn_spec.agents.edits import EditableAgent, FlowEdit
+from forjinn_spec.agents.edits import EditableAgent, EditKind, FlowEdit
 from forjinn_spec.analysis.coverage import can_cover
 from forjinn_spec.audit.edit_plan import UNEDITED_RUNS, FlowPlan, calls_for_edit
 from forjinn_spec.diagnostics import Problem
@@ -168,7 +168,7 @@ class Trials:
         return trial
 
     def _run_until_noticed(self, edit: FlowEdit, ref: AgentRef, cases: Sequence[Case]) -> Trial:
-        targets = [self._target_on(ref, case, edit.tools) for case in cases]
+        targets = [self._target_on(ref, case, edit) for case in cases]
         self._services.host(ref.kind).expect(targets)
         doubt = ""
         for case, target in zip(cases, targets, strict=True):
@@ -181,11 +181,11 @@ class Trials:
             return Trial(edit, Finding.UNKNOWN, doubt)
         return Trial(edit, Finding.UNNOTICED)
 
-    def _target_on(self, ref: AgentRef, case: Case, removed_tools: tuple[str, ...] = ()) -> Target:
+    def _target_on(self, ref: AgentRef, case: Case, edit: FlowEdit | None = None) -> Target:
         assert case.target
         mocks = case.target.mocks
-        if removed_tools:
-            mocks = _after_removal(mocks, removed_tools, self._services.live_agent(ref).describe())
+        if edit and edit.kind is EditKind.TOOL:
+            mocks = _after_removal(mocks, edit.tools, self._services.live_agent(ref).describe())
         return replace(case.target, agent=ref, mocks=mocks)
 
     def _run(self, case: Case, target: Target) -> CaseResult:
@@ -217,14 +217,15 @@ def _cases_for(edit: FlowEdit, baselines: Sequence[Baseline]) -> list[Case]:
 
 
 def _after_removal(mocks: Mocks, removed: tuple[str, ...], edited: Flow | NoFlow) -> Mocks:
-    """A removed tool keeps its mock only while another node or a sub-flow may have that tool too."""
-    kept = []
-    for mock in mocks.tools:
-        if mock.name not in removed:
-            kept.append(mock)
-        elif isinstance(edited, NoFlow) or not edited.all_tools_named or mock.name in tool_names(edited):
-            kept.append(replace(mock, shared=True))
-    return replace(mocks, tools=tuple(kept))
+    """The mocks for a flow that lacks a tool. It keeps its mock while another node or a sub-flow may have it too.
+
+    A toolkit or a sub-flow takes tools with it that the canvas does not name, so any mock may be passed over.
+    """
+    gone: set[str] = set()
+    if isinstance(edited, Flow) and edited.all_tools_named:
+        gone = set(removed) - tool_names(edited)
+    kept = tuple(replace(mock, shared=True) for mock in mocks.tools if mock.name not in gone)
+    return replace(mocks, tools=kept)
 
 
 def _confirmed(edit: FlowEdit, second: CaseResult) -> Trial:

@@ -61,8 +61,8 @@ def test_a_swapped_approval_reaches_no_real_tool(cli):
 
 
 def test_a_classic_agent(cli):
-    spec("classic", "prompt: What is 2+2, expect: [{calls_tool: calculator}]")
-    assert "2 edits: 1 noticed; 1 not noticed" in cli("weak --flows --real-tools").out
+    spec("classic", "prompt: What is 2+2, mock: {calculator: '4'}, expect: [{calls_tool: calculator}]")
+    assert "2 edits: 1 noticed; 1 not noticed" in cli("weak --flows").out
 
 
 def test_the_handoff_template(cli):

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +15,7 @@ from forjinn_spec.agents.flowise.sentences import without_each_sentence
 from forjinn_spec.agents.flowise.tool_names import FindCustomTools, tools_of_agent, tools_of_kind
 from forjinn_spec.flow import Flow, FlowKind
 from forjinn_spec.spec.plan import AgentRef
-from forjinn_spec.text import listing, quote, quoted
+from forjinn_spec.text import quoted
 
 Canvas = dict[str, Any]
 
@@ -64,7 +65,9 @@ class _Editor:
     def changed(self, change: Callable[[Canvas], None]) -> AgentRef:
         canvas = copy.deepcopy(self.canvas)
         change(canvas)
-        return replace(self.ref, edited=json.dumps({**self.row, "flowData": json.dumps(canvas)}))
+        # Two edits that happen to give the same canvas must not share a copy, since each deletes its own.
+        row = {**self.row, "flowData": json.dumps(canvas), "editId": uuid.uuid4().hex}
+        return replace(self.ref, edited=json.dumps(row))
 
     def edits_of(self, node: DrawnNode) -> Iterator[FlowEdit]:
         yield from self._message_edits(node)
@@ -108,7 +111,7 @@ class _Editor:
                 tools = tools_of_agent({setting: [entry]}, self.find_custom_tools)
                 if not tools.names and not tools.unnamed:  # A row in which nothing is chosen.
                     continue
-                subject = quoted(tools.names) or f"number {index + 1} of its list"
+                subject = quoted(tools.names) if tools.names else f"number {index + 1} of its list"
                 change = partial(_set_input, node.id, setting, _replacing(entries, index, []))
                 yield replace(self._edit(EditKind.TOOL, node, subject, change), tools=tools.names)
 
@@ -118,7 +121,7 @@ class _Editor:
         for tool in drawn_nodes(self.canvas):
             if tool.id in tool_ids:
                 names = tools_of_kind(tool.kind, tool.inputs, self.find_custom_tools).names
-                subject = quoted(names) or quote(tool.label)
+                subject = quoted(names or [tool.label])
                 yield replace(self._edit(EditKind.TOOL, node, subject, partial(_unwire, node, tool.id)), tools=names)
 
     def _branch_edits(self, node: DrawnNode) -> Iterator[FlowEdit]:
@@ -137,7 +140,8 @@ class _Editor:
 
     def _destination(self, node: DrawnNode, branch: int) -> str:
         targets = self._targets(node, branch)
-        return listing(quote(each.label) for each in self.flow.nodes if each.id in targets) or "nowhere"
+        labels = [each.label for each in self.flow.nodes if each.id in targets]
+        return quoted(labels) if labels else "nowhere"
 
 
 def _branch_count(node: DrawnNode) -> int:
