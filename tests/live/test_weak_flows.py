@@ -9,6 +9,8 @@ from lab.catalog import flow_id
 from support import write
 from support.lab import VIEWER_KEY, read_api, read_log
 
+from forjinn_spec.agents.flowise.copies import Copies
+
 pytestmark = pytest.mark.live
 BLOCK = "unmocked: block"
 LOOKUP = "prompt: Where is A-17, mock: {lookup_order: lost}, expect: [{calls_tool: lookup_order}]"
@@ -86,11 +88,26 @@ def test_the_budget(cli):
     assert len(read_log()["model_calls"]) == 3 * 2  # Each call passes two agents.
 
 
+def test_each_copy_is_deleted_before_the_next_is_made(cli, monkeypatch):
+    flows = len(read_api("chatflows"))
+    counts = []
+    make = Copies.make
+
+    def counting(copies, ref, row):
+        counts.append(len(read_api("chatflows")))
+        return make(copies, ref, row)
+
+    monkeypatch.setattr(Copies, "make", counting)
+    spec("router", "prompt: My invoice, expect: [not_empty]")
+    cli("weak --flows -j 1")
+    assert counts == [flows] * 3
+
+
 def test_a_key_that_may_not_make_copies(cli, monkeypatch):
     monkeypatch.setenv("FORJINN_API_KEY", VIEWER_KEY)
     spec("router", "prompt: My invoice, expect: [not_empty]")
     done = cli("weak --flows")
-    assert "agentflows:create" in done.out
+    assert "put a key with the permission" in done.out
     assert done.code == 3
 
 

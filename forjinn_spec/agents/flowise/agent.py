@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from forjinn_spec.agents.base import Access, Agent, AttemptId, Connection
+from forjinn_spec.agents.edits import EditableFlow
 from forjinn_spec.agents.flowise.client import Client
 from forjinn_spec.agents.flowise.conversation import Conversation
 from forjinn_spec.agents.flowise.copies import Copies
@@ -27,6 +28,7 @@ class FlowiseAgent:
     ref: AgentRef
     destinations: Destinations
     footprint: Footprint
+    copies: Copies
 
     def start(self, target: Target, attempt: AttemptId | None = None) -> Conversation:
         self.client.require_complete(target.agent)
@@ -36,6 +38,12 @@ class FlowiseAgent:
 
     def describe(self) -> Flow | NoFlow:
         return self.client.describe(self.ref)
+
+    def editable(self) -> EditableFlow:
+        return self.client.editable(self.ref)
+
+    def discard_copies(self) -> None:
+        self.copies.discard(self.ref)
 
 
 class FlowiseHost:
@@ -51,7 +59,7 @@ class FlowiseHost:
         return self._flowise_agent(ref)
 
     def _flowise_agent(self, ref: AgentRef) -> FlowiseAgent:
-        return FlowiseAgent(self._client, ref, self._destinations, self._footprint)
+        return FlowiseAgent(self._client, ref, self._destinations, self._footprint, self._copies)
 
     def expect(self, targets: Sequence[Target]) -> None:
         self._destinations.expect(targets)

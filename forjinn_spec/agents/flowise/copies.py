@@ -31,6 +31,7 @@ class Copies:
         self._footprint = footprint or Footprint(api.connection)
         self._denied: Once[tuple[str, str], bool] = Once()
         self._key_ids: Once[AgentRef, str] = Once()
+        self._names: dict[AgentRef, list[str]] = {}  # Of the copies of each flow.
         self._left_open = False  # The server has made a copy that is not bound to a key.
 
     def make(self, ref: AgentRef, row: dict[str, Any]) -> Destination:
@@ -53,6 +54,7 @@ class Copies:
         self._require_deleting_flows(ref, fields["type"])
         group = "chatflows" if fields["type"] == "ASSISTANT" else permission_group(fields["type"])
         made = self._create(ref, LeftoverKind.COPY, fields, f"{group}:create")
+        self._names.setdefault(ref, []).append(fields["name"])
         if coerce.text(made.get("apikeyid")) != key_id:
             self._left_open = True
             self._api.call(ref, "DELETE", f"/api/v1/chatflows/{made['id']}")
@@ -73,6 +75,11 @@ class Copies:
     def close(self) -> None:
         """Deletes all that was made."""
         self._footprint.close()
+
+    def discard(self, ref: AgentRef) -> None:
+        """Deletes the copies of a flow that will not be run again."""
+        for name in self._names.pop(ref, []):
+            self._footprint.remove_early(name)
 
     def _refuse_without_canvas(self, ref: AgentRef, row: dict[str, Any]) -> None:
         if "nodes" in canvas_of(row):

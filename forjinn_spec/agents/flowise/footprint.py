@@ -30,6 +30,7 @@ class Footprint:
         self._leftovers: dict[str, Leftover] = {}  # By name.
         self._copy_ids: set[str] = set()
         self._creating = 0
+        self._removing = 0
         self._waiting: dict[str, AgentRef] = {}  # The chats whose reply is awaited, each with its flow.
         self._unfinished: dict[str, AgentRef] = {}  # Those that we left, and that the server may still be answering.
         self._crashed = False
@@ -133,6 +134,22 @@ class Footprint:
             if self._connection.record:
                 self._connection.record.close(list(self._leftovers.values()) if remaining is None else remaining)
 
+    def remove_early(self, name: str) -> None:
+        """Deletes one copy. It is left for `close` while the server may still be running it, or when that fails."""
+        with self._changed:
+            leftover = self._leftovers.get(name)
+            busy_flows = {flow.id for flow in (self._unfinished | self._waiting).values()}
+            if self._closed or leftover is None or leftover.id in busy_flows:
+                return
+            self._removing += 1
+        try:
+            if self.remove([leftover], dry=False)[0].fate is Fate.DELETED:
+                self.forget(leftover)
+        finally:
+            with self._changed:
+                self._removing -= 1
+                self._changed.notify_all()
+
     def remove(self, leftovers: Sequence[Leftover], dry: bool) -> list[Removal]:
         """Deletes what another run left."""
         return removal.Remover(self._api, dry).remove(leftovers)
@@ -153,7 +170,7 @@ class Footprint:
                 return
 
     def _is_quiet(self) -> bool:
-        return not self._waiting and not self._creating
+        return not self._waiting and not self._creating and not self._removing
 
     def _remove_all(self) -> list[Leftover]:
         """Gives what the next run has to look at again."""
