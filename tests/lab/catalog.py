@@ -100,6 +100,8 @@ NESTED_FLOWS = [
     "supervised",
     "clerk-secured",
     "delegate-secured",
+    "circle",
+    "circle-back",
 ]
 
 # Built in kit_flows.py, and numbered from 401.

@@ -57,6 +57,16 @@ def keyed_hand_over(flow_name, key_name):
     return made
 
 
+def circle(shared):
+    """It hands over to a flow that calls it back, for as long as the question holds [forever]."""
+    rule = {"type": "string", "value1": "{{ question }}", "operation": "contains", "value2": "forever"}
+    begin = start()
+    choose = node("conditionAgentflow", "Again?", conditions=[rule])
+    again = hand_over("circle-back")
+    clerk = agent("Clerk", [uses(shared.tools["lookup_order"])], streaming=False)
+    return [begin, choose, again, clerk], [edge(begin, choose), edge(choose, again, 0), edge(choose, clerk, 1)]
+
+
 def graphs(shared):
     lookup = node("customTool", "Look up", selectedTool=shared.tools["lookup_order"])
     refund = node("customTool", "Refund", 1, selectedTool=shared.tools["issue_refund"])
@@ -70,6 +80,8 @@ def graphs(shared):
         "delegate-classic": chain(start(), hand_over("classic-orders")),
         "delegate-seqtool": chain(start(), hand_over("seqtool")),
         "sequential-delegate": sequential_hand_over("clerk"),
+        "circle": circle(shared),
+        "circle-back": chain(start(), hand_over("circle")),
         "supervised": supervised([refund]),
         "clerk-secured": chain(start(), agent("Clerk", [uses(shared.tools["lookup_order"])], streaming=False)),
         "delegate-secured": chain(start(), keyed_hand_over("clerk-secured", "lab")),

@@ -125,6 +125,14 @@ def test_a_call_that_matches_no_entry_names_its_mock(server):
     assert raised.value.arguments == {"order_id": "A-17"}
 
 
+def test_flows_that_call_each_other_are_mocked_and_cannot_go_round_for_ever(server):
+    mocked = target("circle-back", lookup_order=MockEntry(returns="Lost at sea"))
+    assert "Lost at sea" in server.send(mocked, WHERE).answer
+    with pytest.raises(NoVerdict, match="in a circle"):
+        server.send(mocked, f"{WHERE} [forever]")
+    assert read_log()["tools"] == []
+
+
 def test_a_tool_without_a_mock_still_runs(server):
     server.send(target("delegate", lookup_order=MockEntry(returns="Lost")), REFUND)
     assert read_log()["tools"] == ["issue_refund"]

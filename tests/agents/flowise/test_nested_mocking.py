@@ -178,6 +178,7 @@ def test_chats_with_one_password_are_distinct_uuids_of_ours():
         (Server(classic(CHATFLOW_TOOL, agent="seqAgent", interrupt=True)), "which chat calls"),
         (Server(classic(LOOKUP, agent="reactAgentChat")), "use a Tool Agent"),
         (Server(classic(LOOKUP, others=[node("postApiChain")])), "cannot stop"),
+        (Server(classic(others=[node("gmail", category="Tools")])), "cannot stop"),
         (Server(classic(agent="openAIAssistant")), "cannot stop"),
     ],
 )

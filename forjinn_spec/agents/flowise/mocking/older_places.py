@@ -131,9 +131,15 @@ def older_places(canvas: Canvas, places_of_tool: Callable[[Slot], list[Place]]) 
             places += execute_flow(node)
         elif node.kind in _OWN_CODE:
             places.append(OwnCode(node.id, f"the code of {node.title}"))
-        elif node.kind in _ACT_BY_THEMSELVES or is_unknown_agent(each):
+        elif node.kind in _ACT_BY_THEMSELVES or is_unknown_agent(each) or _is_tool_in_use(each, canvas):
             places.append(Place(node.id, f"{node.title}, whose kind ({quote(node.kind)}) may run tools"))
     return places
+
+
+def _is_tool_in_use(node: DrawnNode, canvas: Canvas) -> bool:
+    """It may be wired to an input that we do not know as one for tools."""
+    sources = [edge.get("source") for edge in coerce.mappings(canvas.data.get("edges"))]
+    return node.category.startswith("Tools") and node.id in sources
 
 
 def _wired_tool(node: Node, agents: list[DrawnNode], places_of_tool: Callable[[Slot], list[Place]]) -> list[Place]:
