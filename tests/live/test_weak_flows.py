@@ -63,7 +63,7 @@ def test_a_swapped_approval_reaches_no_real_tool(cli):
 
 
 def test_a_classic_agent(cli):
-    spec("classic", "prompt: What is 2+2, mock: {calculator: '4'}, expect: [{calls_tool: calculator}]")
+    spec("classic", "prompt: What is 2+2, mock: {calculator: '[mock] 4'}, expect: [{calls_tool: calculator}]")
     assert "2 edits: 1 noticed; 1 not noticed" in cli("weak --flows").out
 
 
