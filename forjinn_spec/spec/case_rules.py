@@ -1,11 +1,12 @@
 """The rules for a case that its schema cannot state, such as which keys may stand together."""
 
+import re
 from collections.abc import Sequence
 
 from forjinn_spec.diagnostics import Problems
 from forjinn_spec.spec.plan import Turn
 from forjinn_spec.spec.schema import ACTIONS, MOCK_KEYS
-from forjinn_spec.spec.tree import Map
+from forjinn_spec.spec.tree import Map, scalars
 from forjinn_spec.text import listing
 
 _TURN_ONLY_KEYS = (*ACTIONS, "attach", "save", "interrupt")
@@ -26,7 +27,7 @@ def report_keys_inside_data(owner: Map, problems: Problems) -> None:
             if not isinstance(data, Map):
                 continue
             for key in data.values:
-                if key in _KEYS_THAT_HOLD_CHECKS or _is_about_mocks(key, data):
+                if key in _KEYS_THAT_HOLD_CHECKS or (_is_about_mocks(key, data) and not _is_used(key, owner)):
                     message = f'"{key}" is indented under "{data_key}", where it would be ignored'
                     problems.add(message, f'reduce its indent to line up with "{data_key}"', data.keys[key].span)
 
@@ -36,6 +37,12 @@ def _is_about_mocks(key: str, data: Map) -> bool:
     if key == "mock":
         return isinstance(data.values[key], Map)
     return key in MOCK_KEYS or key == "mock_sets"
+
+
+def _is_used(variable: str, owner: Map) -> bool:
+    """Whether a template names it, which shows that it is meant as a variable."""
+    use = re.compile(r"\{[{%][^}]*\b" + variable + r"\b")
+    return any(use.search(scalar.text) for scalar in scalars(owner))
 
 
 def report_misplaced_case_keys(case: Map, problems: Problems) -> None:

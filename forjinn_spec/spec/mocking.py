@@ -57,6 +57,10 @@ class MockCompiler:
         for each in written:
             if not has_template(each.answers):
                 self._mock(each, scope)
+        variable = self.settings.variables.get("mock")
+        if isinstance(variable, Map):
+            message = '"mock" is indented under "vars", so it is a variable and mocks no tool'
+            scope.problems.add(message, "if it should, reduce its indent", variable.span, warning=True)
 
     def _of_project(self) -> dict[str, _Written]:
         written: dict[str, _Written] = {}

@@ -228,10 +228,8 @@ def _with_setting(settings: Settings, layer: Map, key: str) -> Settings:
         case "plugins":
             return replace(settings, plugins=tuple((root / as_text(item), item.span) for item in layer.each(key)))
         case "vars":
-            if isinstance(value.get("mock"), dict) or value.get("unmocked") == "block":
-                raise Invalid(
-                    'a key for mocks is indented under "vars", where it would be ignored', "reduce its indent"
-                )
+            if value.get("unmocked") == "block":
+                raise Invalid('"unmocked" is indented under "vars", where it would be ignored', "reduce its indent")
             return replace(settings, variables={**settings.variables, **layer.mapping(key)})
         case "environments":
             return settings

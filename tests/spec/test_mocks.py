@@ -1,5 +1,7 @@
 """Reading `mock`, `use_mocks` and `unmocked`."""
 
+from pathlib import Path
+
 import pytest
 from support import flow, spec, write
 from support.mock_matches import MATCHES
@@ -110,6 +112,19 @@ def test_a_block_that_is_indented_too_far_in_the_settings(owner):
     write("forjinn.yaml", f"{owner}:\n  a: b\n  unmocked: block")
     spec(CASE)
     assert "reduce its indent" in refusal()
+
+
+@pytest.mark.parametrize("name", ["mock", "unmocked", "use_mocks", "mock_sets"])
+def test_a_variable_may_be_called_like_a_key_of_mocks(name):
+    spec(f"prompt: '{{{{ {name}.a }}}}', expect: not_empty", top=f"vars: {{{name}: {{a: b}}}}")
+    assert mocks() == [{}]
+
+
+def test_a_variable_of_the_settings_that_looks_like_mocks_warns_once(cli):
+    write("forjinn.yaml", "vars: {mock: {t: x}}")
+    spec(CASE)
+    write("specs/other.yaml", Path("specs/a.yaml").read_text())
+    assert cli("validate").out.count("mocks no tool") == 1
 
 
 def test_each_row_fills_in_its_own_mock():
