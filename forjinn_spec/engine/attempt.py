@@ -33,6 +33,11 @@ _EARLIER_PROMPTS = Note(
     "the judge's replies were recorded by an earlier version, and are replayed with its prompts and defaults",
     "run with --record to judge by today's",
 )
+_CALLS_UNSEEN = Note(
+    NoteKind.WARNING,
+    "an interrupted turn hides its calls, so one that no mock answers may not fail the case",
+    "that tool does not run; to check the calls, send the same prompt in a case without `interrupt`",
+)
 
 
 class AttemptRunner:
@@ -111,6 +116,8 @@ class AttemptRunner:
         conversation = agent.start(target, AttemptId(self._case.info, self._number))
         if isinstance(conversation, HasNotes):
             self._notes.extend(conversation.notes)
+        if target.mocks and any(turn.message.interrupt for turn in self._case.turns):
+            self._notes.append(_CALLS_UNSEEN)
         if isinstance(conversation, KeptConversation) and self._context.mode == "live":
             self._chat_ids = conversation.chat_ids  # The conversation goes on adding to it.
         for index in range(len(self._case.turns)):  # By index, since saving a value compiles the later turns again.

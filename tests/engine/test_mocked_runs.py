@@ -177,3 +177,9 @@ def test_a_bare_client_refuses_a_target_with_mocks(agent):
     spec(UNMATCHED)
     with pytest.raises(MockNotApplied):
         Client(agent.url).conversation(forjinn_spec.load().cases[0].target)
+
+
+@pytest.mark.parametrize(("top", "warnings"), [("unmocked: block", 1), ("", 0)])
+def test_a_run_with_mocks_warns_that_an_interrupted_turn_hides_its_calls(cli, top, warnings):
+    spec("prompt: Hello, interrupt: true, expect: [max_seconds: 60]", top=top, chatflow=2)
+    assert cli("run").out.count("an interrupted turn hides its calls") == warnings

@@ -28,6 +28,7 @@ def agent(tool_id="t1", **inputs):
 
 
 REQUEST = node("httpAgentflow", "CRM", method="GET", url="http://127.0.0.1/crm")
+FIND = node("toolAgentflow", "Find", selectedTool="customTool", selectedToolConfig={"selectedTool": "t1"})
 STRANGER = node("novelAgentflow", "Novel")
 
 
@@ -122,6 +123,13 @@ def test_a_shared_mock_for_another_flow_needs_no_copy():
         (Server(agent()), target(block=True, override={"selectedToolConfig": {}}), "could put a real tool"),
         (Server(agent()), target(mock(), override={"customFunctionJavascriptFunction": ""}), "could put a real tool"),
         (Server(REQUEST), target(mock("CRM"), override={"url": "/other"}), "would not reach"),
+        (Server(agent()), target(mock(), override={"overrideConfig": {"agentTools": []}}), "could put a real tool"),
+        (Server(agent()), target(mock(), override={"startNewSession": True}), "could put a real tool"),
+        (Server(REQUEST), target(mock("CRM"), override={"text": "{{ httpAgentflow_0 }}"}), "reads the response"),
+        (Server(REQUEST), target(block=True, override={"list": [{"a": "{{httpAgentflow_0}}"}]}), "reads the response"),
+        (Server(FIND), target(mock("Find"), mock()), '"lookup_order" would never answer'),
+        (Server(FIND), target(mock("Find", shared=True), mock(shared=True)), '"lookup_order" would never answer'),
+        (Server(FIND), target(mock(), mock("Find", shared=True)), '"Find" would never answer'),
     ],
 )
 def test_a_mock_that_cannot_take_effect_makes_no_copy(server, case, said):
@@ -133,6 +141,28 @@ def test_a_mock_that_cannot_take_effect_makes_no_copy(server, case, said):
 def test_an_override_that_leaves_tools_alone_is_let_through():
     override = {"sessionId": "s", "vars": {}, "startState": [], "agentMessages": [], "agentModelConfig": {}}
     assert Server(agent()).to(mock(), override=override).flow.id == "copy-1"
+
+
+def test_an_override_may_set_a_tools_arguments_and_read_other_nodes():
+    override = {"toolInputArgs": [{"inputArgValue": "{{ llmAgentflow_0 }}"}], "toolUpdateState": []}
+    assert Server(FIND, REQUEST).to(block=True, override=override).flow.id == "copy-1"
+
+
+@pytest.mark.parametrize(
+    ("nodes", "mocks"),
+    [
+        ([FIND], [mock(), mock("Find")]),
+        ([FIND], [mock("Find", shared=True), mock()]),
+        ([FIND, agent()], [mock("Find"), mock()]),
+    ],
+)
+def test_a_node_may_be_mocked_under_both_names_when_the_nearer_mock_answers(nodes, mocks):
+    assert Server(*nodes).to(*mocks).flow.id == "copy-1"
+
+
+def test_a_flow_that_says_its_id_says_the_originals():
+    reader = Server(agent()).to(mock()).mock_reader
+    assert reader.restored({"text": "I am copy-1"}, "chat") == {"text": "I am flow"}
 
 
 def test_blocking_says_what_it_cannot_stop_and_what_it_switches_off():

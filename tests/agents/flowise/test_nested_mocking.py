@@ -165,6 +165,7 @@ def test_chats_with_one_password_are_distinct_uuids_of_ours():
         (Server(agentflow(asks("clerk", startNewSession=True))), 'new session per message", or mock "ask" itself'),
         (Server(agentflow(asks("clerk", overrideConfig='{"sessionId": "one"}'))), "sets a sessionId"),
         (Server(agentflow(asks("clerk", overrideConfig={"agentTools": []}))), 'may override "agentTools"'),
+        (Server(agentflow(asks("clerk", overrideConfig={"overrideConfig": {}}))), 'may override "overrideConfig"'),
         (Server(agentflow(asks("clerk", overrideConfig="{{ question }}"))), "known only once it runs"),
         (
             Server(

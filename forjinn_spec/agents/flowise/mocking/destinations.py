@@ -98,7 +98,7 @@ class Destinations:
         copy, applied = self._mocked_copies.get(batch, lambda: self._mocked_copy(ref, batch))
         notes = _notes_on_blocking(survey) if mocks.block_others else ()
         notes += _notes_on_differences(applied)
-        reader = CopyReader(applied, mocks)
+        reader = CopyReader(applied, mocks, copy.flow.id)
         return replace(copy, mock_set=number, mock_reader=reader, notes=notes, password=applied.password)
 
     def _unmocked(self, ref: AgentRef) -> Destination:

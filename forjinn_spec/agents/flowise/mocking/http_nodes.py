@@ -1,6 +1,7 @@
 """HTTP nodes. On a copy each becomes a Tool node, whose artifacts carry the response to the nodes after it."""
 
 import base64
+import copy
 import json
 import re
 from http.client import responses
@@ -64,6 +65,12 @@ class HttpNode(Place):
                 return text
             return data
         return text
+
+    def is_read_by(self, value: Any) -> bool:
+        """Whether a `{{ }}` in this setting's value reads the node's response."""
+        redirected = [copy.deepcopy(value)]
+        self._redirect_references(redirected)
+        return redirected != [value]
 
     def _redirect_references(self, settings: Any) -> None:
         """Points each `{{ }}` that reads this node's response at the artifacts, in place."""

@@ -12,6 +12,16 @@ from forjinn_spec.text import did_you_mean, quote, quoted
 
 # The settings that choose a tool or another flow, or hold code.
 _RISKY_SETTING = re.compile(r"tool|func|code|script(?!ion)|knowledge|mcp|selected|executeflow|baseurl|actions", re.I)
+# These say how a sub-flow is called. The first holds settings of its own, which reach the sub-flow's nodes.
+_SUB_FLOW_SETTINGS = ("overrideConfig", "startNewSession")
+# These have a risky word in their name, but hold only values.
+_PLAIN_SETTINGS = (
+    "toolInputArgs",
+    "toolUpdateState",
+    "customFunctionUpdateState",
+    "executeFlowInput",
+    "executeFlowUpdateState",
+)
 
 
 def mocks_that_apply(mocks: Mocks, survey: Survey) -> Mocks:
@@ -25,7 +35,25 @@ def mocks_that_apply(mocks: Mocks, survey: Survey) -> Mocks:
             kept.append(mock)
         elif not _is_for_another_flow(mock, mocks, survey):
             raise _not_found(mock, survey)
-    return replace(mocks, tools=tuple(kept))
+    applying = replace(mocks, tools=tuple(kept))
+    for position in range(len(kept)):
+        _refuse_if_hidden(position, applying, survey)
+    return applying
+
+
+def _refuse_if_hidden(position: int, mocks: Mocks, survey: Survey) -> None:
+    """A Tool node has two names. Raises MockNotApplied if a mock under the other one always answers for this one.
+
+    Later mocks are nearer to the case, so it is as meant when a later one answers.
+    """
+    mock = mocks.tools[position]
+    places = [place for place in survey.places if mock.name in place.names]
+    answering = [place.mock_named(mock.name, mocks) for place in places]
+    hiding = [earlier for earlier in mocks.tools[:position] if earlier in answering]
+    if hiding and mock not in answering:
+        other = quote(hiding[0].name)
+        reason = f"the mock of {quote(mock.name)} would never answer, since that of {other} is for the same node"
+        raise MockNotApplied(reason, f"write {other} here too, so that the node has one name under `mock`", mock.span)
 
 
 def _is_for_another_flow(mock: Mock, mocks: Mocks, survey: Survey) -> bool:
@@ -47,21 +75,30 @@ def _not_found(mock: Mock, survey: Survey) -> MockNotApplied:
 
 
 def is_risky_setting(name: str) -> bool:
-    return _RISKY_SETTING.search(name) is not None
+    """Whether an override of this setting could bring a real tool back, here or in a sub-flow."""
+    if name in _PLAIN_SETTINGS:
+        return False
+    return name in _SUB_FLOW_SETTINGS or _RISKY_SETTING.search(name) is not None
 
 
 def check_override(override: dict[str, Any] | None, mocks: Mocks, survey: Survey) -> None:
     """Raises MockNotApplied for a setting that could bring a real tool back, or that a stub would not see."""
     mocked = {mock.name for mock in mocks.tools}
     http_nodes = [place for place in survey.places if isinstance(place, HttpNode)]
-    replaces_http = any(mocks.block_others or mocked.intersection(place.names) for place in http_nodes)
+    replaced_http = [place for place in http_nodes if mocks.block_others or mocked.intersection(place.names)]
     remedy = "remove it from `override`, or run this case without `mock` and `unmocked`"
-    for setting in override or {}:
+    for setting, value in (override or {}).items():
         if is_risky_setting(setting):
             raise MockNotApplied(
                 f"the override {quote(setting)} could put a real tool or code in a mock's place", remedy
             )
         if setting == "sessionId" and any(isinstance(place, FlowCall) for place in survey.places):
             raise MockNotApplied('the override "sessionId" would hide the calls that sub-flows make', remedy)
-        if replaces_http and setting in HTTP_SETTINGS:
+        if replaced_http and setting in HTTP_SETTINGS:
             raise MockNotApplied(f"the override {quote(setting)} would not reach a mocked HTTP node", remedy)
+        for place in replaced_http:
+            if place.is_read_by(value):
+                reason = (
+                    f"the override {quote(setting)} reads the response of {place.title}, and would not get its mock"
+                )
+                raise MockNotApplied(reason, remedy)

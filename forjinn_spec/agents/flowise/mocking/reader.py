@@ -16,8 +16,10 @@ from forjinn_spec.text import quote
 class CopyReader:
     """The MockReader for one set of mocks on one copy."""
 
-    def __init__(self, survey: NestedSurvey, mocks: Mocks) -> None:
+    def __init__(self, survey: NestedSurvey, mocks: Mocks, copy_id: str) -> None:
         """`survey` is the one that the copy was made from."""
+        self._copy_id = copy_id
+        self._original_id = survey.canvas.ref.on_server.id or copy_id  # A file may stand in for no flow.
         self._places = survey.own_places
         self._places_at_any_depth = survey.places
         self._sub_flow_runs = survey.runs
@@ -26,7 +28,7 @@ class CopyReader:
         self._original_nodes = {node.get("id"): node for node in coerce.mappings(original.get("nodes"))}
 
     def restored(self, data: Any, chat_id: str) -> Any:
-        data = _without_stubs(data)
+        data = self._without_the_copy(data)
         trace = coerce.parsed(coerce.mapping(data).get("agentFlowExecutedData"))
         hidden = self._sub_flow_runs.read(chat_id, data)
         # The trace goes first, since it lists calls in the order in which they were made.
@@ -39,6 +41,18 @@ class CopyReader:
         for entry in entries:
             self._restore(coerce.text(entry.get("nodeId")), coerce.mapping(entry.get("data")))
         return {**data, "agentFlowExecutedData": trace}
+
+    def _without_the_copy(self, value: Any) -> Any:
+        """A reply repeats its nodes' settings, where a stub holds the mocks of other cases. A flow can read its id."""
+        if isinstance(value, dict):
+            return {key: self._without_the_copy(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._without_the_copy(item) for item in value]
+        if not isinstance(value, str):
+            return value
+        if value.startswith(STUB_HEADER):
+            return ""
+        return value.replace(self._copy_id, self._original_id)
 
     def _restore(self, node_id: str, visit: dict[str, Any]) -> None:
         places = [place for place in self._places if place.node_id == node_id and place.is_replaced]
@@ -98,14 +112,3 @@ def _error_of(call: ToolCall, mock: Mock) -> str:
         if entry.error and call.output == result_of(entry):
             return entry.error
     return call.error
-
-
-def _without_stubs(value: Any) -> Any:
-    """A reply repeats its nodes' settings, and a stub's code holds the mocks of other cases."""
-    if isinstance(value, dict):
-        return {key: _without_stubs(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_stubs(item) for item in value]
-    if isinstance(value, str) and value.startswith(STUB_HEADER):
-        return ""
-    return value
