@@ -22,11 +22,14 @@ _NAME = re.compile(r"(?P<before>&amp;|[?&]|--)?(?<!\w)(?P<name>[A-Za-z][\w-]*)")
 _QUOTE = r"""(?:\\?["'`]|&quot;)"""
 _QUOTED_SECRET = rf"(?P<quote>{_QUOTE})(?P<secret>(?:\\.|[^\\\n]){{1,4000}}?)(?P=quote)"
 _BARE_SECRET = r"""(?P<secret>[^\s"'`<>&;\\]+)"""
+_KEY_LIKE = r"(?P<secret>(?=[\w.+/=-]*\d)[\w.+/=-]{12,})"
 # What may follow the name of a secret.
 _AFTER_A_NAME = (
     re.compile(rf"{_QUOTE}?\s*[:=]\s*{_QUOTED_SECRET}"),  # JSON and code.
     re.compile(rf"=(?!await |new |[\w.]+\(){_BARE_SECRET}"),  # Queries, connection strings and environments.
-    re.compile(r": ?(?P<secret>(?=[\w.+/=-]*\d)[\w.+/=-]{12,})"),  # A header on one line.
+    re.compile(rf"(?:: ?(?:[A-Za-z]+ )?| is ){_KEY_LIKE}"),  # A header on one line, or a sentence.
+    re.compile(rf"{_QUOTE}\s*,\s*(?:{_QUOTE}?value{_QUOTE}?\s*:\s*)?{_QUOTE}{_KEY_LIKE}{_QUOTE}"),  # A pair.
+    re.compile(rf"\s*(?:\|\||\?\?|: ?string ?=)\s*{_QUOTE}{_KEY_LIKE}{_QUOTE}"),  # A fallback, or a typed name.
 )
 _AFTER_A_FLAG = (*_AFTER_A_NAME, re.compile(rf"{_QUOTE}\s*,\s*{_QUOTED_SECRET}"), re.compile(f" {_BARE_SECRET}"))
 _BY_PLACE_OR_SHAPE = tuple(
@@ -35,6 +38,9 @@ _BY_PLACE_OR_SHAPE = tuple(
         r"(?s)(?P<secret>-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z))",
         r"""://[^\s/:@"'<>]*:(?P<secret>[^\s/"'<>]+)@""",
         r"://(?P<secret>[\w-]{16,})@",
+        r"""(?:\s-u|--user) ["']?[^\s:"']+:(?P<secret>[^\s"'<>]+)""",
+        rf"(?i)\b(?:api|access|secret) key(?::| is) ?{_KEY_LIKE}",
+        r"""(?i);\s*(?:password|pwd)=(?P<secret>[^;"'<>\\\n]+);""",
         r"\b(?:Bearer|Basic) (?P<secret>(?=[\w.~+/-]*[\d=_]|[a-zA-Z]+[a-z][A-Z])[\w.~+/=-]{8,})",
         r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|hooks\.zapier\.com/hooks"
         r"|mcp\.zapier\.com/api/mcp/s|hook\.\w+\.make\.com|webhook\.office\.com)/(?P<secret>[\w/@=-]{8,})",
