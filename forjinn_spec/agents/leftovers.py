@@ -43,6 +43,7 @@ class Removal:
     leftover: Leftover
     fate: Fate
     reason: str = ""  # Why it failed.
+    may_still_run: bool = False  # A chat with a flow that gives no sign while it runs.
 
 
 class Record(Protocol):

@@ -59,6 +59,9 @@ def _lines(done: "Sweep", address: str, dry: bool) -> list[str]:
     lines = [f"{verb} {leftover}" for leftover in deleted if leftover.kind is not LeftoverKind.CHAT]
     if chats:
         lines.append(f"{verb} {count(len(chats), 'chat')}")
+    if done.chats_that_may_run:
+        doubt = f"The server does not say whether it still answers {count(done.chats_that_may_run, 'chat')}"
+        lines.append(f"{doubt}: run `forjinn-spec clean` again in ten minutes")
     for removal in done.with_fate(Fate.NOT_OURS):
         lines.append(f"Left alone: the record's entry for {removal.leftover} names something that no run made")
     failed_chats: Counter[str] = Counter()

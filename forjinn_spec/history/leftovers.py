@@ -5,7 +5,9 @@ Each run has a file of its own for each host, with a line of JSON for each thing
 
 import hashlib
 import json
+import math
 import os
+import time
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -51,10 +53,18 @@ class RecordFile:
                 shorter = self.path.with_suffix(".new")
                 create_private(shorter)
                 shorter.write_text("".join(self._line(leftover) for leftover in remaining), encoding="utf-8")
+                last_entry = self.path.stat().st_mtime
+                os.utime(shorter, (last_entry, last_entry))
                 os.replace(shorter, self.path)
             else:
                 self.path.unlink()
         self.release()
+
+    def seconds_since_last_entry(self) -> float:
+        try:
+            return time.time() - self.path.stat().st_mtime
+        except OSError:  # Its run has just ended.
+            return math.inf
 
     def take_over(self) -> bool:
         """Takes the lock. False while the run is going, or when that cannot be told."""

@@ -14,6 +14,7 @@ from forjinn_spec.runs.signals import putting_off_a_signal
 from forjinn_spec.text import count
 
 _STILL_DELETING = "Deleting what the run put on the server. Press Ctrl-C again to leave that to `forjinn-spec clean`."
+_LONGEST_CHAT_SECONDS = 600
 _open_hosts: dict[AgentHost, threading.RLock] = {}  # Each with the lock that is held while it closes.
 
 
@@ -58,6 +59,7 @@ class Sweep:
 
     removals: list[Removal] = field(default_factory=list)
     damaged_lines: int = 0
+    chats_that_may_run: int = 0  # They stay on record, since a flow stores its messages when it ends.
 
     def with_fate(self, fate: Fate) -> list[Removal]:
         return [removal for removal in self.removals if removal.fate is fate]
@@ -72,8 +74,13 @@ def sweep(root: Path, known: KnownHost, dry: bool = False) -> Sweep:
             if leftover.key_variable not in known.key_variables:
                 reason = f"it was made with {leftover.key_variable}, which the settings do not name for this host"
                 removals.append(Removal(leftover, Fate.FAILED, reason))
+        remaining = [removal.leftover for removal in removals if removal.fate is Fate.FAILED]
+        if record.seconds_since_last_entry() < _LONGEST_CHAT_SECONDS:
+            may_run = [removal.leftover for removal in removals if removal.may_still_run]
+            done.chats_that_may_run += len(may_run)
+            remaining += may_run
         if not dry:
-            record.close([removal.leftover for removal in removals if removal.fate is Fate.FAILED])
+            record.close(remaining)
         done.removals += removals
         done.damaged_lines += damaged_lines
     return done

@@ -99,6 +99,13 @@ def test_a_login_token_beside_the_key_does_no_harm(monkeypatch, copies):
     assert chat_on_a_copy(copies, "chat", streaming=True)[1].send("Hello").first_token_seconds
 
 
+def test_a_built_in_tool_is_mocked_with_a_login_token_beside_the_key(monkeypatch, cli):
+    monkeypatch.setenv("FORJINN_TOKEN", LOGIN_TOKEN)
+    spec_for("orders", "prompt: What is 2+2?, mock: {calculator: four}")
+    done = cli("run")
+    assert done.code == 0, done.out
+
+
 @pytest.mark.parametrize(("key", "is_let_in"), [(VIEWER_KEY, True), (BUILDER_KEY, False)], ids=["its own", "another"])
 def test_it_is_known_whether_a_flow_asks_for_our_key(monkeypatch, key, is_let_in):
     monkeypatch.setenv("FORJINN_API_KEY", key)
@@ -207,3 +214,25 @@ def test_doctor_tries_the_copies(cli, monkeypatch):
     monkeypatch.setenv("FORJINN_API_KEY", VIEWER_KEY)
     assert "problem  copies: " in cli("doctor").out
     assert on_the_server() == before
+
+
+def test_a_removed_secret_is_sent_again_and_only_to_its_own_address(cli):
+    secret = "Zq7hunter22Zq7hunter22Zq7"
+    row = read_api(f"chatflows/{flow_id('httpend')}")
+    canvas = json.loads(row["flowData"])
+    # The lab's service fails when the address holds X-0, which shows that the secret arrived.
+    canvas["nodes"][1]["data"]["inputs"]["queryParams"] = [{"key": "api_key", "value": f"X-0{secret}"}]
+    keyed = call("POST", "chatflows", {"name": "keyed", "type": row["type"], "flowData": json.dumps(canvas)}).json()
+    try:
+        write("forjinn.yaml", f"chatflows: {{it: {{id: {keyed['id']}, file: it.json}}}}")
+        write("specs/a.yaml", "chatflow: it\ncases: [{prompt: Hello, expect: [not_empty]}]")
+        cli("pull")
+        pulled = Path("it.json").read_text("utf-8")
+        assert secret not in pulled
+        cli("run --json out.json")
+        assert "the service is down" in json.dumps(report())
+        assert secret not in json.dumps(report())
+        write("it.json", pulled.replace("/mock/crm", "/mock/other"))
+        assert "cannot be filled in" in cli("run").out
+    finally:
+        call("DELETE", f"chatflows/{keyed['id']}")

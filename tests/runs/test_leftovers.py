@@ -1,6 +1,7 @@
 """--clean-up, `clean`, and signals that come before the deleting is done."""
 
 import json
+import os
 import signal
 from contextlib import ExitStack
 from pathlib import Path
@@ -273,3 +274,41 @@ def test_sigterm_unwinds_first_and_is_then_passed_on(monkeypatch):
     with pytest.raises(KeyboardInterrupt), signals.ending_in_order():
         send(signal.SIGTERM)
     assert passed_on == [signal.SIGTERM]
+
+
+def killed_during_a_chat(admin, flow_type):
+    admin.rows["chatflows"][flow(1)]["type"] = flow_type
+    chat = Leftover(LeftoverKind.CHAT, new_chat_id(), KEY, flow(1))
+    return chat, on_record(admin.server.url, chat)
+
+
+def test_messages_that_a_classic_flow_stores_after_clean_are_deleted_by_the_next(cli, admin):
+    chat, _ = killed_during_a_chat(admin, "CHATFLOW")
+    assert "run `forjinn-spec clean` again" in cli("clean").out
+    admin.messages.append((flow(1), chat.name))
+    cli("clean")
+    assert admin.messages == [CUSTOMER]
+
+
+@pytest.mark.parametrize(
+    ("flow_type", "age", "stays"), [("CHATFLOW", 300, True), ("CHATFLOW", 900, False), ("AGENTFLOW", 0, False)]
+)
+def test_a_chat_stays_on_record_only_while_it_may_still_run(cli, admin, flow_type, age, stays):
+    _, record = killed_during_a_chat(admin, flow_type)
+    last_entry = record.path.stat().st_mtime - age
+    os.utime(record.path, (last_entry, last_entry))
+    cli("clean")
+    assert record.path.exists() is stays
+
+
+def test_cleaning_does_not_make_a_record_younger(cli, admin):
+    _, record = killed_during_a_chat(admin, "CHATFLOW")
+    last_entry = int(record.path.stat().st_mtime) - 300
+    os.utime(record.path, (last_entry, last_entry))
+    cli("clean")
+    assert record.path.stat().st_mtime == last_entry
+
+
+def test_a_crash_does_not_point_to_an_execution_that_is_cleaned_up(cli, admin):
+    spec("prompt: crash, expect: [not_empty]")
+    assert "run it again without --clean-up" in cli("run --clean-up").out

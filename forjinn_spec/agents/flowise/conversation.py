@@ -30,6 +30,10 @@ from forjinn_spec.text import brief, quote
 
 _ROLES = {"user": "userMessage", "agent": "apiMessage"}
 _CLOSING_SECONDS = 0.02  # Just long enough to keep the connection, if the server closes the body after its last event.
+_CRASH_ON_A_COPY = (
+    "check the flow's nodes, or see the server's log; it ran on a temporary copy, which keeps no execution"
+)
+_CRASH_WITH_CLEAN_UP = f"run it again without --clean-up, and {errors.SEE_EXECUTIONS}"
 
 
 class Conversation:
@@ -66,7 +70,16 @@ class Conversation:
                 return self._exchange(message)
         except errors.FlowFailed as failure:
             agent = self._destination.flow
-            raise crashes.located(failure, agent.id, self.chat_id, partial(self._api.lookup, agent)) from None
+            located = crashes.located(failure, agent.id, self.chat_id, partial(self._api.lookup, agent))
+            raise NoVerdict(located.message, self._remedy_for_a_crash(located), located.cause) from None
+
+    def _remedy_for_a_crash(self, crash: NoVerdict) -> str:
+        """It points to no execution that will be gone when the run ends."""
+        if self._destination.flow != self._target.agent:
+            return _CRASH_ON_A_COPY
+        if self._footprint and self._footprint.deletes_chats:
+            return _CRASH_WITH_CLEAN_UP
+        return crash.remedy
 
     def _turn(self) -> AbstractContextManager[None]:
         if self._footprint is None:
@@ -150,9 +163,7 @@ class Conversation:
         return {"question": buttons.get("reject", "No"), "action": action}
 
     def _post(self, server: Server, path: str, body: bytes, content_type: str, counted: bool = True) -> Response:
-        # Only the public route looks at the key when a login token comes with it.
-        is_internal = self._destination.route != "prediction"
-        headers = self._api.headers(self._target.agent, self._cookies, prefer_key=is_internal)
+        headers = self._api.headers(self._target.agent, self._cookies, prefer_key=self._destination.is_internal)
         headers["Content-Type"] = content_type
         if self.chat_id not in self.chat_ids:
             self.chat_ids.append(self.chat_id)

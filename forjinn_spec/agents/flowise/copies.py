@@ -1,6 +1,7 @@
 """Temporary, private copies of flows, and temporary tools."""
 
 import uuid
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
@@ -71,6 +72,10 @@ class Copies:
         self._require(ref, "tools:delete", "DELETE", f"/api/v1/tools/{uuid.uuid4()}")
         fields = {**_TOOL_DEFAULTS, **fields, "name": new_tool_name()}
         return coerce.text(self._create(ref, LeftoverKind.TOOL, fields, "tools:create")["id"])
+
+    def turn(self, copy: AgentRef, chat_id: str) -> AbstractContextManager[None]:
+        """Around a message to a copy, which is then not deleted while it answers."""
+        return self._footprint.turn(copy, chat_id)
 
     def close(self) -> None:
         """Deletes all that was made."""

@@ -31,3 +31,8 @@ class Destination:
     mock_reader: MockReader | None = None
     notes: tuple[Note, ...] = ()  # What the user should know about running there.
     password: str = ""  # What the ids of its chats end in, so that the copies of its sub-flows answer them.
+
+    @property
+    def is_internal(self) -> bool:
+        """Only the public route looks at the key when a login token comes with it."""
+        return self.route != "prediction"

@@ -36,6 +36,11 @@ class Footprint:
         self._crashed = False
         self._warnings: set[str] = set()
 
+    @property
+    def deletes_chats(self) -> bool:
+        """Whether those with the real flows go too."""
+        return self._connection.clean_up
+
     def warn(self, message: str, remedy: str) -> None:
         """Says each thing once."""
         with self._changed:
@@ -177,10 +182,14 @@ class Footprint:
         with self._changed:
             leftovers = list(self._leftovers.values())
             still_running = self._unfinished | self._waiting
+            awaited = len(self._waiting)
         remover = removal.Remover(self._api)
         removals = remover.remove(leftovers)
         failed = [each for each in removals if each.fate is Fate.FAILED]
         self._warn_of(failed)
+        if awaited:
+            message = f"the server was still answering {count(awaited, 'chat')}, and may yet store messages"
+            self.warn(message, "run `forjinn-spec clean` in a few minutes")
         if remover.may_not_see_executions and self._connection.clean_up and (self._crashed or still_running):
             message = "the executions of runs that crashed or were interrupted may still be on the server"
             self.warn(message, "give the key the permissions `executions:view` and `executions:delete`")

@@ -58,6 +58,7 @@ class Remover:
         self._last_reason = ""
         self._filtering_flows: set[str] = set()
         self._sub_flows: dict[str, list[str]] = {}
+        self._without_executions: set[str] = set()  # Flows that give no sign while they run.
 
     def remove(self, leftovers: Sequence[Leftover]) -> list[Removal]:
         """Chats go first, while their copies can still say which sub-flows they call."""
@@ -83,6 +84,9 @@ class Remover:
             self._last_reason = str(failure)
             return Removal(leftover, Fate.FAILED, str(failure))
         self._failures[leftover.id] = 0
+        if is_chat and not self._dry:
+            may_still_run = not self._without_executions.isdisjoint(self._with_sub_flows(ref))
+            return Removal(leftover, fate, may_still_run=may_still_run)
         return Removal(leftover, fate)
 
     def _remove_chat(self, flow: AgentRef, chat_id: str) -> Fate:
@@ -118,6 +122,8 @@ class Remover:
             if flow_id not in self._sub_flows:
                 row = coerce.mapping(self._api.call(flow, "GET", f"/api/v1/chatflows/{flow_id}").data)
                 self._sub_flows[flow_id] = _SUB_FLOW.findall(coerce.text(row.get("flowData")))
+                if row and row.get("type") != "AGENTFLOW":
+                    self._without_executions.add(flow_id)
             flow_ids.extend(sorted(set(self._sub_flows[flow_id]) - set(flow_ids)))
         return flow_ids
 

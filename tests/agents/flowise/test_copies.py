@@ -15,6 +15,7 @@ from forjinn_spec.agents.flowise.conversation import Conversation
 from forjinn_spec.agents.flowise.copies import Copies
 from forjinn_spec.agents.flowise.copy_rows import copy_row
 from forjinn_spec.agents.flowise.footprint import Footprint
+from forjinn_spec.agents.flowise.mocking.probe import Probe, ToolUse
 from forjinn_spec.history.leftovers import RecordFile
 from forjinn_spec.http.transport import Network
 from forjinn_spec.model import NoVerdict
@@ -236,6 +237,38 @@ def test_a_prediction_in_flight_is_stopped_and_waited_for(run):
     run.copies.close()
     worker.join()
     assert run.admin.rows["executions"] == {}
+
+
+def test_a_chat_that_outlasts_the_wait_is_mentioned(run, monkeypatch):
+    monkeypatch.setattr(removal, "WAIT_SECONDS", 0)
+    with run.copies.turn(run.make().flow, OURS):
+        run.copies.close()
+    (warning,) = run.warnings
+    assert "still answering 1 chat" in warning.message
+
+
+def test_a_crash_does_not_point_to_the_executions_of_a_copy(run):
+    with pytest.raises(NoVerdict) as caught:
+        run.chat(run.make()).send("crash")
+    assert "temporary copy" in caught.value.remedy
+
+
+def probe_in_vain(run):
+    with pytest.raises(NoVerdict, match="did not say what the tool"):
+        Probe(run.client, run.copies).definitions(REF, ToolUse("calculator", {}))
+
+
+def test_a_probe_sends_the_key_without_the_login_token(run):
+    run.keys["FORJINN_TOKEN"] = "signed-in"
+    probe_in_vain(run)
+    (heard,) = run.admin.heard("POST", "internal-prediction")
+    assert "cookie" not in heard.headers
+
+
+def test_the_copy_of_a_probe_is_not_deleted_while_it_answers(run):
+    run.admin.instead["POST", "internal-prediction"] = lambda heard: run.copies.discard(REF)
+    probe_in_vain(run)
+    assert len(run.admin.rows["chatflows"]) == 2
 
 
 def test_a_failed_delete_warns_and_stays_on_record(run):

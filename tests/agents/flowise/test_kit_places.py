@@ -66,6 +66,10 @@ class Server(Api):
         self.made.append({each["id"]: each["data"]["inputs"] for each in json.loads(row["flowData"])["nodes"]})
         return Destination(AgentRef("copy"))
 
+    @contextmanager
+    def turn(self, copy, chat_id):
+        yield
+
     def make_tool(self, ref, fields):
         self.tools.append(fields)
         return "temporary"

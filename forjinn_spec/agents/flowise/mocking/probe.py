@@ -103,9 +103,11 @@ class Probe:
 
     def _ask(self, ref: AgentRef, uses: list[ToolUse]) -> list[tuple[Definition, ...]]:
         copy = self._copies.make(ref, {"type": "AGENTFLOW", "flowData": json.dumps(_canvas(uses))})
-        request = {"question": "Which tools?", "chatId": new_chat_id(), "streaming": False}
-        headers = {**self._api.headers(copy.flow, {}), "Content-Type": "application/json"}
-        with self._api.reaching(copy.flow) as server:
+        chat_id = new_chat_id()
+        request = {"question": "Which tools?", "chatId": chat_id, "streaming": False}
+        headers = self._api.headers(copy.flow, {}, prefer_key=copy.is_internal)
+        headers["Content-Type"] = "application/json"
+        with self._copies.turn(copy.flow, chat_id), self._api.reaching(copy.flow) as server:
             path = f"/api/v1/{copy.route}/{copy.flow.id}"
             response = server.send(path, headers, _SECONDS, json.dumps(request).encode(), counted=False)
             body = response.body()
