@@ -37,8 +37,8 @@ class MockCompiler:
         """`owners` are the file and then the case, whose mocks win. `saved_names` are the values that it saves."""
         written = self._of_project()
         for owner in owners:
-            written |= self._of_used_sets(owner, scope)
-            written |= _by_tool(owner.values.get("mock"), shared=False)
+            written = _overlaid(written, self._of_used_sets(owner, scope))
+            written = _overlaid(written, _by_tool(owner.values.get("mock"), shared=False))
         scope = replace(scope, saved_later=tuple(saved_names))
         mocks = Mocks(
             tools=tuple(self._mock(each, scope) for each in written.values()),
@@ -65,7 +65,7 @@ class MockCompiler:
     def _of_project(self) -> dict[str, _Written]:
         written: dict[str, _Written] = {}
         for node in self.settings.mocks:
-            written |= _by_tool(node, shared=True)
+            written = _overlaid(written, _by_tool(node, shared=True))
         return written
 
     def _of_used_sets(self, owner: Map, scope: Scope) -> dict[str, _Written]:
@@ -74,7 +74,7 @@ class MockCompiler:
         for node in owner.each("use_mocks"):
             for name in texts_of(node, scope):
                 if name in sets:
-                    written |= _by_tool(sets[name], shared=True)
+                    written = _overlaid(written, _by_tool(sets[name], shared=True))
                 else:
                     message = f"there is no set of mocks called {quote(name)}"
                     scope.problems.add(message, _unknown_set_remedy(name, sets), node.span)
@@ -120,6 +120,12 @@ def mocks_for_chat(settings: Settings, variables: Mapping[str, str], spec: Map |
     mocks = MockCompiler(settings).compile(owners, scope)
     problems.settle()
     return mocks
+
+
+def _overlaid(farther: dict[str, _Written], nearer: dict[str, _Written]) -> dict[str, _Written]:
+    """The nearer mocks come last, so that their order tells which of a node's two names should win."""
+    kept = {name: written for name, written in farther.items() if name not in nearer}
+    return kept | nearer
 
 
 def _by_tool(node: Node | None, shared: bool) -> dict[str, _Written]:

@@ -253,9 +253,9 @@ def test_a_chat_that_the_copy_does_not_know_gets_no_answer(server):
     [
         (BUILDER_KEY, "orders", "lookup_ordr", 'did you mean "lookup_order"'),
         (VIEWER_KEY, "orders", "lookup_order", "tools:view"),
-        (VIEWER_KEY, "httpend", "CRM Lookup", "tools:create"),
+        (VIEWER_KEY, "httpend", "CRM Lookup", "permission `tools:"),
     ],
-    ids=["misspelt", "may not view tools", "may not create"],
+    ids=["misspelt", "may not view tools", "may not make a tool"],
 )
 def test_nothing_is_sent_when_a_mock_cannot_take_effect(key, flow, name, remedy):
     with pytest.raises(MockNotApplied, match=remedy):

@@ -127,6 +127,13 @@ def test_a_variable_of_the_settings_that_looks_like_mocks_warns_once(cli):
     assert cli("validate").out.count("mocks no tool") == 1
 
 
+def test_the_nearest_mock_comes_last():
+    write("forjinn.yaml", "mock: {send_email: a}")
+    spec(f"{CASE}, mock: {{send_email: c}}", top="mock: {Send: b}")
+    (case,) = forjinn_spec.load().cases
+    assert [mock.name for mock in case.target.mocks.tools] == ["Send", "send_email"]
+
+
 def test_each_row_fills_in_its_own_mock():
     spec(f"{CASE}, each: [{{s: lost}}, {{s: late}}]", top="mock: {t: '{{ s }}'}")
     assert mocks() == [{"mock": {"t": [{"returns": status}]}} for status in ("lost", "late")]
