@@ -236,3 +236,11 @@ def test_a_removed_secret_is_sent_again_and_only_to_its_own_address(cli):
         assert "cannot be filled in" in cli("run").out
     finally:
         call("DELETE", f"chatflows/{keyed['id']}")
+
+
+def test_a_chat_that_timed_out_on_a_copy_does_not_stay_on_record(cli):
+    spec_for("orders", f"prompt: '[slow] Where is order A-17?', {MOCKED}")
+    assert cli("run --clean-up --timeout 1").code == 3
+    done = cli("clean")
+    assert done.code == 0, done.out
+    assert list(Path(".forjinn").glob("leftovers-*")) == []

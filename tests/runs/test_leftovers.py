@@ -312,3 +312,10 @@ def test_cleaning_does_not_make_a_record_younger(cli, admin):
 def test_a_crash_does_not_point_to_an_execution_that_is_cleaned_up(cli, admin):
     spec("prompt: crash, expect: [not_empty]")
     assert "run it again without --clean-up" in cli("run --clean-up").out
+
+
+def test_a_chat_whose_flow_is_gone_is_forgotten(cli, admin):
+    admin.instead["GET", "chatmessage"] = failure("Unauthorized access")
+    record = on_record(admin.server.url, Leftover(LeftoverKind.CHAT, new_chat_id(), KEY, flow(9)))
+    assert cli("clean").code == 0
+    assert not record.path.exists()

@@ -58,6 +58,7 @@ class Remover:
         self._last_reason = ""
         self._filtering_flows: set[str] = set()
         self._sub_flows: dict[str, list[str]] = {}
+        self._gone_flows: set[str] = set()  # Asked for their messages, the server would blame the key.
         self._without_executions: set[str] = set()  # Flows that give no sign while they run.
 
     def remove(self, leftovers: Sequence[Leftover]) -> list[Removal]:
@@ -95,7 +96,7 @@ class Remover:
         executions = self._ended_executions(flow, "sessionId", chat_id)
         flow_ids = self._with_sub_flows(flow) + [coerce.text(row.get("agentflowId")) for row in executions]
         for flow_id in dict.fromkeys(flow_ids):
-            if is_id(flow_id):
+            if is_id(flow_id) and flow_id not in self._gone_flows:
                 self._delete_messages(AgentRef(flow_id, flow.key_variable), chat_id)
         # An execution goes with its messages, but a run that crashed or was interrupted has none.
         if executions:
@@ -120,7 +121,10 @@ class Remover:
         flow_ids = [flow.id]
         for flow_id in flow_ids:  # The list grows as it is read.
             if flow_id not in self._sub_flows:
-                row = coerce.mapping(self._api.call(flow, "GET", f"/api/v1/chatflows/{flow_id}").data)
+                found = self._api.call(flow, "GET", f"/api/v1/chatflows/{flow_id}")
+                if found.no_flow:
+                    self._gone_flows.add(flow_id)
+                row = coerce.mapping(found.data)
                 self._sub_flows[flow_id] = _SUB_FLOW.findall(coerce.text(row.get("flowData")))
                 if row and row.get("type") != "AGENTFLOW":
                     self._without_executions.add(flow_id)
