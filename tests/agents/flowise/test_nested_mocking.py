@@ -234,6 +234,15 @@ def test_a_toolkit_that_is_split_gives_each_part_a_wired_node():
     assert canvas.data["edges"][-1]["source"] == "jiraTool_0_part1"
 
 
+def test_a_toolkit_without_tools_is_unwired():
+    row = classic(node("jiraTool"), LOOKUP)
+    canvas = Canvas(None, AgentRef("top"), row, json.loads(row["flowData"]))
+    slots = []
+    older_places(canvas, lambda slot: slots.append(slot) or [])
+    slots[0].put_several([])
+    assert canvas.nodes[2]["data"]["inputs"]["tools"] == ["{{customTool_0.data.instance}}"]
+
+
 @pytest.mark.parametrize(
     ("clerk", "record"),
     [

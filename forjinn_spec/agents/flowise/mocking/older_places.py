@@ -62,6 +62,8 @@ class NodeSlot(Slot):
         self._require_fit_agents()
         original = copy.deepcopy(self.node.data)
         node_ids = [self.node.id, *(f"{self.node.id}_part{number}" for number in range(1, len(tools)))]
+        if not tools:
+            node_ids = []  # The node is left unwired.
         for node_id, (kind, settings) in zip(node_ids, tools, strict=True):
             data = original | {"id": node_id, "name": kind, "inputs": self._fitted(settings)}
             if kind != self.kind:
