@@ -209,6 +209,19 @@ class Gate:
 
 
 @dataclass(frozen=True)
+class Side:
+    """A run's place among the runs that one `run --versus` made. The first side is the usual target."""
+
+    number: int  # From 0.
+    labels: tuple[str, ...]  # What each side is called.
+    runs: tuple[str, ...]  # The id of each side's run.
+
+    @property
+    def label(self) -> str:
+        return self.labels[self.number]
+
+
+@dataclass(frozen=True)
 class RunInfo:
     """The run as a whole. `mode` is live, demo or replay; `exit_code` is null while it is unfinished."""
 
@@ -231,6 +244,12 @@ class RunInfo:
     conclusion: str = ""  # The reason for the exit code, as a sentence.
     gates: tuple[Gate, ...] = ()
     graphs: tuple[Flow, ...] = ()  # The flows whose canvas was read.
+    side: Side | None = None  # None unless the run was made with --versus.
+
+    @property
+    def is_other_side(self) -> bool:
+        """Whether the run tried a target that --versus named. It says nothing about how the usual target does."""
+        return self.side is not None and self.side.number > 0
 
 
 class OnDemandResults(Sequence[CaseResult]):
