@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from forjinn_spec.analysis.groups import FailureGroup
 from forjinn_spec.analysis.stats import Spread, share, spread, wilson
 from forjinn_spec.analysis.usage import Usage, usage_of
 from forjinn_spec.model import Cause, NodeRun, Status, Verdict
@@ -60,6 +61,7 @@ class Summary:
     judges: dict[str, JudgeUse] = field(default_factory=dict)  # By check.
     unverified_nodes: tuple[str, ...] = ()  # Names that let a check pass, and that no node is known to have.
     notes: tuple[Note, ...] = ()  # Each distinct note of the attempts once.
+    groups: tuple[FailureGroup, ...] = ()  # The cases that need attention, by cause. The largest group is first.
 
 
 def summarise(results: Iterable[CaseResult]) -> Summary:
