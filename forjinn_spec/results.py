@@ -113,6 +113,42 @@ class CaseInfo:
         return self.chatflow
 
 
+class CauseReason(str, Enum):
+    """What most likely made a case stop passing."""
+
+    NODE_EDITED = "node_edited"  # A node on its path was edited.
+    FLOW_EDITED = "flow_edited"  # Its flow was edited, but the evidence points at no one node.
+    CASE_EDITED = "case_edited"  # What it sends or checks was edited, or its mocks.
+    JUDGE_CHANGED = "judge_changed"  # The check that failed had another judge, or another prompt.
+    TARGET_CHANGED = "target_changed"  # It ran on another flow, server or environment, or in another mode.
+    OUTSIDE_CHANGED = "outside_changed"  # A tool, a service or a document store answered differently.
+    VARIED = "varied"  # Nothing that it depends on was edited, so a model varied.
+    SERVER_FAILED = "server_failed"  # The server gave no reply.
+    JUDGE_FAILED = "judge_failed"  # The judge gave no verdict.
+    UNKNOWN = "unknown"  # The runs do not show enough to tell.
+
+
+@dataclass(frozen=True)
+class LikelyCause:
+    """Why a case that passed in `earlier_run` does not pass. Cases with the same `key` have the same cause. It holds
+    only names, so it is in public reports too."""
+
+    reason: CauseReason
+    key: str
+    sentence: str  # For one case: "This case now leaves Router by General. Router's prompt was edited."
+    plural: str  # What follows a count: "cases now leave Router by General. Router's prompt was edited."
+    remedy: str = ""
+    earlier_run: str = ""  # The id of the run in which it passed.
+    node_id: str = ""  # The first node whose output or branch differs in a way that counts. Empty when none does.
+    node: str = ""  # That node's label.
+    edited_nodes: tuple[str, ...] = ()  # The ids of the edited nodes that the sentence names.
+    turn: int | None = None  # The turn in which that node differs, from 0.
+
+    def sentence_for(self, count: int) -> str:
+        """The sentence for this many cases."""
+        return self.sentence if count == 1 else f"{count:,} {self.plural}"
+
+
 @dataclass(frozen=True)
 class CaseResult:
     """One case's result. `incomplete` means that a check which had to run could not."""
@@ -124,6 +160,7 @@ class CaseResult:
     hint: str = ""  # A likely cause of a failure, beyond what the checks say.
     incomplete: bool = False
     known_issue: bool = False  # Whether the mark `known_issue` turned a FAIL into a SKIP, or a PASS into a FAIL.
+    likely_cause: LikelyCause | None = None  # When it fails or errs, and its last stored result passed.
 
     @property
     def passes(self) -> int:
