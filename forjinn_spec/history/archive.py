@@ -1,7 +1,7 @@
 """Reading and pruning the history."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -12,7 +12,7 @@ from forjinn_spec.diagnostics import Span, refuse
 from forjinn_spec.files import shown
 from forjinn_spec.history.database import connect, connect_read_only, path_in
 from forjinn_spec.history.locks import remove_lock
-from forjinn_spec.results import CaseInfo, CaseResult, OnDemandResults, Run, RunInfo, not_run
+from forjinn_spec.results import NOT_RUN_CAUSES, CaseInfo, CaseResult, OnDemandResults, Run, RunInfo, not_run
 
 T = TypeVar("T")
 
@@ -73,6 +73,38 @@ class Archive:
             results=OnDemandResults(len(cases), read_result),
             request=self._decode(dict[str, Any], request),
         )
+
+    def rows(self, run_id: str, wanted: Callable[[str], bool]) -> dict[str, int]:
+        """Where each result of a run is, by its case's id, for the `wanted` ids. Cases that were not run are left out.
+
+        This is much quicker than `run`, since it decodes next to nothing.
+        """
+        query = "select number, cases from runs join plans on run = number where id = ?"
+        number, plan = self._row_of_run(run_id, query, run_id)
+        with self._refusing_on_error():
+            ids = {case.get("position", 0): f"{case['file']}::{case['name']}" for case in codec.loads(plan)}
+        ids = {position: case_id for position, case_id in ids.items() if wanted(case_id)}
+        if not ids:
+            return {}
+        # Of two results of a case, the later one counts.
+        row_ids = dict(self._query("select position, rowid from results where run = ? order by rowid", number))
+        rows = {case_id: row_ids[position] for position, case_id in ids.items() if position in row_ids}
+        return {case_id: row for case_id, row in rows.items() if self._was_run(run_id, row)}
+
+    def result(self, run_id: str, row: int) -> CaseResult:
+        """The result at a place that `rows` gave."""
+        return self._decode(CaseResult, self._result_as_json(run_id, row))
+
+    def _result_as_json(self, run_id: str, row: int) -> str:
+        query = "select result from results join runs on run = number where results.rowid = ? and id = ?"
+        (as_json,) = self._row_of_run(run_id, query, row, run_id)
+        return str(as_json)
+
+    def _was_run(self, run_id: str, row: int) -> bool:
+        as_json = self._result_as_json(run_id, row)
+        if not any(f'"cause":"{cause.value}"' in as_json for cause in NOT_RUN_CAUSES):
+            return True
+        return self._decode(CaseResult, as_json).cause not in NOT_RUN_CAUSES
 
     def remove(self, run_ids: list[str]) -> None:
         """Delete these runs, and give their room on the disk back."""
