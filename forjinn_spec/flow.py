@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import Enum
 
+from forjinn_spec.flow_parts import FlowVersion
 from forjinn_spec.model import names_node
 
 
@@ -27,7 +28,7 @@ class FlowNode:
     tools: tuple[str, ...] = ()  # Every name that its tools answer to. A Tool node's label is one.
     unnamed_tools: int = 0  # How many more tools it has, whose names are unknown. A toolkit counts as one.
     model: str = ""
-    prompts: tuple[str, ...] = ()  # Its instructions to the model. They are never stored.
+    prompts: tuple[str, ...] = ()  # Its instructions to the model. They are in no report.
     real_tool: str = ""  # For a Tool node, its tool's own name. Empty when that is unknown.
 
 
@@ -78,6 +79,7 @@ class Flow:
     silent_agent: str = ""  # The label of a classic agent that does not report its tool calls, such as a ReAct agent.
     tool_names_remedy: str = ""  # How to let the key look up the tools that it could not name.
     override_rules: OverrideRules | None = None  # Null when unknown. They are never stored.
+    version: FlowVersion | None = None  # Null in a run of 0.1.0, and when the flow was edited in the middle of a run.
 
     def has_node(self, name: str) -> bool:
         return any(names_node(name, node.label, node.id, node.type) for node in self.nodes)
@@ -89,8 +91,10 @@ class Flow:
         return None
 
     def without_prompts(self) -> "Flow":
-        """The form that may be stored: system prompts are in no report, history or recording."""
-        return replace(self, nodes=tuple(replace(node, prompts=()) for node in self.nodes), override_rules=None)
+        """The form that may be shown: system prompts are in no report or recording."""
+        nodes = tuple(replace(node, prompts=()) for node in self.nodes)
+        version = self.version.without_words() if self.version else None
+        return replace(self, nodes=nodes, override_rules=None, version=version)
 
 
 @dataclass(frozen=True)

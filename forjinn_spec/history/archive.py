@@ -10,7 +10,10 @@ from forjinn_spec import codec
 from forjinn_spec.analysis.summary import Summary, summarise
 from forjinn_spec.diagnostics import Span, refuse
 from forjinn_spec.files import shown
+from forjinn_spec.flow import Flow
+from forjinn_spec.flow_parts import FlowVersion
 from forjinn_spec.history.database import connect, connect_read_only, path_in
+from forjinn_spec.history.flow_versions import PromptChange, prompt_changes
 from forjinn_spec.history.locks import remove_lock
 from forjinn_spec.results import NOT_RUN_CAUSES, CaseInfo, CaseResult, OnDemandResults, Run, RunInfo, not_run
 
@@ -111,7 +114,20 @@ class Archive:
         for run_id in run_ids:
             self._query("delete from runs where id = ?", run_id)
             remove_lock(self._root, run_id)
+        self._query("delete from flow_versions where digest not in (select digest from flows_of_runs)")
         self._query("vacuum")
+
+    def changed_prompts(self, old: Flow | None, new: Flow | None) -> list[PromptChange]:
+        """The words of the prompts that were edited between these flows of two runs."""
+        if old is None or new is None or old.version is None or new.version is None:
+            return []
+        return prompt_changes(self._with_words(old.version), self._with_words(new.version))
+
+    def _with_words(self, version: FlowVersion) -> FlowVersion:
+        if not self._query("select 1 from sqlite_master where name = 'flow_versions'"):  # Old, and read-only.
+            return version
+        rows = self._query("select version from flow_versions where digest = ?", version.digest)
+        return self._decode(FlowVersion, rows[0][0]) if rows else version
 
     def _summary(self, run_id: str) -> Summary:
         (stored,) = self._row_of_run(run_id, "select summary from runs where id = ?", run_id)

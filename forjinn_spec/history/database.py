@@ -23,6 +23,11 @@ MIGRATIONS = (
             run integer not null references runs on delete cascade, position integer not null, result text not null)""",
         "create index results_by_run on results (run)",
     ),
+    (
+        "create table flow_versions (digest text primary key, version text not null)",
+        """create table flows_of_runs (
+            run integer not null references runs on delete cascade, digest text not null, primary key (run, digest))""",
+    ),
 )
 _BUSY_SECONDS = 10  # How long to wait for another process that is writing.
 _GROUP_AND_OTHERS = 0o077
