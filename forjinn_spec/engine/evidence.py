@@ -8,7 +8,6 @@ from forjinn_spec.model import Exchange, NodeRun, Price, Reply, ToolCall, Verdic
 from forjinn_spec.results import TurnResult
 from forjinn_spec.text import clip
 
-_NODE_CHARACTERS = 2_000
 _LIMIT = limits.EVIDENCE_CHARACTERS
 
 
@@ -48,6 +47,6 @@ def _clipped_call(call: ToolCall) -> ToolCall:
 
 
 def _clipped_node(node: NodeRun) -> NodeRun:
-    output = clip(node.output, _NODE_CHARACTERS)
-    decision = clip(node.decision, _NODE_CHARACTERS)
+    output = clip(node.output, limits.NODE_CHARACTERS)
+    decision = clip(node.decision, limits.NODE_CHARACTERS)
     return replace(node, output=output, decision=decision, state=None, sources=None, offered_tools=None)
