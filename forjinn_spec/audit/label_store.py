@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from forjinn_spec import codec, coerce, limits
+from forjinn_spec import coerce, limits
+from forjinn_spec.analysis.label_rows import conversation_row, written_check
 from forjinn_spec.audit.labels import Row, label_id_of
 from forjinn_spec.diagnostics import Span, refuse
 from forjinn_spec.files import read_text, shown, write_whole
 from forjinn_spec.model import Verdict
-from forjinn_spec.results import Attempt, HistoryTurn, TurnResult
+from forjinn_spec.results import Attempt, HistoryTurn
 
 
 def stored_labels(path: Path) -> dict[str, dict[str, Any]]:
@@ -32,14 +33,7 @@ def stored_labels(path: Path) -> dict[str, dict[str, Any]]:
 
 def unlabelled_row(history: Sequence[HistoryTurn], attempt: Attempt, turn: int | None, verdict: Verdict) -> Row:
     """The check and the answer that a verdict is about. `turn` is None for the whole conversation."""
-    turns = attempt.turns if turn is None else attempt.turns[: turn + 1]
-    return {
-        "check": {verdict.check: verdict.options} if verdict.options else verdict.check,
-        **_row_of(turns[-1]),
-        "history": [_row_of(TurnResult(given.prompt, given.answer)) for given in history],
-        "earlier": [_row_of(earlier) for earlier in turns[:-1]],
-        "whole_conversation": turn is None,
-    }
+    return {"check": written_check(verdict), **conversation_row(history, attempt, turn)}
 
 
 def add_label(path: Path, row: Row, judge_passes: bool, agrees: bool) -> None:
@@ -49,15 +43,3 @@ def add_label(path: Path, row: Row, judge_passes: bool, agrees: bool) -> None:
     rows = stored_labels(path)
     rows[label_id] = {"label_id": label_id, **row, "agrees": agrees, "verdict": "pass" if person_passes else "fail"}
     write_whole(path, [json.dumps(stored, ensure_ascii=False) + "\n" for stored in rows.values()])
-
-
-def _row_of(turn: TurnResult) -> dict[str, Any]:
-    row = {
-        "prompt": turn.prompt,
-        "answer": turn.answer or "",
-        "sources": list(turn.sources),
-        "reference": turn.reference,
-    }
-    if turn.tools_hidden:
-        return row
-    return {**row, "tools": codec.encode(turn.tools, sparse=True)}

@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from forjinn_spec import coerce
+from forjinn_spec.audit.reviewed_reports import reviewed_rows
 from forjinn_spec.checks.base import BoundCheck, Check
 from forjinn_spec.checks.catalog import Catalog
+from forjinn_spec.checks.combining import AllOf
 from forjinn_spec.checks.judged.shapes import Judged
 from forjinn_spec.diagnostics import Problem, Problems, Refused, refuse
 from forjinn_spec.files import shown
 from forjinn_spec.model import Exchange, Reply, ToolCall
 from forjinn_spec.spec.expectations import checks_from
+from forjinn_spec.spec.report_sheets import is_report
 from forjinn_spec.spec.rows import read_rows
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.spec.templates import variable_name
@@ -65,13 +68,16 @@ def read_labels(
     checks = _CheckCache(catalog, settings)
     known_headers = [header for headers in _HEADERS.values() for header in headers]
     labels: dict[str, Label] = {}
-    for where, cells in read_rows(path, known_headers, problems):
+    from_report = is_report(path)
+    rows = reviewed_rows(path, default_check, problems) if from_report else read_rows(path, known_headers, problems)
+    for where, cells in rows:
         row = {variable_name(header): value for header, value in cells.items()}
         place = where.removeprefix(" for ")
         # Of the page's labels on one check and answer, the last counts. Every other row counts by itself.
         key = label_id_of(row) if row.get("label_id") else f"row {len(labels)}"
         try:
-            labels[key] = _label_of(row, place, default_check, checks)
+            check = checks.together(row["checks"]) if from_report else _check_of(row, default_check, checks)
+            labels[key] = _label_of(row, place, check)
         except Refused as refusal:
             if problems.errors < _MOST_MISTAKES:
                 for problem in refusal.problems:
@@ -122,12 +128,20 @@ class _CheckCache:
             raise refuse("there is more than one check", "give each check a row of its own")
         return checks[0]
 
+    def together(self, written: Sequence[Any]) -> BoundCheck:
+        """One check that holds when all of these do. A person's "fail" does not say which of them is at fault."""
+        checks = tuple(self.compile(each) for each in written)
+        return checks[0] if len(checks) == 1 else BoundCheck(AllOf(checks=checks))
 
-def _label_of(row: Row, place: str, default_check: str | None, checks: _CheckCache) -> Label:
+
+def _check_of(row: Row, default_check: str | None, checks: _CheckCache) -> BoundCheck:
     written_check = row.get("check") or default_check
     if "answer" not in row or not written_check:
         raise refuse("there is no `answer`, or no `check`", "add both; --check names one check for all rows")
-    check = checks.compile(written_check)
+    return checks.compile(written_check)
+
+
+def _label_of(row: Row, place: str, check: BoundCheck) -> Label:
     turns, judged_turns = _conversation_of(row)
 
     passes = _verdict_of(row, check.check.check_name)

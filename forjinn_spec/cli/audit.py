@@ -124,7 +124,7 @@ def weak(flows: bool, dry_run: bool, real_tools: bool, **options: Any) -> None:
 
 @click.command()
 @click.argument("labels", required=False, type=flags.PATH)
-@click.option("--check", help="The check for rows that name none, such as faithful.")
+@click.option("--check", help="The check for rows that name none, such as faithful. In a report, for every row.")
 @click.option("--by", metavar="COLUMN", help="Also give the figures for each value of this column.")
 @flags.single("--min-agreement", type=flags.Share(), help="Exit with 1 below this share of agreement.")
 @flags.settings
@@ -136,7 +136,10 @@ def weak(flows: bool, dry_run: bool, real_tools: bool, **options: Any) -> None:
 def calibrate(
     labels: Path | None, check: str | None, by: str | None, min_agreement: float | None, **options: Any
 ) -> None:
-    """Measure how well the judge agrees with people. LABELS defaults to those made on the page."""
+    """Measure how well the judge agrees with people. LABELS defaults to those made on the page.
+
+    It may be an --xlsx or --csv report whose last column a reviewer has filled in.
+    """
     from forjinn_spec.audit import calibration_report
     from forjinn_spec.audit.calibration import judge_labels
     from forjinn_spec.audit.labels import FILE_NAME, read_labels, require_column

@@ -9,8 +9,9 @@ if TYPE_CHECKING:
     from forjinn_spec.analysis.summary import Summary
     from forjinn_spec.results import Run
 
-# A writer gives a report's text in pieces, so that a large run need not be in memory at once.
-Writer = Callable[["Run", "Summary"], Iterable[str]]
+# A writer gives a report's text in pieces, so that a large run need not be in memory at once. A binary one gives
+# its bytes.
+Writer = Callable[["Run", "Summary"], Iterable[str] | bytes]
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class ReportFormat:
     writer: str  # "module:function" in this package. It is imported only when the report is asked for.
     help: str  # The help of its flag.
     alias: str | None = None  # Another spelling of its flag.
+    sheet_suffix: str = ""  # For a spreadsheet, its suffix, which specs and their data have too.
 
     def load_writer(self) -> Writer:
         module, function = self.writer.split(":")
@@ -33,4 +35,6 @@ FORMATS = {
     "json": ReportFormat("json_report:json_report", "Write a JSON report.", alias="--report-json"),
     "markdown": ReportFormat("markdown:markdown", "Write Markdown for a pull request.", alias="--report-md"),
     "html": ReportFormat("html:html", "Write one HTML file.", alias="--report-html"),
+    "xlsx": ReportFormat("xlsx_report:xlsx_report", "Write an Excel workbook, a row a turn.", sheet_suffix=".xlsx"),
+    "csv": ReportFormat("csv_report:csv_report", "Write a CSV file, a row a turn.", sheet_suffix=".csv"),
 }

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from forjinn_spec.analysis.privacy import public_result, public_summary
 from forjinn_spec.analysis.summary import Summary
-from forjinn_spec.diagnostics import Problem, Span, refuse
+from forjinn_spec.diagnostics import Problem, Refused, Span, refuse
 from forjinn_spec.files import shown, write_whole
 from forjinn_spec.reports.formats import FORMATS
 from forjinn_spec.results import OnDemandResults, Run
+from forjinn_spec.spec.report_sheets import is_untouched_report
 
 # `run --junit specs/*.yaml`, with the report's own path forgotten, must not delete a spec.
 _SPEC_SUFFIXES = (".yaml", ".yml", ".csv", ".tsv", ".xlsx", ".py")
@@ -38,12 +39,23 @@ def clear_reports(paths: Mapping[str, Path], spare: str | None = None) -> None:
 def _require_report_path(format_name: str, path: Path) -> None:
     if path.is_dir():
         what = "a folder"
-    elif path.suffix.lower() in _SPEC_SUFFIXES:
+    elif path.suffix.lower() in _SPEC_SUFFIXES and path.suffix.lower() != FORMATS[format_name].sheet_suffix:
         what = "the name of a spec or its data"
     else:
+        _protect_sheet(format_name, path)
         return
     message = f"--{format_name} needs the path of the report to write, but {shown(path)} is {what}"
     raise refuse(message, "add a file's name")
+
+
+def _protect_sheet(format_name: str, path: Path) -> None:
+    """Refuse to put a spreadsheet report in the place of anything but an earlier one that nobody has worked in."""
+    suffix = FORMATS[format_name].sheet_suffix
+    if not suffix or str(path).startswith("/dev/") or not path.is_file() or path.stat().st_size == 0:
+        return
+    if not is_untouched_report(path, is_workbook=suffix == ".xlsx"):
+        message = f"--{format_name} would replace this file, which is not a report, or is one that someone has edited"
+        raise refuse(message, "give the report another name, or move this file away", Span(shown(path)))
 
 
 def _clear(path: Path, spare: str | None) -> None:
@@ -62,8 +74,8 @@ def made_public(run: Run) -> Run:
     return Run(replace(run.info, public=True), results)
 
 
-def report_text(format_name: str, run: Run, summary: Summary) -> Iterable[str]:
-    """The text of one report, in pieces."""
+def report_text(format_name: str, run: Run, summary: Summary) -> Iterable[str] | bytes:
+    """The text of one report in pieces, or the bytes of a binary one."""
     writer = FORMATS[format_name].load_writer()
     if run.info.public:
         summary = public_summary(summary, run.results)
@@ -77,7 +89,10 @@ def write_reports(run: Run, summary: Summary, paths: Mapping[str, Path], public:
     problems = []
     for format_name, path in paths.items():
         try:
+            _protect_sheet(format_name, path)  # A reviewer may have saved it during the run.
             write_whole(path, report_text(format_name, run, summary))
+        except Refused as refusal:
+            problems.extend(refusal.problems)
         except Exception as error:
             reason = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
             remedy = f"write it elsewhere with: forjinn-spec report {run.info.id} --{format_name} PATH"

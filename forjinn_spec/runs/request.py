@@ -103,6 +103,8 @@ class Request:
 
     clean_up: bool = False  # Delete the run's chats and executions from the server at the end.
     redirects: tuple[str, ...] = ()  # Each is the ALIAS=FLOW of a --chatflow: another flow for that alias only.
+    xlsx: str | None = None  # A report, like `html`.
+    csv: str | None = None  # A report, like `html`.
 
     @property
     def reports(self) -> dict[str, Path]:

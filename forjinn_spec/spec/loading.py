@@ -15,6 +15,7 @@ from forjinn_spec.spec.compiler import TABLE_SUFFIXES, UNREADABLE_TABLE_SUFFIXES
 from forjinn_spec.spec.counting import case_counts
 from forjinn_spec.spec.file_access import Folder
 from forjinn_spec.spec.plan import Case, Plan
+from forjinn_spec.spec.report_sheets import is_report
 from forjinn_spec.spec.settings import FILE_NAMES
 from forjinn_spec.spec.table_spec import looks_like_spec
 from forjinn_spec.text import did_you_mean
@@ -82,7 +83,7 @@ def _refuse_too_many_cases(candidates: list[_Candidate], compiler: Compiler) -> 
 
 
 def files_in(folder: Path) -> Iterator[Path]:
-    """The files below a folder that may be specs, and linked folders. Hidden ones and Excel's locks are left out."""
+    """The files below a folder that may be specs, and linked folders. Not hidden ones, Excel's locks or reports."""
 
     def refuse_unreadable(error: OSError) -> None:
         message = f"this folder cannot be read: {error.strerror}"
@@ -94,7 +95,7 @@ def files_in(folder: Path) -> Iterator[Path]:
         linked_folders = [name for name in folders if os.path.islink(os.path.join(parent, name))]
         spec_names = [name for name in names if name.lower().endswith(_SPEC_SUFFIXES) and name not in FILE_NAMES]
         for name in sorted(spec_names + linked_folders):
-            if not name.startswith((".", "~$")):
+            if not name.startswith((".", "~$")) and not is_report(Path(parent, name)):
                 yield Path(parent, name)
 
 

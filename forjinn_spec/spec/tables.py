@@ -14,6 +14,7 @@ from forjinn_spec import limits
 from forjinn_spec.diagnostics import Problems, Span, refuse
 from forjinn_spec.files import decode, read_bytes, shown
 from forjinn_spec.spec.cells import CellText, DecimalCommaText, has_decimal_comma
+from forjinn_spec.spec.report_sheets import REVIEWER, are_report_headings
 from forjinn_spec.spec.templates import variable_name
 from forjinn_spec.text import brief, count
 
@@ -66,8 +67,16 @@ class _Header(NamedTuple):
     wanted_names: int  # How many of the wanted columns it names.
 
 
-def read_tables(path: Path, wanted: Collection[str], problems: Problems) -> list[Table]:
+def read_tables(path: Path, wanted: Collection[str], problems: Problems, allow_reports: bool = False) -> list[Table]:
     """The file's table, or one for each sheet that has a `wanted` column. Those names also mark the header row."""
+    tables = _tables_in(path, wanted, problems)
+    if not allow_reports and any(are_report_headings(table.headers) for table in tables):
+        remedy = f'to make cases of its rows, save a copy without the column "{REVIEWER}"'
+        raise refuse("this is a report of a run, not a spec or its data", remedy, Span(shown(path)))
+    return tables
+
+
+def _tables_in(path: Path, wanted: Collection[str], problems: Problems) -> list[Table]:
     data = read_bytes(path, limits.TABLE_BYTES)
     name = shown(path)
     if data.startswith(_OLD_EXCEL_SIGNATURE):

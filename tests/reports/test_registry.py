@@ -26,7 +26,7 @@ def test_its_flag_sets_its_field(name, command):
     assert fields[f"--{name}"] == name
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", [name for name, report in FORMATS.items() if not report.sheet_suffix])
 def test_its_writer_gives_the_conclusion(name):
     run = read_report(REPORT)
     assert run.info.conclusion in "".join(report_text(name, run, summarise(run.results)))
