@@ -1,0 +1,305 @@
+"""What two attempts and the edits to their flow say about a regression.
+
+An edit is named only when the case passed through its node, and that node is not seen to have done the same as before.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from forjinn_spec.analysis.behaviour import tool_changes
+from forjinn_spec.analysis.differences import (
+    PATH_KINDS,
+    Difference,
+    DifferenceKind,
+    answered_differently,
+    differences,
+)
+from forjinn_spec.analysis.finding import Finding, Symptom, now
+from forjinn_spec.analysis.flow_edits import EditKind, FlowEdit, FlowEdits
+from forjinn_spec.flow import Flow
+from forjinn_spec.model import NodeRun
+from forjinn_spec.results import CauseReason, TurnResult
+from forjinn_spec.text import count, listing
+
+REPEAT = "add `repeat: 5` to see how often it happens"
+_LOOK_AT_EDIT = "undo or mend the edit; if the new behaviour is right, change the checks"
+_LOOK_AT_EDITS = "`forjinn-spec compare` lists the edits"
+_LOOK_OUTSIDE = "look at what it answered; a `mock` keeps a tool's or a request's answer the same"
+_MOST_EDITS_NAMED = 3
+
+_EDGE_EDITS = (EditKind.EDGE_ADDED, EditKind.EDGE_REMOVED)
+# These act through a node's output and branch. Another setting may act through the flow's state, which is not stored.
+_VISIBLE_EDITS = (EditKind.PROMPT, EditKind.MODEL, EditKind.CONDITION, EditKind.TOOL_ADDED, EditKind.TOOL_REMOVED)
+_OUTSIDE = {
+    "httpAgentflow": "the outside service answered differently",
+    "toolAgentflow": "the outside service answered differently",
+    "retrieverAgentflow": "the document store answered differently",
+    "customFunctionAgentflow": "something that its code reads has changed",
+    "executeFlowAgentflow": "the flow that it runs answered differently",
+}
+_WITHOUT_A_MODEL = ("startAgentflow", "conditionAgentflow", "directReplyAgentflow", "loopAgentflow")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The turns of a passing attempt and of a failing one, up to the failure, and what is known of their flow."""
+
+    old: Sequence[TurnResult]
+    new: Sequence[TurnResult]
+    edits: FlowEdits
+    flow: Flow | None  # As it was in the later run.
+    broke_off: bool = False  # The later attempt ended in an error, in a turn that shows nothing.
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        return differences(self.old, self.new)
+
+    @cached_property
+    def parting(self) -> Difference | None:
+        """Where the paths part."""
+        for difference in self.differences:
+            if difference.kind in PATH_KINDS:
+                return difference
+        return None
+
+    @property
+    def texts_kept(self) -> bool:
+        return all(turn.answer is not None for turn in (*self.old, *self.new))
+
+    @property
+    def same_answers(self) -> bool:
+        if self.broke_off or not self.texts_kept:
+            return False
+        return all(old.answer == new.answer for old, new in zip(self.old, self.new, strict=False))
+
+    @property
+    def paths_shown(self) -> bool:
+        return not self.broke_off and all(turn.nodes is not None for turn in (*self.old, *self.new))
+
+    def leading_to(self, end: Difference | None) -> list[tuple[int, int, NodeRun]]:
+        """The turn, place and node of each visit that could bear on `end`, itself included. None is the failure."""
+        feeding = _feeding(self.flow, end.node) if end else None
+        visits = []
+        for number, turn in enumerate(self.new):
+            for place, node in enumerate(turn.nodes or ()):
+                if end is None or number < end.turn:
+                    visits.append((number, place, node))
+                elif number == end.turn and place <= end.place and (feeding is None or node.id in feeding):
+                    visits.append((number, place, node))
+        return visits
+
+    def differences_up_to(self, end: Difference | None) -> list[Difference]:
+        places = {(turn, place) for turn, place, _ in self.leading_to(end)}
+        return [each for each in self.differences if (each.turn, each.place) in places]
+
+
+def _feeding(flow: Flow | None, node: NodeRun) -> set[str] | None:
+    """The ids of a node and of those from which it can be reached. None when the canvas does not tell."""
+    if flow is None or flow.node(node.id) is None:
+        return None
+    sources: dict[str, list[str]] = {}
+    for edge in flow.edges:
+        sources.setdefault(edge.target, []).append(edge.source)
+    for each in flow.nodes:
+        if each.parent:
+            sources.setdefault(each.parent, []).append(each.id)
+            sources.setdefault(each.id, []).append(each.parent)
+    found = {node.id}
+    waiting = [node.id]
+    while waiting:
+        for source in sources.get(waiting.pop(), ()):
+            if source not in found:
+                found.add(source)
+                waiting.append(source)
+    # A Loop node leads back by no edge, so in a later round any node may have fed this one.
+    in_a_loop = any(each.type == "loopAgentflow" for each in flow.nodes)
+    return None if in_a_loop else found
+
+
+def flow_finding(evidence: Evidence) -> Finding:
+    """The best that the flow's side of things can say."""
+    return _edited_node(evidence) or _without_an_edited_node(evidence)
+
+
+def _edited_node(evidence: Evidence) -> Finding | None:
+    parting = evidence.parting
+    bearing = evidence.differences_up_to(parting)
+    if parting and parting.kind is DifferenceKind.ARRIVED:  # What a node does cannot be why it was reached.
+        bearing = [each for each in bearing if each is not parting]
+    suspects = [each for each in bearing if _own_edits(evidence.edits, each.node)]
+    edits = [edit for suspect in suspects for edit in _own_edits(evidence.edits, suspect.node)]
+    if parting:
+        edits += _rewiring(evidence, parting)
+    if not edits:
+        return None
+
+    seen = [each for each in suspects if each.kind is not DifferenceKind.UNSEEN]
+    at = parting or (seen or suspects)[0]
+    explanation = _sentences(edits)
+    if at.kind is DifferenceKind.UNSEEN:
+        explanation += " Its output was not kept whole, so it is not known whether that differs."
+    elif at.kind is DifferenceKind.TOOL_ANSWER and not any(edit.kind is EditKind.TOOL_CHANGED for edit in edits):
+        explanation += " The tool's answer may be the cause instead."
+    elif not parting:
+        explanation += _rival(evidence, at)
+    return Finding(
+        reason=CauseReason.NODE_EDITED,
+        symptom=_symptom(evidence, at),
+        explanation=explanation,
+        remedy=_LOOK_AT_EDIT,
+        at=at,
+        edited_nodes=tuple(dict.fromkeys(edit.node_id for edit in edits)),
+    )
+
+
+def _own_edits(edits: FlowEdits, node: NodeRun) -> list[FlowEdit]:
+    """The edits to what a node does, as opposed to its name and its edges."""
+    others = (*_EDGE_EDITS, EditKind.NODE_RENAMED)
+    return [edit for edit in edits.of_node(node.id) if node.id and edit.kind not in others]
+
+
+def _rewiring(evidence: Evidence, parting: Difference) -> list[FlowEdit]:
+    """The edges that were drawn or removed between a node that ran and one that runs in only one of the attempts."""
+    if parting.kind not in (DifferenceKind.ARRIVED, DifferenceKind.MISSED):
+        return []
+    ran = {node.id for node in evidence.new[parting.turn].nodes or ()}
+    ran_before = {node.id for node in evidence.old[parting.turn].nodes or ()}
+    edges = [edit for edit in evidence.edits.edits if edit.kind in _EDGE_EDITS and edit.node_id in ran & ran_before]
+    return [edge for edge in edges if edge.target_id in ran ^ ran_before]
+
+
+def _rival(evidence: Evidence, at: Difference) -> str:
+    """A sentence on an unedited node that differs before the edited one. It is empty when there is none."""
+    for difference in evidence.differences_up_to(at):
+        if difference.kind is not DifferenceKind.UNSEEN and not _own_edits(evidence.edits, difference.node):
+            return f" Before that, the output of {difference.node.label} differs too, without an edit."
+    return ""
+
+
+def _sentences(edits: Sequence[FlowEdit]) -> str:
+    sentences = list(dict.fromkeys(f"{edit.sentence}." for edit in edits))
+    more = len(sentences) - _MOST_EDITS_NAMED
+    if more > 1:
+        sentences[_MOST_EDITS_NAMED:] = [f"There are {count(more, 'more edit')} on the path."]
+    return " ".join(sentences)
+
+
+def _without_an_edited_node(evidence: Evidence) -> Finding:
+    seen = [each for each in evidence.differences_up_to(evidence.parting) if each.kind is not DifferenceKind.UNSEEN]
+    telling = [each for each in seen if each.kind is not DifferenceKind.OUTPUT or each.node.type in _OUTSIDE]
+    at = evidence.parting
+    if at is None and seen:
+        at = (telling or seen)[0]
+    symptom = _symptom(evidence, at) if at else _symptom_without_a_node(evidence)
+    unexplained = Finding(CauseReason.UNKNOWN, symptom, "", REPEAT, at)
+
+    edits = evidence.edits
+    hidden_edits = _edits_that_may_not_show(evidence)
+    if hidden_edits:
+        explanation = f"{_sentences(hidden_edits)} It is not known whether that is why."
+        nodes = tuple(dict.fromkeys(edit.node_id for edit in hidden_edits if edit.node_id))
+        return Finding(CauseReason.FLOW_EDITED, symptom, explanation, _LOOK_AT_EDITS, at, nodes)
+    if edits.edited_nodes and not evidence.paths_shown and evidence.parting is None:
+        explanation = "The flow was edited, but the reply does not show which nodes ran."
+        return Finding(CauseReason.FLOW_EDITED, symptom, explanation, _LOOK_AT_EDITS, at)
+
+    ran = {node.id for _, _, node in evidence.leading_to(evidence.parting)}
+    unsure_elsewhere = edits.unsure_nodes and evidence.paths_shown and not ran & set(edits.unsure_nodes)
+    if not edits.complete and not unsure_elsewhere:
+        return replace(unexplained, explanation=f"It is not known whether the flow was edited, as {edits.doubt}.")
+
+    unedited = "No edit to the flow accounts for that" if edits.edits else "The flow was not edited"
+    outside = _outside(evidence, seen, at)
+    if outside:
+        explanation = f"{unedited}, so most likely {outside}."
+        return Finding(CauseReason.OUTSIDE_CHANGED, symptom, explanation, _LOOK_OUTSIDE, at)
+    if at is None and evidence.same_answers and ran & edits.edited_nodes:
+        explanation = "A node on the path was edited, but none is seen to give another output."
+        return Finding(CauseReason.FLOW_EDITED, symptom, explanation, _LOOK_AT_EDITS)
+    if not seen or any(_is_outside(each) for each in seen) or not evidence.texts_kept:
+        varied = "a model or something outside the flow varied"
+    else:
+        varied = "a model varied"
+    return replace(unexplained, reason=CauseReason.VARIED, explanation=f"{unedited}, so most likely {varied}.")
+
+
+def _edits_that_may_not_show(evidence: Evidence) -> list[FlowEdit]:
+    """Edits to the whole flow, and those on the path that can act without changing their node's output."""
+    found = [edit for edit in evidence.edits.edits if not edit.node_id]
+    for _, _, node in evidence.leading_to(evidence.parting):
+        if evidence.parting is None or node is not evidence.parting.node:
+            found += [edit for edit in _own_edits(evidence.edits, node) if edit.kind not in _VISIBLE_EDITS]
+    return found
+
+
+def _is_outside(difference: Difference) -> bool:
+    if difference.kind is DifferenceKind.CALLS:
+        return False
+    return difference.kind is DifferenceKind.TOOL_ANSWER or difference.node.type in _OUTSIDE
+
+
+def _outside(evidence: Evidence, seen: Sequence[Difference], at: Difference | None) -> str:
+    """What outside the canvas differs although it was asked the same, as a clause. It is empty when nothing does."""
+    for difference in seen:
+        if difference.kind is DifferenceKind.TOOL_ANSWER:
+            return f"the outside service behind {difference.tool} answered differently"
+    if seen:
+        first = seen[0]  # Nothing before it differs, so it was given the same.
+        if _is_outside(first) and first.kind is not DifferenceKind.ARRIVED:
+            where = "" if first is at else f" at {first.node.label}"
+            return _OUTSIDE[first.node.type] + where
+        all_seen = first is evidence.differences[0]
+        if all_seen and first.node.type in _WITHOUT_A_MODEL and first.kind is not DifferenceKind.ARRIVED:
+            return f"a value that {first.node.label} reads has changed, such as a variable"
+        return ""
+    if evidence.texts_kept:
+        for old, new in zip(evidence.old, evidence.new, strict=False):
+            call = answered_differently(old.tools, new.tools)
+            if call:
+                return f"the outside service behind {call.title} answered differently"
+    return ""
+
+
+def _symptom(evidence: Evidence, at: Difference) -> Symptom:
+    label = at.node.label
+    if at.kind is DifferenceKind.BRANCH:
+        return now("leave", f"{label} by {_exit(evidence, at)}")
+    if at.kind is DifferenceKind.ARRIVED:
+        again = any(node.id == at.node.id for node in evidence.old[at.turn].nodes or ())
+        return now("pass", f"through {label} more often") if again else now("reach", label)
+    if at.kind is DifferenceKind.MISSED:
+        still = any(node.id == at.node.id for node in evidence.new[at.turn].nodes or ())
+        return now("pass", f"through {label} less often") if still else now("miss", label)
+    return {
+        DifferenceKind.FAILED: now("end", f"in an error at {label}"),
+        DifferenceKind.WAITS: now("wait", f"for approval at {label}"),
+        DifferenceKind.GOES_ON: now("go", f"past {label} without waiting for approval"),
+        DifferenceKind.CALLS: now("make", f"other tool calls at {label}"),
+        DifferenceKind.TOOL_ANSWER: now("get", f"another answer from the tool {at.tool}"),
+        DifferenceKind.OUTPUT: now("get", f"another output from {label}"),
+        DifferenceKind.UNSEEN: now("fail", f"after passing through {label}"),
+    }[at.kind]
+
+
+def _exit(evidence: Evidence, at: Difference) -> str:
+    """A branch is named after the node that it leads to. Its own words are part of a prompt."""
+    flow = evidence.flow
+    labels = []
+    if flow:
+        targets = [edge.target for edge in flow.edges if edge.source == at.node.id and edge.branch in at.node.branches]
+        labels = [node.label for node in flow.nodes if node.id in targets]
+    else:
+        following = [each for each in evidence.differences if each.turn == at.turn and each.place > at.place]
+        labels = [each.node.label for each in following if each.kind is DifferenceKind.ARRIVED][:1]
+    return listing(labels) if labels else "another branch"
+
+
+def _symptom_without_a_node(evidence: Evidence) -> Symptom:
+    if evidence.broke_off:
+        return now("end", "in an error")
+    if any(tool_changes(old, new) for old, new in zip(evidence.old, evidence.new, strict=False)):
+        return now("make", "other tool calls")
+    if evidence.same_answers:
+        return now("fail", "with the same answer as before")
+    return now("get", "another answer") if evidence.texts_kept else now("fail")
