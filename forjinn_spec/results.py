@@ -10,7 +10,7 @@ from enum import Enum
 from typing import Any, overload
 
 from forjinn_spec.diagnostics import Span
-from forjinn_spec.flow import Flow
+from forjinn_spec.flow import Flow, NoFlow
 from forjinn_spec.model import Cause, NodeRun, Status, ToolCall, Verdict
 
 FORMAT = 1  # The version of the JSON report.
@@ -259,6 +259,19 @@ class Side:
 
 
 @dataclass(frozen=True)
+class CanvasNote:
+    """Why a flow's canvas could not be read, or what was edited in it since the last run that read it. It holds only
+    names, so it is in public reports too."""
+
+    agent_id: str
+    unread: NoFlow | None = None
+    earlier_run: str = ""  # The id of the run that the edits are counted from.
+    edits: tuple[str, ...] = ()  # A sentence for each.
+    edited_nodes: tuple[str, ...] = ()  # Their ids.
+    doubt: str = ""  # Why more may have been edited.
+
+
+@dataclass(frozen=True)
 class RunInfo:
     """The run as a whole. `mode` is live, demo or replay; `exit_code` is null while it is unfinished."""
 
@@ -282,6 +295,7 @@ class RunInfo:
     gates: tuple[Gate, ...] = ()
     graphs: tuple[Flow, ...] = ()  # The flows whose canvas was read.
     side: Side | None = None  # None unless the run was made with --versus.
+    canvas_notes: tuple[CanvasNote, ...] = ()
 
     @property
     def is_other_side(self) -> bool:

@@ -1,112 +1,148 @@
-"""Laying a flow out for drawing."""
+"""A flow as the HTML report draws it, and the way that one case took across it."""
 
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import pairwise
 from typing import NamedTuple
 
 from forjinn_spec.analysis.coverage import Coverage
-from forjinn_spec.flow import Flow, FlowNode
+from forjinn_spec.flow import FlowEdge, FlowNode
+from forjinn_spec.model import NodeRun
+from forjinn_spec.reports.layout import HEIGHT, Area, Layout, Link, lay_out
+from forjinn_spec.results import CaseResult
 
-# In pixels. The width and the height are those of a node's box.
-WIDTH = 150
-HEIGHT = 46
-_MARGIN = 12
-_COLUMN_GAP = 50
-_ROW_GAP = 20
-_BEND = 30  # How far an arrow goes straight out of a box before it turns.
+_LOOP_NODE = "loopAgentflow"  # The canvas has no edge to the node that it goes back to.
+_BEND = 30  # How far an arrow goes straight out of a box before it turns, in pixels.
+_DETOUR = 18  # How far from the boxes an arrow that leads back runs.
 _ARROWHEAD = "m-7 -4l7 4l-7 4"
-
-
-class Point(NamedTuple):
-    x: float
-    y: float
+_MOST_STEPS = 200
 
 
 class Box(NamedTuple):
     """A node as it is drawn."""
 
     node: FlowNode
-    corner: Point  # The top left one.
+    area: Area
     reached: bool
+
+    @property
+    def kind(self) -> str:
+        """The node's type in words, such as "condition agent"."""
+        name = self.node.type.removesuffix("Agentflow")
+        return re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()
+
+    @property
+    def is_frame(self) -> bool:
+        """Whether other nodes are drawn inside it."""
+        return self.area.height > HEIGHT
 
 
 class Arrow(NamedTuple):
     """An edge as it is drawn."""
 
+    edge: FlowEdge
     path: str  # As SVG path data.
     taken: bool
+    is_loop: bool  # It leads back from a Loop node. It crosses the others, so only a case's path shows it.
+
+
+class Route(NamedTuple):
+    """One case's way across a drawing. Boxes and arrows are given by their index in it."""
+
+    steps: list[int]  # The boxes, in the order of their visits.
+    arrows: list[int]
+    choices: dict[int, str]  # What a deciding node chose the last time, by its box.
 
 
 @dataclass(frozen=True)
 class Drawing:
     """A flow's canvas, with what the cases reached of it."""
 
+    coverage: Coverage
     boxes: list[Box]
     arrows: list[Arrow]
     width: float
     height: float
 
+    def caption(self, box: Box) -> str:
+        """What is written under a node's label."""
+        for arrow in self.arrows:
+            target = self.coverage.graph.node(arrow.edge.target) if arrow.is_loop else None
+            if target and arrow.edge.source == box.node.id:
+                return f"↩ to {target.label}"
+        return box.kind
 
-def drawing(coverage: Coverage) -> Drawing:
+    def route(self, result: CaseResult) -> Route:
+        """The way of the attempt that explains the case's status, through all its turns."""
+        attempt = result.main_attempt
+        turns = [turn.nodes for turn in attempt.turns if turn.nodes] if attempt else []
+        box_of = {box.node.id: index for index, box in enumerate(self.boxes)}
+        visits = [visit for turn in turns for visit in turn if visit.id in box_of][:_MOST_STEPS]
+        followed = {index for turn in turns for index in self._followed(turn)}
+        return Route(
+            steps=[box_of[visit.id] for visit in visits],
+            arrows=sorted(followed),
+            choices={box_of[visit.id]: visit.decision for visit in visits if visit.decision},
+        )
+
+    def _followed(self, visits: Sequence[NodeRun]) -> Iterator[int]:
+        """The arrows that lead from one of a turn's visits to a later one."""
+        last_visit = {visit.id: step for step, visit in enumerate(visits)}
+        for index, arrow in enumerate(self.arrows):
+            edge = arrow.edge
+            if edge.source not in last_visit or edge.target not in last_visit:
+                continue
+            departures = [visit for visit in visits[: last_visit[edge.target]] if visit.id == edge.source]
+            if any(edge.branch is None or edge.branch in visit.branches for visit in departures):
+                yield index
+
+
+def loops_of(result: CaseResult) -> Iterator[Link]:
+    """Each Loop node that a case went through, with the node that it went back to."""
+    for attempt in result.attempts:
+        for turn in attempt.turns:
+            visited = set()
+            for visit, following in pairwise(turn.nodes or ()):
+                if visit.type == _LOOP_NODE and following.id in visited:
+                    yield visit.id, following.id
+                visited.add(visit.id)
+
+
+def drawing(coverage: Coverage, loops: Sequence[Link] = ()) -> Drawing:
     flow = coverage.graph
-    corners = _as_authored(flow)
-    if _boxes_overlap(corners):
-        corners = _in_columns(flow)
-    corners = _moved_to_margin(corners)
+    layout = lay_out(flow)
+    edges = [*flow.edges, *(FlowEdge(source, target) for source, target in loops)]
+    edges = [edge for edge in edges if edge.source in layout.areas and edge.target in layout.areas]
+    width, height = layout.size
     return Drawing(
-        boxes=[Box(node, corners[node.id], reached=node.id in coverage.nodes) for node in flow.nodes],
-        arrows=[Arrow(_curve(corners[edge.source], corners[edge.target]), coverage.took(edge)) for edge in flow.edges],
-        width=max(corner.x for corner in corners.values()) + WIDTH + _MARGIN,
-        height=max(corner.y for corner in corners.values()) + HEIGHT + _MARGIN,
+        coverage=coverage,
+        boxes=[Box(node, layout.areas[node.id], reached=node.id in coverage.nodes) for node in flow.nodes],
+        arrows=[
+            Arrow(edge, _path(edge, layout), coverage.took(edge), is_loop=edge not in flow.edges) for edge in edges
+        ],
+        width=width,
+        height=height,
     )
 
 
-def _as_authored(flow: Flow) -> dict[str, Point]:
-    """Each node's corner, by its id, where the flow's author put it. A node inside another is relative to that."""
-    stored = {node.id: Point(node.x, node.y) for node in flow.nodes}
-    corners = {}
-    for node in flow.nodes:
-        origin = stored.get(node.parent, Point(0, 0))
-        corners[node.id] = Point(origin.x + node.x, origin.y + node.y)
-    return corners
-
-
-def _boxes_overlap(corners: dict[str, Point]) -> bool:
-    pairs = combinations(corners.values(), 2)
-    return any(abs(one.x - other.x) < WIDTH and abs(one.y - other.y) < HEIGHT for one, other in pairs)
-
-
-def _in_columns(flow: Flow) -> dict[str, Point]:
-    """Corners for a layout of our own: the nodes that nothing leads to, then those that they lead to, and so on."""
-    links = [(edge.source, edge.target) for edge in flow.edges]
-    links += [(node.parent, node.id) for node in flow.nodes if node.parent]
-    targets = {target for _, target in links}
-
-    corners: dict[str, Point] = {}
-    unplaced = [node.id for node in flow.nodes]
-    column = [node_id for node_id in unplaced if node_id not in targets]
-    left = 0
-    while unplaced:
-        if not column:  # What remains is a loop that nothing leads into.
-            column = [unplaced[0]]
-        for row, node_id in enumerate(column):
-            corners[node_id] = Point(left, row * (HEIGHT + _ROW_GAP))
-        following = [target for source, target in links if source in column and target not in corners]
-        column = list(dict.fromkeys(following))
-        unplaced = [node_id for node_id in unplaced if node_id not in corners]
-        left += WIDTH + _COLUMN_GAP
-    return corners
-
-
-def _moved_to_margin(corners: dict[str, Point]) -> dict[str, Point]:
-    left = min(corner.x for corner in corners.values()) - _MARGIN
-    top = min(corner.y for corner in corners.values()) - _MARGIN
-    return {node_id: Point(round(corner.x - left), round(corner.y - top)) for node_id, corner in corners.items()}
-
-
-def _curve(source: Point, target: Point) -> str:
+def _path(edge: FlowEdge, layout: Layout) -> str:
     """An arrow from the middle of one box's right side to the middle of the other's left side."""
-    start = Point(source.x + WIDTH, source.y + HEIGHT / 2)
-    end = Point(target.x, target.y + HEIGHT / 2)
-    controls = f"{start.x + _BEND} {start.y} {end.x - _BEND} {end.y}"
-    return f"M{start.x} {start.y}C{controls} {end.x} {end.y}{_ARROWHEAD}"
+    source = layout.areas[edge.source]
+    target = layout.areas[edge.target]
+    path = f"M{source.right:g} {source.middle:g}"
+    if target.left < source.right:
+        return path + _way_back(source, target) + _ARROWHEAD
+    lanes = layout.lanes.get((edge.source, edge.target), [])
+    for before, after in pairwise([source, *lanes, target]):
+        controls = f"{before.right + _BEND:g} {before.middle:g} {after.left - _BEND:g} {after.middle:g}"
+        path += f"H{before.right:g}C{controls} {after.left:g} {after.middle:g}"
+    return path + _ARROWHEAD
+
+
+def _way_back(source: Area, target: Area) -> str:
+    """A line around both boxes: between them when the target is lower, else below the source."""
+    level = source.bottom + _DETOUR
+    if source.top <= target.bottom and target.top <= source.bottom:
+        level = max(source.bottom, target.bottom) + _DETOUR
+    return f"h{_DETOUR}V{level:g}H{target.left - _DETOUR:g}V{target.middle:g}H{target.left:g}"

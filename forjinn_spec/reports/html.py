@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +11,15 @@ import jinja2
 from markupsafe import Markup
 
 from forjinn_spec import limits, text
-from forjinn_spec.analysis.coverage import coverage_of
+from forjinn_spec.analysis.coverage import can_cover, coverage_of
+from forjinn_spec.analysis.groups import worth_showing
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.analysis.usage import usage_of
+from forjinn_spec.flow import Flow, FlowKind, NoFlow
 from forjinn_spec.model import Status
 from forjinn_spec.reports import canvas, formatting
-from forjinn_spec.results import CaseResult, Run
+from forjinn_spec.reports.layout import Link
+from forjinn_spec.results import CaseResult, Run, RunInfo
 
 TEMPLATES = Path(__file__).with_name("templates")
 _STATUS_ORDER = (Status.FAIL, Status.ERROR, Status.SKIP, Status.PASS)
@@ -25,6 +28,20 @@ _BARS = 12
 # The cases share so many characters of evidence, so that a large run's report still opens.
 _ALL_EVIDENCE = 10 * limits.MB
 _LEAST_EVIDENCE = 300
+
+_NOT_KEPT = NoFlow("this run did not keep its canvas", "let a run finish with a key that may view flows")
+_NO_PATH = NoFlow(
+    "it is a classic flow, whose replies do not show a path across the canvas",
+    "read each case's tool calls above, or build it as an Agentflow V2 to see its path",
+)
+_NO_NODES = NoFlow("its canvas has no node that can run", "open the flow in the builder, and save it")
+
+
+class Undrawn(NamedTuple):
+    """A flow that cannot be drawn."""
+
+    name: str
+    why: NoFlow
 
 
 class Bar(NamedTuple):
@@ -36,12 +53,16 @@ class Bar(NamedTuple):
 
 
 def html(run: Run, summary: Summary) -> Iterator[str]:
-    style = (TEMPLATES / "style.css").read_text("utf-8")
-    script = (TEMPLATES / "filter.js").read_text("utf-8")
+    style = _joined("style.css", "canvas.css")
+    script = _joined("canvas.js", "filter.js")
     # The page's security policy lets only the script with this digest run.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     page = environment().get_template("report.html")
     return page.generate(view(run, summary), style=Markup(style), script=Markup(script), digest=digest)
+
+
+def _joined(*names: str) -> str:
+    return "".join((TEMPLATES / name).read_text("utf-8") for name in names)
 
 
 def environment(*folders: Path) -> jinja2.Environment:
@@ -62,7 +83,7 @@ def environment(*folders: Path) -> jinja2.Environment:
         count=text.count,
         listing=text.listing,
     )
-    pages.globals.update(formatting=formatting, canvas=canvas)
+    pages.globals.update(formatting=formatting, reason_for=_reason_for)
     return pages
 
 
@@ -76,21 +97,67 @@ def view(run: Run, summary: Summary) -> dict[str, Any]:
     """The variables of run.html. The results, each with its index in the run, are read one at a time."""
     ranks = []
     durations = []
+    loops: defaultdict[str, set[Link]] = defaultdict(set)  # By the agent's id.
+    asked = set()  # The ids of the agents that cases were sent to.
     for result in run.results:
         ranks.append(_rank(result))
         seconds = usage_of(result).seconds
         if seconds is not None:
             durations.append(seconds)
+        if result.attempts and result.case.agent_id:
+            asked.add(result.case.agent_id)
+            loops[result.case.agent_id].update(canvas.loops_of(result))
     indexes = sorted(range(len(ranks)), key=lambda index: ranks[index])
+    groups = worth_showing(summary.groups)
     return {
         "info": run.info,
         "summary": summary,
         "results": ((index, run.results[index]) for index in indexes),
         "limit": _evidence_limit(len(ranks)),
         "histogram": _histogram(durations),
+        "groups": groups,
+        "group_numbers": {
+            position: number for number, group in enumerate(groups, start=1) for position in group.positions
+        },
         "flow_names": {flow.id: flow.name for flow in run.info.graphs},
-        "flows": coverage_of(run.info.graphs, run.results),
+        "drawings": {
+            coverage.graph.id: canvas.drawing(coverage, sorted(loops[coverage.graph.id]))
+            for coverage in coverage_of(run.info.graphs, run.results)
+        },
+        "undrawn": _undrawn(run.info, sorted(asked)),
+        "canvas_notes": {note.agent_id: note for note in run.info.canvas_notes},
     }
+
+
+def _undrawn(info: RunInfo, agent_ids: Sequence[str]) -> dict[str, Undrawn]:
+    flows = {flow.id: flow for flow in info.graphs}
+    unread = {note.agent_id: note.unread for note in info.canvas_notes}
+    undrawn = {}
+    for agent_id in agent_ids:
+        flow = flows.get(agent_id)
+        if flow is None:
+            undrawn[agent_id] = Undrawn(agent_id, unread.get(agent_id) or _NOT_KEPT)
+        elif not can_cover(flow):
+            undrawn[agent_id] = Undrawn(flow.name or agent_id, _why_no_path(flow))
+    return undrawn
+
+
+def _why_no_path(flow: Flow) -> NoFlow:
+    return _NO_NODES if flow.kind is FlowKind.AGENTFLOW else _NO_PATH
+
+
+def _reason_for(result: CaseResult) -> str:
+    """The line that says, on a closed row, why a case has its status."""
+    if result.message:
+        return result.message
+    if result.status is not Status.PASS:
+        return ""
+    verdicts = list(result.verdicts())
+    held = [verdict.check for verdict in verdicts if verdict.status is Status.PASS]
+    line = f"{text.count(len(held), 'check')} held: {', '.join(dict.fromkeys(held))}"
+    if len(held) < len(verdicts):
+        return f"{line}; {len(verdicts) - len(held)} did not, or could not run"
+    return line
 
 
 def _rank(result: CaseResult) -> tuple[int, int]:

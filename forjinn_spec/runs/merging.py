@@ -121,6 +121,7 @@ def _require_each_once(shards: Sequence[str]) -> None:
 def _merged_info(infos: Sequence[RunInfo], settings: Settings, name: str) -> RunInfo:
     first = infos[0]
     graphs = {graph.id: graph for info in infos for graph in info.graphs}
+    canvas_notes = {note.agent_id: note for info in infos for note in info.canvas_notes}
     return replace(
         first,
         id=new_info(settings, first.mode, name).id,
@@ -130,6 +131,7 @@ def _merged_info(infos: Sequence[RunInfo], settings: Settings, name: str) -> Run
         calls=sum(info.calls for info in infos),
         public=any(info.public for info in infos),
         graphs=tuple(graphs.values()),
+        canvas_notes=tuple(canvas_notes.values()),
         shard="",
         exit_code=None,
     )

@@ -14,13 +14,14 @@ from forjinn_spec.analysis.gates import NO_VERDICT, PASSED, Conclusion, Gates
 from forjinn_spec.analysis.summary import Summary, Tally
 from forjinn_spec.diagnostics import Problem
 from forjinn_spec.engine.secrets import Secrets
-from forjinn_spec.flow import Flow
+from forjinn_spec.flow import Flow, NoFlow
 from forjinn_spec.history.buffer import ResultBuffer
 from forjinn_spec.history.git import revision
 from forjinn_spec.history.journal import EncodedResult, Journal
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.writing import write_reports
 from forjinn_spec.results import CaseInfo, CaseResult, Run, RunInfo
+from forjinn_spec.runs.canvas_notes import canvas_notes
 from forjinn_spec.runs.project import Project
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.version import __version__
@@ -132,6 +133,11 @@ class RunRecorder:
     def add(self, results: Sequence[CaseResult]) -> None:
         self._journal.add([self._keep(result) for result in results])
         self._listener.finished(results)
+
+    def note_canvases(self, flows: Sequence[Flow], unread: Mapping[str, NoFlow]) -> None:
+        """Keep with the run what was edited in its flows, and why the others could not be read."""
+        notes = canvas_notes(self._outputs.root, self._info, flows, unread)
+        self._info = replace(self._info, canvas_notes=notes)
 
     def finish(self, stop_signal: int = 0, *, calls: int = 0, graphs: Sequence[Flow] = ()) -> Outcome:
         """Conclude the run, store it and write its reports.

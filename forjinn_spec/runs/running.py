@@ -100,6 +100,8 @@ def execute(prepared: Prepared, listener: Listener) -> Outcome:
             runner.run(project.request.jobs or project.settings.jobs)
             # A stopped run does not wait for the server any more.
             flows = () if signals else services.flows(agents_of(cases))
+            if not signals:
+                recorder.note_canvases(flows, services.unread_flows(agents_of(cases)))
             return recorder.finish(signals[0] if signals else 0, calls=context.calls.made, graphs=flows)
 
 

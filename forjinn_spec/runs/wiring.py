@@ -14,7 +14,7 @@ from forjinn_spec.agents.replay import Replay, ReplayedAgent
 from forjinn_spec.checks.subject import ChosenJudge, Embedder, Helpers, Judge
 from forjinn_spec.diagnostics import Problem, refuse
 from forjinn_spec.engine.context import RunContext
-from forjinn_spec.flow import Flow
+from forjinn_spec.flow import Flow, NoFlow
 from forjinn_spec.history.leftovers import RecordFile, hosts_on_record
 from forjinn_spec.http.transport import Calls, Network
 from forjinn_spec.judges.client import Backend, JudgeClient
@@ -134,6 +134,12 @@ class Services:
         described = [self.agent(ref).describe() for ref in refs]
         by_id = {flow.id: flow.without_prompts() for flow in described if isinstance(flow, Flow)}
         return self.project.secrets.scrub(tuple(by_id[flow_id] for flow_id in sorted(by_id)))
+
+    def unread_flows(self, refs: Iterable[AgentRef]) -> dict[str, NoFlow]:
+        """Why the canvas is not known, by the id of each of these agents that has none."""
+        described = {ref.id: self.agent(ref).describe() for ref in refs}
+        scrub = self.project.secrets.scrub
+        return {agent_id: scrub(flow) for agent_id, flow in described.items() if isinstance(flow, NoFlow)}
 
     def context(self, cases: Sequence[Case]) -> RunContext:
         """Refuses, before anything is sent, when the cases lack a host or a key."""

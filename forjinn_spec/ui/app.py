@@ -60,6 +60,7 @@ def make_app(workspace: Workspace, token: str) -> Flask:
     app.after_request(_add_security_headers)
     app.register_error_handler(Exception, _error_page)
     app.add_url_rule("/shared/<any('style.css', 'filter.js'):name>", "shared", _file_of_html_report)
+    app.add_url_rule("/shared/<any('canvas.css', 'canvas.js'):name>", "shared", _file_of_html_report)
     for module in (specs, chat, runs):
         app.register_blueprint(module.routes)
     return app

@@ -192,7 +192,7 @@ def test_the_html_report_in_a_browser(cli, demo, page):
     assert page.locator(".case").first.get_attribute("data-status") == "FAIL"
     assert page.locator(".bubble.agent").first.inner_text() == SCRIPT
     assert page.evaluate("window.hacked") is None
-    assert "General" in page.locator(".canvas g.missed").text_content()
+    assert "General" in page.locator(".canvas .node.missed").text_content()
     page.get_by_label("Tag").select_option("t")
     assert page.locator(".case:visible .name").all_inner_texts() == ["fine"]
     page.get_by_label("Tag").select_option("")
