@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -102,18 +103,43 @@ def _slug(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower())[:50].strip("-") or "case"
 
 
-class Recordings:
-    """A folder of recordings. What cannot be read or written raises NoVerdict."""
+def target_folder_name(target: str) -> str:
+    """The folder for the recordings of a target, such as "staging orders=flows/new.json"."""
+    return f"{_slug(target)}-{fingerprint(target, 8)}"
 
-    def __init__(self, folder: Path) -> None:
+
+class Recordings:
+    """A folder of recordings. What cannot be read or written raises NoVerdict.
+
+    What the folder lacks is looked for in the `fallbacks`, which are never written to.
+    """
+
+    def __init__(self, folder: Path, fallbacks: Sequence[Path] = ()) -> None:
         self.folder = folder
+        self._folders = (folder, *fallbacks)
         self._saved_flows: Once[str, None] = Once()
 
     def path_of(self, case: CaseInfo) -> Path:
         return self.folder / "cases" / _slug(case.file) / f"{_slug(case.name)}-{fingerprint(case.id, 8)}.json"
 
+    def found(self, path: Path) -> Path:
+        """This file of the folder, or else the one of the same name in a fallback."""
+        for folder in self._folders:
+            candidate = folder / path.relative_to(self.folder)
+            if candidate.exists():
+                return candidate
+        return path
+
     def case_paths(self) -> list[Path]:
-        return sorted(self.folder.glob("cases/*/*.json"))
+        return [path for folder in self._folders for path in sorted(folder.glob("cases/*/*.json"))]
+
+    def has_judgements(self) -> bool:
+        return self.found(self.folder / "judge").is_dir()
+
+    def of_judge(self, name: str) -> "Recordings":
+        """The recordings of a judge under `judges`."""
+        own, *fallbacks = (folder / "judges" / name for folder in self._folders)
+        return Recordings(own, fallbacks)
 
     def recording(self, path: Path) -> Recording | None:
         return _read(path, Recording)
@@ -129,7 +155,7 @@ class Recordings:
         return self.folder / "judge" / f"{fingerprint(asked, 24)}.json"
 
     def judgement(self, asked: str) -> RecordedJudgement | None:
-        return _read(self._judgement_path(asked), RecordedJudgement)
+        return _read(self.found(self._judgement_path(asked)), RecordedJudgement)
 
     def save_judgement(self, asked: str, judgement: RecordedJudgement) -> None:
         _write(self._judgement_path(asked), _as_json(judgement))
@@ -141,7 +167,7 @@ class Recordings:
         return self.folder / "flows" / f"{name}.json"
 
     def flow(self, agent_id: str) -> Flow | None:
-        recorded = _read(self._flow_path(agent_id), _RecordedFlow)
+        recorded = _read(self.found(self._flow_path(agent_id)), _RecordedFlow)
         return recorded.graph if recorded else None
 
     def save_flow(self, flow: Flow) -> None:

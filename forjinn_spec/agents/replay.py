@@ -85,7 +85,7 @@ class Replay:
 
     def _candidate_paths(self, case: CaseInfo, setup: _Setup, requests: list[_Request]) -> Iterator[Path]:
         """The case's own file first, so that the others are read only when it does not serve."""
-        yield self.recordings.path_of(case)
+        yield self.recordings.found(self.recordings.path_of(case))
         for entry in self._index():
             if entry.setup == setup and entry.requests[: len(requests)] == requests:
                 yield entry.path

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from forjinn_spec.agents.recordings import Recordings
 from forjinn_spec.agents.replay import Replay
 from forjinn_spec.authoring.offline import run_on_replies
 from forjinn_spec.authoring.suggestions import Suggestion, Topic, suggest
@@ -13,6 +12,7 @@ from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.model import Exchange, NoVerdict, Reply, Status
 from forjinn_spec.results import CaseResult
 from forjinn_spec.runs.project import Project
+from forjinn_spec.runs.recording_folders import recordings_of
 from forjinn_spec.spec.plan import Case
 
 _APOLOGY = "I'm sorry, I can't help with that right now."
@@ -58,7 +58,7 @@ class _Mutation:
 
 def find_weaknesses(project: Project, cases: Sequence[Case]) -> list[Weakness]:
     """One entry for each case that calls an agent and should pass. Those without a recording come first."""
-    replay = Replay(Recordings(project.recordings_folder), project.secrets.scrub)
+    replay = Replay(recordings_of(project), project.secrets.scrub)
     weaknesses = []
     recorded = []
     for case in cases:

@@ -142,6 +142,7 @@ spending = Flags(
     number("--max-output-tokens", help="The most that the judge may write in one call. Default: 2048."),
 )
 verbose = switch("--verbose", "-v", help="Print each node's output and decision, for every case.")
+only_differences = switch("--only-differences", help="In the grid of --versus, only cases whose results differ.")
 repeat = single("--repeat", type=click.IntRange(1, limits.REPEATS), metavar="N", help="Run every case so many times.")
 gates = Flags(
     click.option("--name", help="A name for this run in the history."),

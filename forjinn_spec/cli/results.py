@@ -114,16 +114,25 @@ def trend(
 @flags.config
 @flags.verbose
 @flags.reports
-def report(run: str, verbose: bool, **options: Any) -> None:
+@flags.only_differences
+@flags.switch("--one-side", help="Of a run with --versus, report this side alone, in place of the grid.")
+def report(run: str, verbose: bool, only_differences: bool, one_side: bool, **options: Any) -> None:
     """Write a stored RUN's reports again; without a report flag, show it here."""
     from forjinn_spec.analysis.summary import summarise
     from forjinn_spec.reports.console import Console
     from forjinn_spec.reports.writing import clear_reports, write_reports
-    from forjinn_spec.runs.lookup import find_run
+    from forjinn_spec.runs.lookup import find_run, is_file
 
     request = flags.request_of(options)
     clear_reports(request.reports, spare=run)
     stored = find_run(run, _project_root(request.config))
+    if stored.info.side and not one_side and not is_file(run):
+        from forjinn_spec.cli.versus import report_sides
+
+        if report_sides(stored.info.side, _project_root(request.config), request, only_differences):
+            return
+    elif only_differences:
+        raise refuse("--only-differences needs the grid of a run with --versus", "name such a run, or leave it out")
     summary = summarise(stored.results)
 
     if request.reports:

@@ -10,7 +10,7 @@ import click
 
 from forjinn_spec.cli import flags
 from forjinn_spec.cli.authoring import TEMPLATES
-from forjinn_spec.diagnostics import Refused
+from forjinn_spec.diagnostics import Refused, refuse
 from forjinn_spec.reports.terminal import say
 from forjinn_spec.runs.request import Request
 
@@ -90,13 +90,30 @@ def _watch(request: Request, verbose: bool) -> None:
 @flags.switch("--resume", help="Finish the last run.")
 @flags.switch("--failed", help="Run what did not pass in the last run.")
 @flags.single("--shard", metavar="I/N", help="Run the Ith of N parts, for a CI matrix.")
-def run(dry_run: bool, watch: bool, verbose: bool, **options: Any) -> None:
+@click.option(
+    "--versus", multiple=True, metavar="ENV|ALIAS=FLOW", help="Run the cases there too, and compare. May be repeated."
+)
+@flags.only_differences
+def run(
+    dry_run: bool, watch: bool, verbose: bool, versus: tuple[str, ...], only_differences: bool, **options: Any
+) -> None:
     """Run specs against an agent. PATH defaults to specs/.
 
     Exits with 0 when it passed, 1 when it failed, 2 for a mistake in a spec or a flag, and 3 for no verdict.
     """
     request = flags.request_of(options)
-    if dry_run:
+    if versus and watch:
+        raise refuse("--watch cannot go with --versus: every save would ask every side again", "leave one of them out")
+    if only_differences and not versus:
+        raise refuse("--only-differences does nothing without --versus", "name a second target, or leave it out")
+    if versus:
+        from forjinn_spec.cli.versus import preview_sides, run_sides
+
+        if dry_run:
+            preview_sides(request, versus)
+        else:
+            sys.exit(run_sides(request, versus, only_differences, verbose))
+    elif dry_run:
         _preview(request)
     elif watch:
         _watch(request, verbose)

@@ -22,20 +22,25 @@ def junit(run: Run, summary: Summary) -> Iterator[str]:
     totals = f'tests="{cases.total}" failures="{cases.failed}" errors="{cases.errors}" time="{run.info.seconds:.3f}"'
     yield '<?xml version="1.0" encoding="utf-8"?>\n'
     yield f'<testsuites name="forjinn-spec" {totals}>\n'
-    budget = _bytes_for_each_case(summary)
-    for (_, suite_name), results in groupby(run.results, key=lambda result: (result.case.file, result.case.suite)):
-        test_cases = [_test_case(result, budget) for result in results]
-        yield _suite_xml(suite_name, test_cases, run.info, summary) + "\n"
+    yield from suites(run, summary)
     yield "</testsuites>\n"
 
 
-def _bytes_for_each_case(summary: Summary) -> int:
+def suites(run: Run, summary: Summary, shared_by: int = 1) -> Iterator[str]:
+    """The run's suites, for a file that holds those of `shared_by` runs."""
+    budget = _bytes_for_each_case(summary, limits.JUNIT_BYTES // shared_by)
+    for (_, suite_name), results in groupby(run.results, key=lambda result: (result.case.file, result.case.suite)):
+        test_cases = [_test_case(result, budget) for result in results]
+        yield _suite_xml(suite_name, test_cases, run.info, summary) + "\n"
+
+
+def _bytes_for_each_case(summary: Summary, most_bytes: int) -> int:
     """How much text a case may have, so that the file stays within what CI systems read. A plain pass has none."""
     cases = summary.cases
     not_passed = cases.total - cases.passed
     remarks = summary.flaky + summary.warnings + summary.overall.skipped
     with_text = min(not_passed + remarks, cases.total)
-    for_text = max(limits.JUNIT_BYTES - cases.total * _MARKUP_BYTES, 0)
+    for_text = max(most_bytes - cases.total * _MARKUP_BYTES, 0)
     return for_text // max(with_text, 1)
 
 

@@ -55,7 +55,7 @@ def _best_of_name(infos: list[RunInfo], gated: GatedRun) -> RunInfo:
 
 def _first_usable(word: str, archive: Archive, gated: GatedRun) -> Run:
     """A word such as "last" passes over what cannot be a baseline, so a run that is repeated meets the same one."""
-    infos = list(archive.infos())[RUNS_BACK[word] :]
+    infos = [info for info in archive.infos() if not info.is_other_side][RUNS_BACK[word] :]
     for info in infos:
         if _objection(info, gated):
             continue

@@ -36,11 +36,13 @@ def matching_runs(reference: str, archive: Archive) -> list[RunInfo]:
     if not infos:
         raise refuse("there is no run in the history yet", "make one with forjinn-spec run, or name a JSON report")
 
-    named = [info for info in infos if reference in (info.id, info.name)]
+    # Another side of a --versus is found only by its id.
+    usual = [info for info in infos if not info.is_other_side]
+    named = [info for info in infos if info.id == reference] or [info for info in usual if info.name == reference]
     if named:
         return named
-    if reference in RUNS_BACK and RUNS_BACK[reference] < len(infos):
-        return [infos[RUNS_BACK[reference]]]
+    if reference in RUNS_BACK and RUNS_BACK[reference] < len(usual):
+        return [usual[RUNS_BACK[reference]]]
     starting = [info for info in infos if info.id.startswith(reference)]
     if len(starting) == 1:
         return starting
@@ -58,6 +60,7 @@ def recent_runs(folder: Path | None, root: Path, name: str | None, window: int) 
     They are all of one mode: live, if a live run is among the last ones; else that of the newest.
     """
     entries = _reports_in(folder) if folder else list(Archive(root).entries())
+    entries = [entry for entry in entries if not entry.info.is_other_side]
     if name is not None:
         entries = _with_name(entries, name)
     finished = [entry for entry in entries if entry.info.exit_code in (PASSED, FAILED, NO_VERDICT)]

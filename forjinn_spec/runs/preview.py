@@ -59,7 +59,7 @@ def _what_is_sent(turn: Turn) -> str:
 def _total_lines(cases: Sequence[Case], project: Project) -> Iterator[str]:
     max_calls = project.request.max_calls
     running = [case for case in cases if not case.skip]
-    calls = sum(agent_calls(case) * case.info.repeat for case in running)
+    calls = most_agent_calls(cases)
     judged = sum(len(_judged_checks(case)) * case.info.repeat for case in running)
     simulates = any(turn.simulation for case in running for turn in case.turns)
     verb = "replay" if project.replaying else "make"
@@ -71,6 +71,10 @@ def _total_lines(cases: Sequence[Case], project: Project) -> Iterator[str]:
         yield f"That is {count(votes, 'vote')}, each with calls of its own."
     if max_calls is not None and max_calls < calls + votes:
         yield f"--max-calls {max_calls} would cut the run short."
+
+
+def most_agent_calls(cases: Sequence[Case]) -> int:
+    return sum(agent_calls(case) * case.info.repeat for case in cases if not case.skip)
 
 
 def agent_calls(case: Case) -> int:

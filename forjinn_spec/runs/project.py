@@ -12,6 +12,7 @@ from forjinn_spec.diagnostics import Refused, refuse
 from forjinn_spec.engine.secrets import Secrets
 from forjinn_spec.files import shown
 from forjinn_spec.mocks import Mocks
+from forjinn_spec.results import Side
 from forjinn_spec.runs.request import Request
 from forjinn_spec.spec.cases import Choices
 from forjinn_spec.spec.compiler import Compiler
@@ -71,6 +72,7 @@ class Project:
     """A user's project, as one request sees it. Each part is read when it is first needed."""
 
     request: Request
+    side: Side | None = None  # Its place in a run with --versus.
 
     @cached_property
     def settings(self) -> Settings:

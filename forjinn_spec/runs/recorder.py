@@ -71,12 +71,16 @@ def outputs_of(project: Project) -> Outputs:
     )
 
 
+def new_run_id(now: datetime) -> str:
+    return f"{now:%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
+
+
 def new_info(settings: Settings, mode: str, name: str) -> RunInfo:
     """The RunInfo of a run that starts at this moment."""
     now = datetime.now(timezone.utc)
     commit, branch = revision(settings.root)
     return RunInfo(
-        id=f"{now:%Y%m%d-%H%M%S}-{os.urandom(2).hex()}",
+        id=new_run_id(now),
         started=now.isoformat(timespec="milliseconds"),
         mode=mode,
         name=name,
@@ -189,6 +193,8 @@ class RunRecorder:
             conclusion = self._gates.conclude(summary, self._buffer.results())
         if stop_signal:
             message = "Interrupted. Finish the run with: forjinn-spec run --resume"
+            if self._info.side:
+                message = "Interrupted."
             return Conclusion(conclusion.gates, _SIGNAL_EXIT_CODES + stop_signal, message)
         return conclusion
 

@@ -51,6 +51,8 @@ def last_run(request: Request) -> tuple[Run, Request]:
         raise refuse("--resume finishes the last run, and --failed starts a new one", "use one of them")
     root = Project(request).settings.root
     run = find_run("last", root)
+    if request.resume and run.info.side:
+        raise refuse("the last run was made with --versus, and such a run cannot be resumed", "run that command again")
     if request.resume and run.info.exit_code is None:
         refuse_if_going(root, run.info.id)
         run = find_run(run.info.id, root)  # It may have ended since it was read.

@@ -1,7 +1,7 @@
 """A run from start to end."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from forjinn_spec.runs.recorder import Outcome, RunRecorder, new_info, outputs_o
 from forjinn_spec.runs.request import Request
 from forjinn_spec.runs.selection import Selection, digest_of, read_shard, select
 from forjinn_spec.runs.signals import handling, stop_signals
-from forjinn_spec.runs.wiring import agents_of, mode_of, services_for
+from forjinn_spec.runs.wiring import Services, agents_of, mode_of, services_for
 from forjinn_spec.spec.plan import Plan
 
 
@@ -83,10 +83,12 @@ def _refuse_another_host(earlier: RunInfo, mode: str, host: str) -> None:
         raise refuse(message, "resume it there, or start a new run")
 
 
-def execute(prepared: Prepared, listener: Listener) -> Outcome:
+def execute(prepared: Prepared, listener: Listener, opened: Services | None = None) -> Outcome:
+    """`opened` are the run's services, where the caller opens and closes them."""
     project = prepared.project
     cases = prepared.selection.cases
-    with services_for(project) as services:
+    with nullcontext(opened) if opened else services_for(project) as services:
+        calls_before = services.network.calls.made
         context = services.context(cases)
         carried = CarryOver(prepared.earlier, cases, project.request.allow_skips, project.secrets)
         recorder = _start_recorder(prepared, carried, listener)
@@ -99,10 +101,12 @@ def execute(prepared: Prepared, listener: Listener) -> Outcome:
         with stopping_on_signals(runner.stop) as signals:
             runner.run(project.request.jobs or project.settings.jobs)
             # A stopped run does not wait for the server any more.
-            flows = () if signals else services.flows(agents_of(cases))
-            if not signals:
+            stopped = context.calls.stopped.is_set()
+            flows = () if stopped else services.flows(agents_of(cases))
+            if not stopped:
                 recorder.note_canvases(flows, services.unread_flows(agents_of(cases)))
-            return recorder.finish(signals[0] if signals else 0, calls=context.calls.made, graphs=flows)
+            calls = context.calls.made - calls_before
+            return recorder.finish(signals[0] if signals else 0, calls=calls, graphs=flows)
 
 
 def _start_recorder(prepared: Prepared, carried: CarryOver, listener: Listener) -> RunRecorder:
@@ -129,6 +133,9 @@ def _run_info(prepared: Prepared) -> RunInfo:
     if prepared.earlier:
         earlier = prepared.earlier.info
         info = replace(info, id=earlier.id, started=earlier.started, seconds=earlier.seconds, calls=earlier.calls)
+    side = prepared.project.side
+    if side:
+        info = replace(info, id=side.runs[side.number], side=side)
     if request.shard:
         number, shards = read_shard(request.shard)
         info = replace(info, shard=f"{number}/{shards}", selection_digest=digest_of(prepared.selection.whole))

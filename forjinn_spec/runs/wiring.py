@@ -22,6 +22,7 @@ from forjinn_spec.mocks import Mocks
 from forjinn_spec.once import Once
 from forjinn_spec.runs import leftovers
 from forjinn_spec.runs.project import Project
+from forjinn_spec.runs.recording_folders import recordings_of
 from forjinn_spec.runs.signals import ending_in_order
 from forjinn_spec.spec.plan import DEFAULT_KEY_VARIABLE, AgentRef, Case, Target
 from forjinn_spec.spec.settings import DEMO, JUDGE_KEY_VARIABLE, Service
@@ -46,21 +47,25 @@ def agents_of(cases: Iterable[Case]) -> list[AgentRef]:
 class Services:
     """Everything outside that a command talks to. Each part is made when it is first needed, and ends with `stack`."""
 
-    def __init__(self, project: Project, stack: ExitStack) -> None:
+    def __init__(
+        self, project: Project, stack: ExitStack, calls: Calls | None = None, keys: Mapping[str, str] = os.environ
+    ) -> None:
+        """`calls` is a budget that is shared with other runs. `keys` are those that the project's host may be sent."""
         if project.request.record and project.replaying:
             raise refuse("--record calls the agent, which --replay and FORJINN_OFFLINE forbid", "use one of them")
         self.project = project
-        self.network = _network(project)
+        self.network = _network(project, calls or Calls(project.request.max_calls))
+        self._keys = keys
         self._stack = stack
         self._signal_handlers = stack.enter_context(ExitStack())  # They have to outlast the hosts.
-        self._recordings = Recordings(project.recordings_folder)
+        self._recordings = recordings_of(project)
         self._replay = Replay(self._recordings, project.secrets.scrub)
         self._hosts: Once[str, AgentHost] = Once()
         self._agents: Once[AgentRef, Agent] = Once()
 
     def host(self, kind: str = AgentRef.kind) -> AgentHost:
         """The real host of the project's agents, also under --replay."""
-        return self._hosts.get(kind, lambda: self._connect(kind, self.project.settings.host, os.environ))
+        return self._hosts.get(kind, lambda: self._connect(kind, self.project.settings.host, self._keys))
 
     def _connect(self, kind: str, address: str, keys: Mapping[str, str]) -> AgentHost:
         if not address:
@@ -145,8 +150,7 @@ class Services:
         """Refuses, before anything is sent, when the cases lack a host or a key."""
         project = self.project
         if not project.replaying:
-            for ref in agents_of(cases):
-                self._refuse_without_host_or_key(ref)
+            self.refuse_without_hosts_or_keys(cases)
             self.expect([case.target for case in cases if case.target and not case.skip])
             self._delete_what_dead_runs_left()
         return RunContext(
@@ -178,6 +182,10 @@ class Services:
         for kind in {target.agent.kind for target in targets}:
             self.host(kind).expect([target for target in targets if target.agent.kind == kind])
 
+    def refuse_without_hosts_or_keys(self, cases: Sequence[Case]) -> None:
+        for ref in agents_of(cases):
+            self._refuse_without_host_or_key(ref)
+
     def _refuse_without_host_or_key(self, ref: AgentRef) -> None:
         self.refuse_file_on_demo(ref)
         self.host(ref.kind)
@@ -207,8 +215,7 @@ class Services:
         project = self.project
         service = project.settings.judge
         if project.replaying:
-            was_recorded = (project.recordings_folder / "judge").is_dir()
-            if service or was_recorded:
+            if service or self._recordings.has_judgements():
                 return JudgeClient(None, self._recordings, project.secrets.scrub)
         elif service:
             return JudgeClient(self._judge_backend(service), self._recordings_in_use, project.secrets.scrub)
@@ -223,7 +230,7 @@ class Services:
             return ChosenJudge(entailer=LocalJudge(service.model, offline=project.replaying))
         recordings = None
         if self._recordings_in_use:
-            recordings = Recordings(project.recordings_folder / "judges" / name)
+            recordings = self._recordings.of_judge(name)
         backend = None if project.replaying else self._judge_backend(service)
         return ChosenJudge(judge=JudgeClient(backend, recordings, project.secrets.scrub))
 
@@ -293,7 +300,7 @@ def _handles_per_job(project: Project) -> int:
     return handles + per_thread * _judge_calls_at_once(project)
 
 
-def _network(project: Project) -> Network:
+def _network(project: Project, calls: Calls) -> Network:
     verify: bool | str = True
     if project.request.insecure:
         verify = False
@@ -302,7 +309,7 @@ def _network(project: Project) -> Network:
     return Network(
         verify=verify,
         retries=project.request.retries,
-        calls=Calls(project.request.max_calls),
+        calls=calls,
         lookup_seconds=min(Network.lookup_seconds, project.request.timeout or project.settings.timeout),
     )
 

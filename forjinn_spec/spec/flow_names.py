@@ -65,6 +65,10 @@ class FlowNames:
     def redirected_aliases(self) -> list[str]:
         return list(self._redirected)
 
+    def redirected_flows(self) -> dict[str, AgentRef]:
+        """The flow that each redirected alias stands for."""
+        return dict(self._redirected)
+
     def unused_redirects(self) -> list[str]:
         """The redirected aliases that nothing has asked for so far."""
         return [alias for alias in self._redirected if alias not in self._used]

@@ -174,6 +174,13 @@ def load_settings(file: Path | None, environment: str | None = None, host: str |
     return _with_overrides(settings, host)
 
 
+def host_of_environment(file: Path | None, name: str) -> str | None:
+    """The host that this environment itself names, if it names one. Raises Refused."""
+    tree = _read_settings_file(file, Problems()) if file else None
+    layer = _environment_layer(tree, name)
+    return layer.validated("host") if "host" in layer.values else None
+
+
 def _read_settings_file(file: Path, problems: Problems) -> Map | None:
     tree = parse_yaml(read_text(file, limits.SPEC_BYTES), shown(file), problems)
     if tree is not None:

@@ -1,0 +1,66 @@
+"""The grid as one HTML file. It needs no script."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from forjinn_spec import limits
+from forjinn_spec.analysis.behaviour import TurnChange, behaviour_change, typical_attempt
+from forjinn_spec.analysis.versus import Cell, Column, Grid, Row
+from forjinn_spec.reports import formatting
+from forjinn_spec.reports.html import TEMPLATES, environment
+from forjinn_spec.reports.versus import wording
+from forjinn_spec.results import CaseResult, TurnResult
+
+# The cells share so many characters of evidence, so that a large run's report still opens.
+_ALL_EVIDENCE = 10 * limits.MB
+_LEAST_EVIDENCE = 300
+
+
+class CellView(NamedTuple):
+    """What a cell opens to."""
+
+    column: Column
+    cell: Cell
+    result: CaseResult
+    turns: list[tuple[TurnResult, TurnChange]]  # Each with how it differs from the first side's.
+    reasons: list[str]
+
+
+def html(grid: Grid, only_differences: bool) -> Iterator[str]:
+    style = "".join((TEMPLATES / name).read_text("utf-8") for name in ("style.css", "versus.css"))
+    for_each_cell = _ALL_EVIDENCE // max(len(grid.rows) * len(grid.columns), 1)
+    page = environment().get_template("versus.html")
+    return page.generate(
+        grid=grid,
+        rows=((row, _cells(grid, row)) for row in grid.rows),
+        only_differences=only_differences,
+        limit=max(_LEAST_EVIDENCE, min(limits.EVIDENCE_CHARACTERS, for_each_cell)),
+        wording=wording,
+        style=Markup(style),
+    )
+
+
+def _cells(grid: Grid, row: Row) -> list[CellView]:
+    results = grid.results(row)
+    views = []
+    for column, cell, result in zip(grid.columns, row.cells, results, strict=True):
+        changes = {}
+        if cell.behaves_differently:
+            changes = {change.turn: change for change in behaviour_change(results[0], result).turns}
+        attempt = typical_attempt(result)
+        turns = attempt.turns if attempt else ()
+        with_changes = [(turn, changes.get(number, TurnChange(number))) for number, turn in enumerate(turns)]
+        views.append(CellView(column, cell, result, with_changes, _reasons(result)))
+    return views
+
+
+def _reasons(result: CaseResult) -> list[str]:
+    attempt = result.main_attempt
+    reasons = formatting.unpassed(attempt.all_verdicts()) if attempt else []
+    if attempt and attempt.error:
+        reasons.append(attempt.error)
+    if not attempt or result.known_issue:
+        reasons.append(result.message)
+    return reasons
