@@ -272,6 +272,16 @@ class CanvasNote:
 
 
 @dataclass(frozen=True)
+class Scope:
+    """Which cases a run was asked to run. A case under `paths` that is neither in the run nor in `left_out` did not
+    exist."""
+
+    narrowed_by: tuple[str, ...] = ()  # The flags that left cases out, or "paths". Empty for a run of all the specs.
+    paths: tuple[str, ...] = ()  # The spec files and folders that it read, from the project's folder.
+    left_out: tuple[str, ...] = ()  # A fingerprint of each case in them that it left out.
+
+
+@dataclass(frozen=True)
 class RunInfo:
     """The run as a whole. `mode` is live, demo or replay; `exit_code` is null while it is unfinished."""
 
@@ -296,6 +306,7 @@ class RunInfo:
     graphs: tuple[Flow, ...] = ()  # The flows whose canvas was read.
     side: Side | None = None  # None unless the run was made with --versus.
     canvas_notes: tuple[CanvasNote, ...] = ()
+    scope: Scope | None = None  # None in a run of 0.1.0, and in one that graded traces.
 
     @property
     def is_other_side(self) -> bool:

@@ -1,6 +1,8 @@
 """The commands that look back at runs."""
 
 import sys
+from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,13 +11,14 @@ import click
 
 from forjinn_spec.cli import flags
 from forjinn_spec.diagnostics import Refused, refuse
-from forjinn_spec.reports.terminal import say, table
-from forjinn_spec.text import count, percent
+from forjinn_spec.reports.terminal import say, table, write
+from forjinn_spec.text import count, listing, percent, quoted
 
 if TYPE_CHECKING:
-    from forjinn_spec.history.archive import Entry
+    from forjinn_spec.history.archive import Archive, Entry
 
 _HISTORY_COLUMNS = ("Run", "Name", "Mode", "Result", "Rate", "Cases", "Commit")
+_MOST_CASES_ACROSS_RUNS = 20
 _on_regression = flags.switch("--exit-on-regression", help="Exit with 1 when something regressed.")
 
 
@@ -33,23 +36,42 @@ def _project_root(config: str | None) -> Path:
 @flags.config
 @flags.number("--limit", help="Show so many runs. Default: 20.")
 @flags.number("--prune", "--keep", "keep", least=0, help="Delete all but the newest N runs.")
-def history(config: str | None, limit: int | None, keep: int | None) -> None:
-    """List the stored runs, newest first, or prune them."""
+@click.option("-k", "keywords", multiple=True, metavar="TEXT", help="Show each matching case across the runs.")
+def history(config: str | None, limit: int | None, keep: int | None, keywords: tuple[str, ...]) -> None:
+    """List the stored runs, newest first, or follow a case through them, or prune them."""
     from forjinn_spec.history.archive import Archive
 
     archive = Archive(_project_root(config))
+    if keywords and keep is not None:
+        raise refuse("--prune deletes whole runs, and -k shows cases", "use one of them")
+    if keywords:
+        _show_cases(archive, keywords, limit or 20)
+        return
     if keep is not None:
         newest_first = [info.id for info in archive.infos()]
         old = newest_first[keep:]
         archive.remove(old)
         say(f"Deleted {count(len(old), 'run')}.")
         return
-    rows = [_history_row(entry) for entry in islice(archive.entries(), limit or 20)]
+    rows = [_history_row(entry, archive.request(entry.info.id)) for entry in islice(archive.entries(), limit or 20)]
     say(table(_HISTORY_COLUMNS, rows) if rows else "No run is stored yet.")
 
 
-def _history_row(entry: "Entry") -> list[str]:
+def _show_cases(archive: "Archive", keywords: Sequence[str], most_runs: int) -> None:
+    from forjinn_spec.history.timeline import timelines
+    from forjinn_spec.reports.timelines import timeline_lines
+
+    found, more = timelines(archive, keywords, _MOST_CASES_ACROSS_RUNS)
+    if not found:
+        raise _no_case_matched(keywords, "in the history")
+    say("\n\n".join("\n".join(timeline_lines(timeline, most_runs)) for timeline in found))
+    if more:
+        say(f"\n-k matches {count(more, 'more case')}. Give it more of a name to see one of those.")
+
+
+def _history_row(entry: "Entry", request: dict[str, Any]) -> list[str]:
     from forjinn_spec.analysis.gates import FAILED, NO_VERDICT, PASSED
+    from forjinn_spec.analysis.scope import narrowed_by
     from forjinn_spec.reports.formatting import counts
 
     info = entry.info
@@ -57,34 +79,58 @@ def _history_row(entry: "Entry") -> list[str]:
     results = {PASSED: "passed", FAILED: "failed", NO_VERDICT: "no verdict", None: "unfinished"}
     result = results.get(info.exit_code, "interrupted")
     revision = f"{info.branch} {info.commit[:8]}"
-    return [info.id, info.name, info.mode, result, percent(cases.pass_rate), counts(cases), revision]
+    counted = counts(cases)
+    narrowing = list(narrowed_by(info, request))
+    if entry.summary.not_run:
+        narrowing.append(f"{entry.summary.not_run:,} not run")
+    if narrowing:
+        counted += f" (partial: {listing(narrowing)})"
+    return [info.id, info.name, info.mode, result, percent(cases.pass_rate), counted, revision]
 
 
 @click.command()
 @click.argument("first", metavar="[A]", default="previous")
 @click.argument("second", metavar="[B]", default="last")
 @flags.config
+@click.option("-k", "keywords", multiple=True, metavar="TEXT", help="List only the cases that match, and in full.")
+@flags.switch("--verbose", "-v", help="List every difference in full.")
+@flags.switch("--prompts", help="Show the words that changed in the flows' prompts.")
 @_on_regression
-def compare(first: str, second: str, config: str | None, exit_on_regression: bool) -> None:
-    """Show what changed from run A to run B. Each is a name, an id or a JSON report; by default, the last two."""
-    from forjinn_spec.analysis.compare import ChangeKind
-    from forjinn_spec.analysis.compare import compare as compare_runs
-    from forjinn_spec.analysis.gates import FAILED, NO_VERDICT
-    from forjinn_spec.reports.changes import comparison_lines
-    from forjinn_spec.runs.lookup import find_run
+def compare(
+    *,
+    first: str,
+    second: str,
+    config: str | None,
+    keywords: tuple[str, ...],
+    verbose: bool,
+    prompts: bool,
+    exit_on_regression: bool,
+) -> None:
+    """Show what changed from run A to run B, and why. Each is a name, an id or a JSON report.
+
+    By default B is the last run, and each of its cases is compared with the last earlier run that had it.
+    """
+    from forjinn_spec.analysis.compare import regression_verdict
+    from forjinn_spec.analysis.scope import matches
+    from forjinn_spec.history.archive import Archive
+    from forjinn_spec.reports.changes import ComparisonText, Showing
+    from forjinn_spec.runs.comparing import compare_named, edited_prompts
 
     root = _project_root(config)
-    comparison = compare_runs(find_run(first, root), find_run(second, root))
-    say("\n".join(comparison_lines(comparison)))
+    comparison = compare_named(first, second, root)
+    if keywords and not any(matches(case_id, keywords) for case_id in comparison.case_ids):
+        raise _no_case_matched(keywords, "in these runs")
+    words_of = partial(edited_prompts, Archive(root)) if prompts else None
+    for line in ComparisonText(comparison, Showing(keywords, verbose, words_of)).lines():
+        write(line)
     if exit_on_regression:
-        _, second_summary = comparison.summaries
-        if comparison.first_lacks_most:
-            say("No verdict: run A lacks most of the cases of run B. Compare two runs of the same cases.")
-            sys.exit(NO_VERDICT)
-        if comparison.of_kind(ChangeKind.ERRORED) or second_summary.incomplete:
-            sys.exit(NO_VERDICT)
-        if comparison.of_kind(ChangeKind.REGRESSED):
-            sys.exit(FAILED)
+        verdict = regression_verdict(comparison)
+        say(verdict.message)
+        sys.exit(verdict.exit_code)
+
+
+def _no_case_matched(keywords: Sequence[str], where: str) -> Refused:
+    return refuse(f"-k: no case {where} matched {quoted(keywords, 'or')}", "forjinn-spec list shows the names")
 
 
 @click.command()
@@ -99,7 +145,7 @@ def trend(
     """Show each check's slope over the history, or over a FOLDER of JSON reports."""
     from forjinn_spec.analysis.gates import FAILED
     from forjinn_spec.analysis.trend import trends
-    from forjinn_spec.reports.changes import trend_lines
+    from forjinn_spec.reports.trends import trend_lines
     from forjinn_spec.runs.lookup import recent_runs
 
     runs = recent_runs(folder, _project_root(config), name, window or 10)

@@ -77,6 +77,11 @@ class Archive:
             request=self._decode(dict[str, Any], request),
         )
 
+    def request(self, run_id: str) -> dict[str, Any]:
+        """A run's options as plain data."""
+        (request,) = self._row_of_run(run_id, "select request from runs where id = ?", run_id)
+        return self._decode(dict[str, Any], request)
+
     def rows(self, run_id: str, wanted: Callable[[str], bool]) -> dict[str, int]:
         """Where each result of a run is, by its case's id, for the `wanted` ids. Cases that were not run are left out.
 

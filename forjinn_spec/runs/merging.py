@@ -20,6 +20,7 @@ from forjinn_spec.runs.gating import gates_for
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.recorder import Outcome, RunRecorder, new_info, outputs_of
 from forjinn_spec.runs.request import Request
+from forjinn_spec.runs.scope import merged_scope
 from forjinn_spec.runs.selection import read_shard
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.text import listing
@@ -42,6 +43,7 @@ def merge(shards: Sequence[str], request: Request, listener: Listener) -> Outcom
 
     project = Project(request)
     info = _merged_info([run.info for run in runs], project.settings, request.name)
+    info = replace(info, scope=merged_scope(info.scope, cases))
     gates = gates_for(request.gate_options, cases, info.mode, project.settings.root)
     recorder = RunRecorder(info, cases, gates=gates, outputs=outputs_of(project), listener=listener)
     recorder.add(results)

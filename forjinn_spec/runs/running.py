@@ -18,6 +18,7 @@ from forjinn_spec.runs.gating import gates_for
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.recorder import Outcome, RunRecorder, new_info, outputs_of
 from forjinn_spec.runs.request import Request
+from forjinn_spec.runs.scope import scope_of
 from forjinn_spec.runs.selection import Selection, digest_of, read_shard, select
 from forjinn_spec.runs.signals import handling, stop_signals
 from forjinn_spec.runs.wiring import Services, agents_of, mode_of, services_for
@@ -139,7 +140,8 @@ def _run_info(prepared: Prepared) -> RunInfo:
     if request.shard:
         number, shards = read_shard(request.shard)
         info = replace(info, shard=f"{number}/{shards}", selection_digest=digest_of(prepared.selection.whole))
-    return replace(info, left_out=prepared.selection.left_out)
+    info = replace(info, left_out=prepared.selection.left_out)
+    return replace(info, scope=scope_of(info, prepared.project, prepared.plan.cases, prepared.selection.cases))
 
 
 @contextmanager

@@ -1,17 +1,27 @@
 """The pages that start runs and look back at them."""
 
+from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 
 from flask import Blueprint, abort, redirect, request
 from flask.typing import ResponseReturnValue
 
-from forjinn_spec.analysis.compare import KINDS, compare
+from forjinn_spec.analysis.compare import compare
+from forjinn_spec.analysis.comparison import Change
+from forjinn_spec.analysis.marked_words import folded
+from forjinn_spec.analysis.scope import matches, narrowed_by
 from forjinn_spec.analysis.summary import summarise
+from forjinn_spec.analysis.transitions import ChangeKind
 from forjinn_spec.diagnostics import refuse
 from forjinn_spec.history.archive import Archive
+from forjinn_spec.history.earlier import runs_before
+from forjinn_spec.reports import change_sentences
+from forjinn_spec.reports.changes import NEVER_CUT
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.html import view
-from forjinn_spec.results import CaseResult, Run
+from forjinn_spec.results import Run
+from forjinn_spec.runs.comparing import PREVIOUS, compare_with_previous, edited_prompts
 from forjinn_spec.runs.running import prepare
 from forjinn_spec.ui.background_run import BackgroundRun
 from forjinn_spec.ui.labelling import Labelling
@@ -19,6 +29,7 @@ from forjinn_spec.ui.workspace import current_workspace, render_page
 
 routes = Blueprint("runs", __name__)
 _MOST_LISTED = 50
+_MOST_DETAILED = 20  # Of each list of a comparison.
 
 
 def start_run(file: str = "", case_id: str = "") -> ResponseReturnValue:
@@ -55,17 +66,19 @@ def show_progress() -> ResponseReturnValue:
 
 @routes.get("/history")
 def show_history() -> str:
-    entries = list(islice(_archive().entries(), _MOST_LISTED))
-    return render_page("history.html", entries=entries)
+    archive = _archive()
+    entries = list(islice(archive.entries(), _MOST_LISTED))
+    partial_runs = {
+        info.id for info, summary in entries if summary.not_run or narrowed_by(info, archive.request(info.id))
+    }
+    return render_page("history.html", entries=entries, partial_runs=partial_runs)
 
 
 @routes.get("/runs/<run_id>")
 def show_run(run_id: str) -> str:
     run = _stored_run(run_id)
     labelling = Labelling(current_workspace(), run)
-    newest_first = [info.id for info in _archive().infos()]
-    older = newest_first[newest_first.index(run_id) + 1 :]
-    before = older[0] if older else None
+    before = PREVIOUS if any(runs_before(_archive(), run.info)) else None
     return render_page("detail.html", **view(run, summarise(run.results)), labelling=labelling, before=before)
 
 
@@ -84,12 +97,30 @@ def label_verdict(run_id: str) -> ResponseReturnValue:
 
 @routes.get("/compare")
 def show_comparison() -> str:
-    first = _stored_run(request.args["a"])
     second = _stored_run(request.args["b"])
-    comparison = compare(first, second)
-    changed = {change.case.id for change in comparison.changes[:_MOST_LISTED]}
-    sides = [_results_by_id(first, changed), _results_by_id(second, changed)]
-    return render_page("compare.html", found=comparison, kinds=KINDS, sides=sides)
+    if request.args["a"] == PREVIOUS:
+        comparison = compare_with_previous(second, _archive())
+    else:
+        comparison = compare(_stored_run(request.args["a"]), second)
+    keyword = request.args.get("k", "")
+
+    def chosen(changes: Iterable[Change]) -> list[Change]:
+        return [change for change in changes if matches(change.case.id, [keyword])]
+
+    return render_page(
+        "compare.html",
+        found=comparison,
+        asked=request.args["a"],
+        keyword=keyword,
+        by_kind={kind: chosen(comparison.of_kind(kind)) for kind in ChangeKind},
+        behaved_differently=change_sentences.by_importance(chosen(comparison.behaved_differently)),
+        never_cut=NEVER_CUT,
+        most_listed=_MOST_LISTED,
+        most_detailed=_MOST_DETAILED,
+        sentences=change_sentences,
+        folded=folded,
+        edited_prompts=partial(edited_prompts, _archive()),
+    )
 
 
 def _archive() -> Archive:
@@ -101,7 +132,3 @@ def _stored_run(run_id: str) -> Run:
     if not any(info.id == run_id for info in archive.infos()):
         raise refuse("there is no such run", "see the history")
     return archive.run(run_id)
-
-
-def _results_by_id(run: Run, case_ids: set[str]) -> dict[str, CaseResult]:
-    return {result.case.id: result for result in run.results if result.case.id in case_ids}
