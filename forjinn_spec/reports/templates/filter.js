@@ -137,7 +137,5 @@
   addEventListener("popstate", readAddress);
 
   document.documentElement.classList.add("scripted");
-  new ResizeObserver(() => byId("cases").style.setProperty("--filters", `${filters.offsetHeight}px`)).observe(filters);
-  byId("cases").style.setProperty("--filters", `${filters.offsetHeight}px`);
   readAddress();
 })();
