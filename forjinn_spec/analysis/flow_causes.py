@@ -83,9 +83,10 @@ class Evidence:
         visits = []
         for number, turn in enumerate(self.new):
             for place, node in enumerate(turn.nodes or ()):
-                if end is None or number < end.turn:
-                    visits.append((number, place, node))
-                elif number == end.turn and place <= end.place and (feeding is None or node.id in feeding):
+                if end and (number, place) > (end.turn, end.place):
+                    break
+                in_parallel = end and number == end.turn and feeding is not None and node.id not in feeding
+                if not in_parallel:
                     visits.append((number, place, node))
         return visits
 

@@ -1,21 +1,16 @@
 """Two texts as one row of segments, in which the words that changed can be marked."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from enum import Enum
 from itertools import groupby
 from typing import NamedTuple
 
-import regex
-
 # In a script that is written without spaces, each character counts as a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_WORD = regex.compile(rf"(\s*+)(\d++(?:[.,:]\d++)++|[^\W{_UNSPACED}]++|\X|\Z)")
-_SENTENCE = regex.compile(r"[^.!?\n。！？।؟]*+[.!?\n。！？।؟]*+")
-_MOST_STEPS = 400_000  # For each of the two passes. What is not matched by then is marked as replaced.
-_SHORT = 2_000  # Characters. Texts up to this length are compared word by word at once.
+_WORD = rf"(\s*+)(\d++(?:[.,:]\d++)++|[^\W{_UNSPACED}]++|\X|\Z)"
+_MOST_PAIRS_IN_MEMORY = 10_000**2
+_MOST_PAIRS = 60_000**2  # Texts with more pairs of words are marked as replaced whole, which bounds the time.
 _FOLD = " … "
 
 
@@ -38,19 +33,48 @@ class Segment:
 
 def marked_words(before: str, after: str) -> tuple[Segment, ...]:
     """The segments that are SAME or REMOVED spell `before`, and those that are SAME or ADDED spell `after`."""
-    words = _Matcher()
-    if max(len(before), len(after)) <= _SHORT:
-        return _tidied(list(_by_word(before, after, words)))
+    import regex  # On demand, so that a run starts quickly.
+
+    old = regex.findall(_WORD, before)  # Pairs of a word's leading space and the word.
+    new = regex.findall(_WORD, after)
     segments = []
-    old = _SENTENCE.findall(before)
-    new = _SENTENCE.findall(after)
-    for stretch in _Matcher().stretches(old, new):
-        old_text = "".join(old[stretch.old])
+    for stretch in _stretches([word for _, word in old], [word for _, word in new]):
+        old_part = old[stretch.old]
+        new_part = new[stretch.new]
         if stretch.same:
-            segments.append(Segment(Mark.SAME, old_text))
+            for (old_space, word), (new_space, _) in zip(old_part, new_part, strict=True):
+                segments += [*_replaced(old_space, new_space), Segment(Mark.SAME, word)]
         else:
-            segments += _by_word(old_text, "".join(new[stretch.new]), words)
+            old_text = "".join(space + word for space, word in old_part)
+            new_text = "".join(space + word for space, word in new_part)
+            segments += _replaced(old_text, new_text)
     return _tidied(segments)
+
+
+class _Stretch(NamedTuple):
+    same: bool
+    old: slice
+    new: slice
+
+
+def _stretches(old: list[str], new: list[str]) -> list[_Stretch]:
+    """What is equal and what is not. A removal and an addition that touch are one replacement."""
+    from rapidfuzz.distance import Indel, Levenshtein
+
+    pairs = len(old) * len(new)
+    if pairs > _MOST_PAIRS:
+        return [_Stretch(False, slice(None), slice(None))]
+    numbers = {word: number for number, word in enumerate(dict.fromkeys(old + new))}
+    # Indel keeps the most words, but needs a bit of memory for each pair of them.
+    metric = Indel if pairs <= _MOST_PAIRS_IN_MEMORY else Levenshtein
+    opcodes = metric.opcodes([numbers[word] for word in old], [numbers[word] for word in new])
+    stretches = []
+    for equal, group in groupby(opcodes, key=lambda opcode: opcode.tag == "equal"):
+        run = list(group)
+        old_part = slice(run[0].src_start, run[-1].src_end)
+        new_part = slice(run[0].dest_start, run[-1].dest_end)
+        stretches.append(_Stretch(equal, old_part, new_part))
+    return stretches
 
 
 def folded(segments: Sequence[Segment], context: int = 40) -> tuple[Segment, ...]:
@@ -73,84 +97,6 @@ def _head(text: str, length: int) -> str:
     """The start of a text, up to the end of a word if there is one."""
     whole_words, _, _ = text[: length + 1].rpartition(" ")
     return whole_words or text[:length]
-
-
-class _Stretch(NamedTuple):
-    same: bool
-    old: slice
-    new: slice
-
-
-class _Matcher:
-    """Finds what two lists share, in a bounded number of steps. difflib alone may take cubic time."""
-
-    def __init__(self) -> None:
-        self._steps_left = _MOST_STEPS
-
-    def stretches(self, old: list[str], new: list[str]) -> Iterator[_Stretch]:
-        start = _shared_start(old, new)
-        end = _shared_start(old[start:][::-1], new[start:][::-1])
-        waiting = [  # The next one is last.
-            _Stretch(True, slice(len(old) - end, len(old)), slice(len(new) - end, len(new))),
-            _Stretch(False, slice(start, len(old) - end), slice(start, len(new) - end)),
-            _Stretch(True, slice(0, start), slice(0, start)),
-        ]
-        while waiting:
-            stretch = waiting.pop()
-            parts = [] if stretch.same else self._split(old, new, stretch)
-            if parts:
-                waiting += reversed(parts)
-            else:
-                yield stretch
-
-    def _split(self, old: list[str], new: list[str], stretch: _Stretch) -> list[_Stretch]:
-        """The stretch's longest match, with what is before and after it. Empty when none is found."""
-        if self._steps_left <= 0:
-            return []
-        old_part = old[stretch.old]
-        new_part = new[stretch.new]
-        self._steps_left -= len(old_part) + len(new_part)
-        occurrences = Counter(new_part)
-        steps = sum(occurrences[item] for item in old_part)
-        too_costly = steps > self._steps_left
-        if too_costly:
-            # difflib then starts no match at an item that fills more than 1% of a list of 200 or more.
-            most = len(new_part) // 100 + 1 if len(new_part) >= 200 else len(new_part)
-            steps = sum(occurrences[item] for item in old_part if occurrences[item] <= most)
-        if steps > self._steps_left:
-            return []
-        self._steps_left -= steps
-        match = SequenceMatcher(None, old_part, new_part, autojunk=too_costly).find_longest_match()
-        if not match.size:
-            return []
-        old_match = slice(stretch.old.start + match.a, stretch.old.start + match.a + match.size)
-        new_match = slice(stretch.new.start + match.b, stretch.new.start + match.b + match.size)
-        return [
-            _Stretch(False, slice(stretch.old.start, old_match.start), slice(stretch.new.start, new_match.start)),
-            _Stretch(True, old_match, new_match),
-            _Stretch(False, slice(old_match.stop, stretch.old.stop), slice(new_match.stop, stretch.new.stop)),
-        ]
-
-
-def _shared_start(old: list[str], new: list[str]) -> int:
-    for place, (old_item, new_item) in enumerate(zip(old, new, strict=False)):
-        if old_item != new_item:
-            return place
-    return min(len(old), len(new))
-
-
-def _by_word(before: str, after: str, matcher: _Matcher) -> Iterator[Segment]:
-    old = _WORD.findall(before)  # Pairs of a word's leading space and the word.
-    new = _WORD.findall(after)
-    for stretch in matcher.stretches([word for _, word in old], [word for _, word in new]):
-        if stretch.same:
-            for (old_space, word), (new_space, _) in zip(old[stretch.old], new[stretch.new], strict=True):
-                yield from _replaced(old_space, new_space)
-                yield Segment(Mark.SAME, word)
-        else:
-            old_text = "".join(space + word for space, word in old[stretch.old])
-            new_text = "".join(space + word for space, word in new[stretch.new])
-            yield from _replaced(old_text, new_text)
 
 
 def _replaced(old: str, new: str) -> list[Segment]:

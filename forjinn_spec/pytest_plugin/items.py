@@ -16,8 +16,8 @@ from forjinn_spec.model import Status
 from forjinn_spec.reports.formatting import explanation
 from forjinn_spec.results import CaseResult
 from forjinn_spec.runs.running import Prepared
-from forjinn_spec.runs.wiring import Services
-from forjinn_spec.spec.plan import Case
+from forjinn_spec.runs.wiring import Services, agents_of
+from forjinn_spec.spec.plan import AgentRef, Case
 from forjinn_spec.text import printable
 
 # Marks that pytest or a common plugin would act on.
@@ -97,7 +97,9 @@ class CaseCollector:
         plan = prepared.plan
         stack = ExitStack()
         config.add_cleanup(stack.close)
-        self._context = Services(prepared.project, stack).context(plan.cases)
+        self._services = Services(prepared.project, stack)
+        self._context = self._services.context(plan.cases)
+        self._agents_sent: set[AgentRef] = set()  # Those whose flow has gone with a result.
         self._cases_by_file: dict[Path, list[Case]] = {}
         self._unsent_selection: list[int] = []  # The positions of the selected cases. They go with the first result.
         self._calls_sent = 0
@@ -131,8 +133,11 @@ class CaseCollector:
         report.forjinn_case = isinstance(item, CaseItem)
         if isinstance(item, CaseItem) and item.result and call.when == "setup":
             calls_made = self._context.calls.made
+            new_agents = set(agents_of([item.case])) - self._agents_sent
+            self._agents_sent |= new_agents
             report.forjinn = {
                 "result": codec.dumps(item.result),
+                "flows": codec.dumps(self._services.flows(new_agents)),
                 "selected": self._unsent_selection,
                 "calls": calls_made - self._calls_sent,
             }

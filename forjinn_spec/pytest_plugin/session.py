@@ -8,6 +8,7 @@ import pytest
 from forjinn_spec import codec
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.diagnostics import Problem
+from forjinn_spec.flow import Flow
 from forjinn_spec.model import Cause
 from forjinn_spec.reports import formatting
 from forjinn_spec.reports.console import Listener
@@ -39,6 +40,7 @@ class SessionRecorder:
         self._recorder: RunRecorder | None = None  # The run begins with its first result.
         self._cases: list[CaseInfo] = []  # Those that pytest selected.
         self._calls = 0
+        self._flows: dict[str, Flow] = {}  # Those that were read, by their id.
         self._failed_cases = 0  # The share of pytest's count of failures that is ours.
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -51,6 +53,8 @@ class SessionRecorder:
         if self._recorder is None:
             self._recorder = self._begin_run(sent["selected"])
         self._calls += sent["calls"]
+        for flow in codec.decode(tuple[Flow, ...], codec.loads(sent["flows"])):
+            self._flows[flow.id] = flow
         result = codec.decode(CaseResult, codec.loads(sent["result"]))
         if result.case not in self._recorder:  # Another plugin may run an item twice.
             self._recorder.add([result])
@@ -77,7 +81,17 @@ class SessionRecorder:
         project = prepared.project
         self._cases = [prepared.plan.cases[position].info for position in sorted(set(positions))]
         info = new_info(project.settings, prepared.mode, project.request.name)
-        return RunRecorder(info, self._cases, gates=prepared.gates, outputs=outputs_of(project), listener=self._section)
+        return RunRecorder(
+            info,
+            self._cases,
+            gates=prepared.gates,
+            outputs=outputs_of(project),
+            listener=self._section,
+            flows_of=self._flows_of,
+        )
+
+    def _flows_of(self, case: CaseInfo) -> list[Flow]:
+        return [flow for flow in self._flows.values() if flow.id == case.agent_id]
 
     def _finish_run(self, recorder: RunRecorder, session: pytest.Session, exitstatus: int) -> Outcome:
         stopped_itself = bool(session.shouldfail or session.shouldstop)  # As with -x or --stepwise.
@@ -85,7 +99,8 @@ class SessionRecorder:
         left = [case for case in self._cases if case not in recorder]
         recorder.add([not_run(case, "pytest stopped early", cause=cause) for case in left])
         interrupted = exitstatus == pytest.ExitCode.INTERRUPTED and not stopped_itself
-        return recorder.finish(signal.SIGINT if interrupted else 0, calls=self._calls)
+        flows = [self._flows[flow_id] for flow_id in sorted(self._flows)]
+        return recorder.finish(signal.SIGINT if interrupted else 0, calls=self._calls, graphs=flows)
 
     def _fail_if_gated(self, session: pytest.Session, exitstatus: int) -> None:
         """With no case run, a gate has no figure, and so is not met."""

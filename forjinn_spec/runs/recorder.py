@@ -23,6 +23,7 @@ from forjinn_spec.reports.writing import write_reports
 from forjinn_spec.results import CaseInfo, CaseResult, Run, RunInfo
 from forjinn_spec.runs.canvas_notes import canvas_notes
 from forjinn_spec.runs.project import Project
+from forjinn_spec.runs.regressions import FlowsOf, Regressions
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.version import __version__
 
@@ -105,10 +106,12 @@ class RunRecorder:
         listener: Listener,
         kept: Iterable[CaseResult] = (),
         undecided: Iterable[CaseResult] = (),
+        flows_of: FlowsOf | None = None,
     ) -> None:
         """Begin the run. `kept` are the results that a resumed run already has.
 
         `undecided` are results that it will replace. They are stored until then, in case it is killed.
+        With `flows_of`, a case that stopped passing is given its likely cause.
         """
         self._info = info
         self._gates = gates
@@ -117,6 +120,7 @@ class RunRecorder:
         self._buffer = ResultBuffer()
         self._tally = Tally()
         self._began = time.monotonic()
+        self._regressions = Regressions(outputs.root, info, flows_of, listener.warned) if flows_of else None
 
         for result in kept:
             self._keep(result)
@@ -135,6 +139,8 @@ class RunRecorder:
         return case.position in self._buffer
 
     def add(self, results: Sequence[CaseResult]) -> None:
+        if self._regressions:
+            results = [self._regressions.explained(result) for result in results]
         self._journal.add([self._keep(result) for result in results])
         self._listener.finished(results)
 

@@ -92,7 +92,7 @@ def execute(prepared: Prepared, listener: Listener, opened: Services | None = No
         calls_before = services.network.calls.made
         context = services.context(cases)
         carried = CarryOver(prepared.earlier, cases, project.request.allow_skips, project.secrets)
-        recorder = _start_recorder(prepared, carried, listener)
+        recorder = _start_recorder(prepared, carried, listener, services)
 
         def store(results: list[CaseResult]) -> None:
             recorder.add([carried.with_earlier_failures(result) for result in results])
@@ -110,7 +110,7 @@ def execute(prepared: Prepared, listener: Listener, opened: Services | None = No
             return recorder.finish(signals[0] if signals else 0, calls=calls, graphs=flows)
 
 
-def _start_recorder(prepared: Prepared, carried: CarryOver, listener: Listener) -> RunRecorder:
+def _start_recorder(prepared: Prepared, carried: CarryOver, listener: Listener, services: Services) -> RunRecorder:
     cases = [case.info for case in prepared.selection.cases]
     outputs = outputs_of(prepared.project)
     if prepared.earlier and len(carried) == len(cases):
@@ -125,6 +125,7 @@ def _start_recorder(prepared: Prepared, carried: CarryOver, listener: Listener) 
         listener=listener,
         kept=carried.standing(),
         undecided=carried.undecided(),
+        flows_of=lambda case: services.flows(agents_of([prepared.plan.cases[case.position]])),
     )
 
 

@@ -12,6 +12,8 @@ Words in a question that steer it:
     [call]name {…}[/call]  calls that tool with those arguments, if it is on offer
     [say]text[/say]   is answered with that text
 
+A Condition Agent whose instructions say "Send 'WORD' to 'SCENARIO'." does so when its input has the word.
+
 Rules for Flowise's templates go by flow, node id, schema and tool name, never by a template's own words.
 """
 
@@ -118,6 +120,9 @@ def choose_scenario(request):
     given, listed = request.question.rsplit(', "scenarios": ', 1)
     scenarios, length = json.JSONDecoder().raw_decode(listed)
     text = given + listed[length:]
+    for word, scenario in re.findall(r"Send '([^']*)' to '([^']*)'", listed[length:]):
+        if word in given:
+            return scenario
     for scenario, pattern in zip(scenarios, SCENARIOS[request.flow, request.node], strict=False):
         if re.search(pattern, text, re.S):
             return scenario
