@@ -304,6 +304,7 @@ class Verdict:
     judge_calls: tuple[JudgeCall, ...] = ()
     options: dict[str, Any] | None = None  # A judged check's, so that a label can be tried on another judge.
     cause: Cause | None = None
+    tool: str = ""  # The tool whose call no mock answered.
 
     @property
     def message(self) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from forjinn_spec.analysis.groups import Grouping
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.model import Cause, Status, ToolCall, Verdict
 from forjinn_spec.results import Attempt, CaseInfo, CaseResult, TurnResult
@@ -42,11 +43,16 @@ def public_result(result: CaseResult) -> CaseResult:
 
 
 def public_summary(summary: Summary, public_results: Iterable[CaseResult]) -> Summary:
-    """The summary with only the tags that the public results still have."""
-    if not summary.by_tag:
+    """The summary with only the tags that the public results still have, and with groups that are made of them."""
+    if not summary.by_tag and not summary.groups:
         return summary
-    tags = {tag for result in public_results for tag in result.case.tags}
-    return replace(summary, by_tag={tag: rollup for tag, rollup in summary.by_tag.items() if tag in tags})
+    tags: set[str] = set()
+    grouping = Grouping()
+    for result in public_results:
+        tags.update(result.case.tags)
+        grouping.add(result)
+    by_tag = {tag: rollup for tag, rollup in summary.by_tag.items() if tag in tags}
+    return replace(summary, by_tag=by_tag, groups=grouping.groups())
 
 
 def _public_message(result: CaseResult) -> str:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from forjinn_spec.analysis.groups import FailureGroup
+from forjinn_spec.analysis.groups import FailureGroup, Grouping
 from forjinn_spec.analysis.stats import Spread, share, spread, wilson
 from forjinn_spec.analysis.usage import Usage, usage_of
 from forjinn_spec.model import Cause, NodeRun, Status, Verdict
@@ -83,6 +83,7 @@ class Tally:
         self._judges = _JudgeTally()
         self._node_names = _NodeNames()
         self._notes = _Notes()
+        self._grouping = Grouping()
         self._causes: Counter[Cause | None] = Counter()
         self._flaky = 0
         self._incomplete = 0
@@ -95,6 +96,7 @@ class Tally:
         self._judges.add(verdicts)
         self._node_names.add(result, verdicts)
         self._notes.add(result)
+        self._grouping.add(result)
 
         case_groups = self._groups_of(result)
         for group in case_groups:
@@ -127,6 +129,7 @@ class Tally:
             judges=self._judges.by_check(),
             unverified_nodes=self._node_names.unverified(),
             notes=self._notes.distinct(),
+            groups=self._grouping.groups(),
         )
 
     def _count_remarks(self, result: CaseResult, verdicts: Sequence[Verdict]) -> None:

@@ -74,17 +74,6 @@ def around(text: str, start: int, end: int) -> str:
     return quote(passage)
 
 
-def nearest_passage(wanted: str, text: str) -> str | None:
-    """The part of `text` that comes closest to `wanted`, quoted; None if no part comes close."""
-    from rapidfuzz import fuzz
-
-    one_line = " ".join(text[:100_000].split())
-    match = fuzz.partial_ratio_alignment(wanted[:300].lower(), one_line.lower(), score_cutoff=70)
-    if not match:
-        return None
-    return around(one_line, match.dest_start, match.dest_end)
-
-
 def words_of(text: str) -> list[str]:
     """The words of a text; in scripts without spaces, each character."""
     spaced = re.sub(_UNSPACED_SCRIPT, r" \g<0> ", text)

@@ -2,10 +2,13 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from forjinn_spec.checks.base import Check, Counting, Example, Invalid, option, verdict
-from forjinn_spec.checks.matching import around, nearest_passage, normal, words_of
+from forjinn_spec.checks.matching import around, normal, words_of
+from forjinn_spec.checks.nearest_text import NearestText, nearest_text
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.checks.reading import as_read
 from forjinn_spec.checks.subject import Blank, Subject, is_blank
@@ -14,13 +17,20 @@ from forjinn_spec.model import Status, Verdict
 from forjinn_spec.text import quote, quoted
 
 _SHARED_CHARACTERS_SHOWN = 20  # How much `equals` quotes of what comes before the first difference.
+_ANSWER_CHARACTERS_SHOWN = 80  # In a longer answer, `equals` points to the nearest text.
 _FOUND_AS_READ = "that is the answer without its Markdown and typography; if they matter, add `as_written: true`"
+_NEAR_MISS = "if the nearest text is right too, allow both with `contains_any`; if not, fix the flow"
+_ONLY_CAPITALS = "only capital letters differ; if they do not matter, remove `case_sensitive`"
 
 
-def _nearest_hint(wanted: str, text: str) -> str:
-    """The end of a message that points to the passage most like `wanted`, or ""."""
-    passage = nearest_passage(wanted, text)
-    return f"; the nearest is {passage}" if passage else ""
+def _nearest_hint(nearest: NearestText | None) -> str:
+    """The end of a message that points to the nearest text, or ""."""
+    return f"; the nearest is {nearest.quotation}" if nearest else ""
+
+
+def _passage_like(wanted: str, text: str) -> str:
+    nearest = nearest_text([wanted], text)
+    return nearest.quotation if nearest else ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +50,7 @@ class Searching(Reading):
     text: tuple[str, ...] = option("The text to look for, or a list of texts.")
     case_sensitive: bool = option("Tell capital letters from small ones.", False)
     whole_word: bool = option("Do not match part of a word.", False)
+    near_miss_remedy: ClassVar[str] = "if the nearest text is right, look for that instead"
 
     def __post_init__(self) -> None:
         if not all(normal(text) for text in self.text):
@@ -76,18 +87,27 @@ class Searching(Reading):
         else:
             found = f"{quoted(absent)} are not there"
         searched = "\n".join(passages)
-        found += _nearest_hint(absent[0], searched)
+        nearest = nearest_text(absent, searched)
+        remedy = self.remedy_for_form(absent, searched)
+        if nearest and not remedy:
+            remedy = self.near_miss_remedy
+        return verdict(False, expected, found + _nearest_hint(nearest), remedy)
 
-        remedy = ""
-        if normal(absent[0], self.case_sensitive) in normal(searched, self.case_sensitive):
-            remedy = "it occurs only inside a longer number or word; for amounts, use `number`"
-        return verdict(False, expected, found, remedy)
+    def remedy_for_form(self, absent: Sequence[str], searched: str) -> str:
+        """What to do when one of the texts is there, but not in the form that is asked for. Else ""."""
+        for text in absent:
+            if normal(text, self.case_sensitive) in normal(searched, self.case_sensitive):
+                return "it occurs only inside a longer number or word; for amounts, use `number`"
+            if self.case_sensitive and normal(text) in normal(searched):
+                return _ONLY_CAPITALS
+        return ""
 
 
 class Contains(Searching):
     """The answer contains this text, or all of these texts. Case and spacing are ignored; 15 does not contain 5."""
 
     known_as = ("OutputContains", "StringPresence")
+    near_miss_remedy = _NEAR_MISS
     example = Example("contains: Refunded", "We refunded your order.", "Your order is on its way.")
 
     def evaluate(self, subject: Subject) -> Verdict:
@@ -104,7 +124,11 @@ class ContainsAny(Searching):
         present = self.present_in(subject.answer, forbidding=subject.negated)
         if present:
             return verdict(True, expected, f"it contains {quoted(present)}")
-        return verdict(False, expected, f"none is there{_nearest_hint(self.text[0], subject.answer)}")
+        nearest = nearest_text(self.text, subject.answer)
+        remedy = self.remedy_for_form(self.text, subject.answer)
+        if nearest and not remedy:
+            remedy = "if the nearest text is right too, add it to the list; if not, fix the flow"
+        return verdict(False, expected, f"none is there{_nearest_hint(nearest)}", remedy)
 
 
 class NotContains(Searching):
@@ -121,10 +145,10 @@ class NotContains(Searching):
                 found = f"it contains {quoted(present)}{subject.in_turn(turn)}"
                 comparison = TextComparison(case_sensitive=self.case_sensitive, forbidding=True)
                 is_written = normal(present[0], self.case_sensitive) in normal(answer, self.case_sensitive)
-                passage = nearest_passage(present[0], answer)
+                passage = _passage_like(present[0], answer)
                 if not passage and not is_written:
                     closest = comparison.readings(answer)[-1]
-                    passage = nearest_passage(present[0], closest) or quote(answer)
+                    passage = _passage_like(present[0], closest) or quote(answer)
                 if passage:
                     found += f": {passage}"
                 return verdict(False, expected, found, "" if is_written else _FOUND_AS_READ)
@@ -146,6 +170,17 @@ class _Comparing(Reading):
             case_sensitive=self.case_sensitive, as_written=self.as_written, forbidding=subject.negated
         )
 
+    def failure_at_edge(self, expected: str, found: str, answer: str, *, at_start: bool) -> Verdict:
+        """The failure of a text that should open or close the answer, with the nearest text if that is elsewhere."""
+        nearest = nearest_text([self.text], answer)
+        if nearest is None:
+            return verdict(False, expected, found)
+        is_in_place = nearest.at_start if at_start else nearest.at_end
+        if is_in_place:
+            return verdict(False, expected, found, "it is nearly that: correct this text, or the flow's wording")
+        remedy = "the nearest text is elsewhere in the answer; if its place is free, use `contains`"
+        return verdict(False, expected, found + _nearest_hint(nearest), remedy)
+
 
 class Equals(_Comparing):
     """The whole answer is this text. Case and spacing are ignored."""
@@ -161,7 +196,14 @@ class Equals(_Comparing):
         shared_start = os.path.commonprefix([wanted, answer])
         if not holds and len(shared_start) > _SHARED_CHARACTERS_SHOWN:
             found += f"; they part after {quote('…' + shared_start[-_SHARED_CHARACTERS_SHOWN:])}"
-        return verdict(holds, f"the answer to be {quote(self.text)}", found)
+        if not holds and len(answer) > _ANSWER_CHARACTERS_SHOWN:
+            nearest = nearest_text([self.text], subject.answer)
+            if nearest and not nearest.at_start:
+                found += _nearest_hint(nearest)
+        remedy = ""
+        if not holds and self.case_sensitive and normal(self.text) == normal(subject.answer):
+            remedy = _ONLY_CAPITALS
+        return verdict(holds, f"the answer to be {quote(self.text)}", found, remedy)
 
 
 class StartsWith(_Comparing):
@@ -173,7 +215,10 @@ class StartsWith(_Comparing):
         wanted = self.normalise(self.text)
         holds = self.comparison(subject).starts_with(self.text, subject.answer)
         found = f"it starts with {quote(subject.answer, len(wanted) + 30)}"
-        return verdict(holds, f"the answer to start with {quote(self.text)}", found)
+        expected = f"the answer to start with {quote(self.text)}"
+        if holds:
+            return verdict(True, expected, found)
+        return self.failure_at_edge(expected, found, subject.answer, at_start=True)
 
 
 class EndsWith(_Comparing):
@@ -188,7 +233,10 @@ class EndsWith(_Comparing):
         characters_shown = min(len(wanted), 150)
         start = max(end - characters_shown, 0)
         found = f"it ends with {around(subject.answer, start, end)}"
-        return verdict(holds, f"the answer to end with {quote(self.text)}", found)
+        expected = f"the answer to end with {quote(self.text)}"
+        if holds:
+            return verdict(True, expected, found)
+        return self.failure_at_edge(expected, found, subject.answer, at_start=False)
 
 
 @dataclass(frozen=True, kw_only=True)

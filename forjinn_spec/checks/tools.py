@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from forjinn_spec.checks import repetition
 from forjinn_spec.checks.base import Check, Counting, Example, Invalid, option, scored, threshold, verdict
 from forjinn_spec.checks.near_copies import NearCopies
+from forjinn_spec.checks.nearest_text import nearest_text
 from forjinn_spec.checks.options import NAMES, STRUCTURED, Data
 from forjinn_spec.checks.subject import Missing, Subject
 from forjinn_spec.checks.text_comparison import TextComparison
@@ -77,7 +78,7 @@ class CallsTool(Check):
             found = f"in its call to {self.name}, {self._mismatch(calls[0], subject)}"
         else:
             found = _describe_calls(subject.tools)
-        result = verdict(holds, self._expected(), found)
+        result = verdict(holds, self._expected(), found, self._remedy(calls, hits))
         if holds and self.times == 0:
             doubt = self._wanted_call().doubt(calls)
             if doubt:
@@ -86,6 +87,16 @@ class CallsTool(Check):
 
     def _wanted_call(self) -> Call:
         return Call(name=self.name, arguments=self.arguments)
+
+    def _remedy(self, calls: Sequence[ToolCall], hits: int) -> str:
+        """What to do about a failure. Wrong arguments get the check's usual remedy."""
+        if not calls:
+            return "see that the agent has this tool, and that its prompt and the tool's description say when to use it"
+        if hits:
+            return "say in the agent's prompt when to call this tool, and how often"
+        if not self._wanted_call().mismatch(calls[0]):
+            return "the call is right but its result is not: see the tool, or its mock"
+        return ""
 
     def _expected(self) -> str:
         expected = f"the agent to call {self._wanted_call()}"
@@ -103,7 +114,11 @@ class CallsTool(Check):
         forbidding = (self.times == 0) != subject.negated
         comparison = TextComparison(as_written=self.as_written, forbidding=forbidding)
         if self.returns and not comparison.contains(self.returns, call.output):
-            return f"it returned {quote(call.output)}"
+            found = f"it returned {quote(call.output)}"
+            nearest = nearest_text([self.returns], call.output)
+            if nearest and not nearest.at_start:
+                found += f"; the nearest is {nearest.quotation}"
+            return found
         return ""
 
 

@@ -164,6 +164,7 @@ def trend(
 @flags.switch("--one-side", help="Of a run with --versus, report this side alone, in place of the grid.")
 def report(run: str, verbose: bool, only_differences: bool, one_side: bool, **options: Any) -> None:
     """Write a stored RUN's reports again; without a report flag, show it here."""
+    from forjinn_spec.analysis.privacy import public_result, public_summary
     from forjinn_spec.analysis.summary import summarise
     from forjinn_spec.reports.console import Console
     from forjinn_spec.reports.writing import clear_reports, write_reports
@@ -188,7 +189,10 @@ def report(run: str, verbose: bool, only_differences: bool, one_side: bool, **op
         for path in request.reports.values():
             say(f"Wrote {path}", error=True)
     else:
+        if request.public:
+            summary = public_summary(summary, map(public_result, stored.results))
         console = Console(request.public, verbose)
+        console.show_groups(summary)
         for result in stored.results:
             console.finished([result])
         console.ended(stored.info, summary)

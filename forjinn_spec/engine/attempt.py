@@ -285,7 +285,8 @@ def _unanswered_call(call: UnmockedCall, turn: Turn, secrets: Secrets) -> Verdic
     # The message cuts long arguments, and a cut could leave too little of a key to know it by.
     call = UnmockedCall(call.tool, secrets.scrub(call.arguments), call.mock)
     span = call.mock.span if call.mock else None
-    return Verdict(Status.FAIL, found=call.message, remedy=call.remedy, check="mock", span=span or turn.span)
+    failure = Verdict(Status.FAIL, found=call.message, remedy=call.remedy)
+    return replace(failure, check="mock", span=span or turn.span, tool=call.tool)
 
 
 def _no_simulation(turn: Turn, missing: Missing) -> Verdict:

@@ -28,6 +28,7 @@ class TerminalSection(Listener):
 
     def ended(self, info: RunInfo, summary: Summary) -> None:
         self.lines.append(f"Run {info.id}")
+        self.lines.extend(formatting.group_lines(summary))
         self.lines.extend(formatting.closing(info, summary))
 
 

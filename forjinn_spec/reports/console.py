@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from forjinn_spec.analysis.gates import PASSED
+from forjinn_spec.analysis.groups import FirstOfEachGroup
 from forjinn_spec.analysis.privacy import public_result
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.diagnostics import Problem
@@ -36,7 +37,7 @@ class Listener:
         """These cases have their result."""
 
     def ended(self, info: RunInfo, summary: Summary) -> None:
-        """The run is concluded, and its reports are written."""
+        """The run is concluded, and its reports are written. A public run has a public summary."""
 
 
 class _SharedError(NamedTuple):
@@ -47,7 +48,7 @@ class _SharedError(NamedTuple):
 class Console(Listener):
     """The listener that prints a run. With `public`, it prints nothing that was said.
 
-    With `verbose`, it prints the nodes of every case.
+    It explains the first few cases with each cause. With `verbose`, it explains all, and prints every case's nodes.
     """
 
     def __init__(self, public: bool = False, verbose: bool = False) -> None:
@@ -55,6 +56,9 @@ class Console(Listener):
         self._verbose = verbose
         self._annotations = 0
         self._shared_errors: Counter[_SharedError] = Counter()
+        self._first_cases = FirstOfEachGroup()
+        self._unexplained = 0
+        self._groups_shown = False
         self._progress: Progress | None = None
 
     def warned(self, problem: Problem) -> None:
@@ -67,6 +71,13 @@ class Console(Listener):
         say(line, "dim")
         if terminal.is_interactive():
             self._progress = _start_progress_bar(cases, kept)
+
+    def show_groups(self, summary: Summary) -> None:
+        """Print the failures by cause, once. With `public`, the summary has to be a public one."""
+        lines = formatting.group_lines(summary)
+        if lines and not self._groups_shown:
+            say("\n".join(lines))
+        self._groups_shown = True
 
     def finished(self, results: Sequence[CaseResult]) -> None:
         lines = []
@@ -81,6 +92,10 @@ class Console(Listener):
         if self._progress:
             self._progress.stop()
         say()
+        self.show_groups(summary)
+        if self._unexplained:
+            cases = count(self._unexplained, "case")
+            say(f"{cases} like earlier ones got only a headline; `forjinn-spec report -v` explains all.", "dim")
         for error, times in self._shared_errors.items():
             if times > 1:
                 what_happened = "not run" if error.not_run else "stopped by the same error"
@@ -98,7 +113,10 @@ class Console(Listener):
         lines = [_headline(result)]
         if self._verbose and result.main_attempt:
             lines += [_detail(line) for line in formatting.node_lines(result.main_attempt)]
-        lines += _details(result)
+        if self._verbose or not result.needs_attention or self._first_cases.admits(result):
+            lines += _details(result)
+        else:
+            self._unexplained += 1
         if terminal.on_github() and result.needs_attention and self._annotations < github.MOST_ANNOTATIONS:
             self._annotations += 1
             lines.append(github.annotation(result))

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
+from forjinn_spec.analysis.groups import FailureGroup, worth_showing
+from forjinn_spec.analysis.remedies import remedy_for as remedy_for
 from forjinn_spec.analysis.stats import Spread
 from forjinn_spec.analysis.summary import Rollup, Summary
 from forjinn_spec.diagnostics import render
 from forjinn_spec.model import Status, ToolCall, Verdict
 from forjinn_spec.results import Attempt, CaseResult, Gate, Note, NoteKind, RunInfo, TurnResult
-from forjinn_spec.text import clip, count, figure, percent, printable, quoted, show
+from forjinn_spec.text import clip, count, figure, listing, percent, printable, quote, quoted, show
 
+GROUPS_HEADING = "Failures by cause"
 _MOST_NOTES = 20
 _NODE_CHARACTERS = 2_500  # More than is stored of a node, so that nothing is cut twice.
 _MODE_NOTES = {
@@ -26,6 +29,27 @@ def closing(info: RunInfo, summary: Summary) -> list[str]:
     lines += [gate_line(gate) for gate in info.gates]
     lines += [mode_note(info), info.conclusion]
     return [line for line in lines if line]
+
+
+def group_lines(summary: Summary) -> list[str]:
+    """The failures and errors by cause, with a blank line after them. There are none where they would add nothing."""
+    groups = worth_showing(summary.groups)
+    if not groups:
+        return []
+    lines = [GROUPS_HEADING]
+    for group in groups:
+        lines.append(f"  {group.headline}")
+        lines.append(f"      cases: {examples_of(group)}")
+        lines.append(f"      to do: {group.remedy}")
+    return [*(printable(line) for line in lines), ""]
+
+
+def examples_of(group: FailureGroup) -> str:
+    """The names of a group's first cases, and how many more it has."""
+    names = [quote(name) for name in group.examples]
+    if group.count > len(names):
+        names.append(f"{group.count - len(names):,} more")
+    return listing(names)
 
 
 def mode_note(info: RunInfo) -> str:
@@ -236,10 +260,3 @@ def verdict_text(verdict: Verdict) -> str:
     if verdict.warning:
         message = f"warning: {message}"
     return render(verdict.span, message, remedy_for(verdict))
-
-
-def remedy_for(verdict: Verdict) -> str:
-    """What to do about a verdict. A failure always has a remedy."""
-    if verdict.status is Status.FAIL and not verdict.remedy:
-        return "fix the flow, or change this check if the agent is right"
-    return verdict.remedy

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from forjinn_spec import limits
+from forjinn_spec.analysis.groups import EXAMPLES, FailureGroup, GroupKind, worth_showing
 from forjinn_spec.analysis.stats import Spread
 from forjinn_spec.analysis.summary import Rollup, Summary
 from forjinn_spec.model import Status
@@ -14,7 +15,8 @@ from forjinn_spec.text import brief, clip, count, listing, percent, printable
 
 _MOST_ROWS = 30
 _MOST_MINOR_CASES = 10  # Skipped and flaky cases may not crowd out the failures that come after them.
-_SPARE_CHARACTERS = 200  # For the blank lines between sections, and the line that counts what was cut.
+_GROUP_CHARACTERS = 15_000
+_SPARE_CHARACTERS = 400  # For the blank lines between sections, and the lines that count what was cut.
 _BLANK_LINE = "\n\n"
 _ROLLUP_COLUMNS = ("Passed", "Failed", "No verdict", "Skipped", "Pass rate", "Score", "Tokens", "Cost", "Seconds")
 
@@ -22,25 +24,50 @@ _ROLLUP_COLUMNS = ("Passed", "Failed", "No verdict", "Skipped", "Pass rate", "Sc
 _MARKUP = re.compile(r"[\\`*\[\]|~$#!]|(?<![^\W_])_|_(?![^\W_])")
 # Where GitHub would see a mention or an address: @name, http:// and www.
 _LINK_START = re.compile(r"@|:(?=//)|(?<=www)\.")
+_ESCAPED_CODE = re.compile(r"(?<![^ ])\\`([a-z]+(?:[_ -][a-z]+)*)\\`(?![^ ,;:])")
 _ZERO_WIDTH_SPACE = "&#8203;"
 
 
 def markdown(run: Run, summary: Summary) -> Iterator[str]:
     counts, *closing_lines = formatting.closing(run.info, summary)
-    opening = [f"## forjinn-spec: {counts}", "\n".join(f"- {_escaped(line)}" for line in closing_lines)]
+    groups = worth_showing(summary.groups)
+    opening = [f"## forjinn-spec: {counts}", *_group_sections(groups)]
+    opening.append("\n".join(f"- {_escaped(line)}" for line in closing_lines))
     tables = _mock_section(run.results) + _tables(summary)
     used = sum(len(section) for section in (*opening, *tables))
-    cases = _case_sections(run.results, limits.MARKDOWN_CHARACTERS - used - _SPARE_CHARACTERS)
+    cases = _case_sections(run.results, groups, limits.MARKDOWN_CHARACTERS - used - _SPARE_CHARACTERS)
     yield _BLANK_LINE.join([*opening, *cases, *tables]) + "\n"
 
 
-def _case_sections(results: Iterable[CaseResult], characters_left: int) -> list[str]:
-    """The cases that were no plain pass, as far as they fit: failures and errors first."""
+def _group_sections(groups: Sequence[FailureGroup]) -> list[str]:
+    """The failures by cause, as far as they fit, and the heading of what follows them."""
+    if not groups:
+        return []
+    items: list[str] = []
+    characters_left = _GROUP_CHARACTERS
+    for number, group in enumerate(groups, start=1):
+        item = f"{number}. **{_with_code(group.headline)}**"
+        item += f"\n    - Cases: {_escaped(formatting.examples_of(group))}"
+        item += f"\n    - To do: {_with_code(group.remedy)}"
+        characters_left -= len(item)
+        if characters_left < 0:
+            items.append(f"\n{count(len(groups) - len(items), 'more group')} cut to fit: see the HTML report.")
+            break
+        items.append(item)
+    return [f"### {formatting.GROUPS_HEADING}", "\n".join(items), "### The run"]
+
+
+def _case_sections(results: Iterable[CaseResult], groups: Sequence[FailureGroup], characters_left: int) -> list[str]:
+    """The cases that were no plain pass, as far as they fit: failures and errors first, and a few of a group."""
+    with_a_cause = [group for group in groups if group.kind is not GroupKind.OTHER]
+    like_others = {position for group in with_a_cause for position in group.positions[EXAMPLES:]}
     serious: list[str] = []
     minor: list[str] = []
     left_out = 0
     for result in results:
         if result.status is Status.PASS and not result.flaky:
+            continue
+        if result.case.position in like_others:
             continue
         is_serious = result.status in (Status.FAIL, Status.ERROR)
         if characters_left <= 0 or (not is_serious and len(minor) >= _MOST_MINOR_CASES):
@@ -56,6 +83,8 @@ def _case_sections(results: Iterable[CaseResult], characters_left: int) -> list[
             minor.append(section)
 
     sections = serious + minor
+    if like_others:
+        sections.append(f"{count(len(like_others), 'more case')} with the causes above: see the HTML or JUnit report.")
     if left_out:
         sections.append(f"{count(left_out, 'more case')} cut to fit a comment: see the HTML or JUnit report.")
     return sections
@@ -143,6 +172,12 @@ def _code_block(text: str) -> str:
     longest = max((len(backticks) for backticks in re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest + 1)
     return f"{fence}text\n{text}\n{fence}"
+
+
+def _with_code(text: str) -> str:
+    """The text escaped, except that a plain name between backticks is shown as code."""
+    line = _escaped(text)
+    return _ESCAPED_CODE.sub(r"`\1`", line)
 
 
 def _escaped(text: str) -> str:

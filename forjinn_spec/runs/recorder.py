@@ -11,6 +11,7 @@ from typing import Any
 
 from forjinn_spec import codec
 from forjinn_spec.analysis.gates import NO_VERDICT, PASSED, Conclusion, Gates
+from forjinn_spec.analysis.privacy import public_result, public_summary
 from forjinn_spec.analysis.summary import Summary, Tally
 from forjinn_spec.diagnostics import Problem
 from forjinn_spec.engine.secrets import Secrets
@@ -175,7 +176,10 @@ class RunRecorder:
             self._listener.warned(problem)
         if problems and not stop_signal:
             info = replace(info, exit_code=NO_VERDICT, conclusion="No verdict: a report could not be written.")
-        self._listener.ended(info, summary)
+        if self._outputs.public:
+            self._listener.ended(info, public_summary(summary, map(public_result, results)))
+        else:
+            self._listener.ended(info, summary)
         return Outcome(info, summary, results)
 
     def _stored_request(self) -> dict[str, Any]:
