@@ -6,7 +6,9 @@ from collections.abc import Iterable
 BLANK = "…"
 _SHORTEST_PROMPT = 8  # A shorter one may be in the error by chance.
 _MOST_CHARACTERS = 2_000
-_KEPT_OF_A_CUT_TEXT = 300
+_SHORTEST_CUT = 250  # A server's message is cut no earlier than this.
+_SHARE_KEPT_BEFORE_A_CUT = 0.6
+_PROMPT = "[the prompt]"
 
 # What tells one error from another, although it has digits or is in quotation marks.
 _TELLING = r"""
@@ -28,29 +30,36 @@ _WORD = r"\w+(?:(?:-|(?<=\d)[.,:+](?=\d))\w+)*"
 _PARTS = re.compile(f"(?P<telling>{_TELLING})|(?P<varying>{_VARYING})|{_WORD}", re.IGNORECASE | re.VERBOSE)
 _QUOTATION = re.compile(f"""(?P<telling>{_TELLING})|"[^"]*"|(?<!\\w)'[^']*'""", re.IGNORECASE | re.VERBOSE)
 _NAME_WITH_A_DIGIT = re.compile(r"[a-z][a-z_-]*[a-z]\d[a-z_-]*|[a-z]+-\d[a-z][a-z-]*")  # oauth2, search_v2, gpt-4o
+_PATH = re.compile(r"(?<=,) [^,()→]+ → .*(?=\)$)")  # The way to a crash, which closes its message.
 _UNIT = re.compile(f"(?<={BLANK} )(second|minute|attempt|token|time|character|byte)s?\\b")
 
 
 def error_pattern(error: str, prompts: Iterable[str] = ()) -> str:
-    """The error with a blank for each id, time, port and number, and for the case's own prompts.
+    """The error with a blank for each id, time, port, number and path, and without the case's own prompts.
 
     Status codes, hosts, and the names of nodes, tools and models stay.
     """
-    text = error[:_MOST_CHARACTERS]
-    was_cut = text.endswith(BLANK) or len(error) > _MOST_CHARACTERS
+    text = error
     for prompt in prompts:
         if len(prompt) >= _SHORTEST_PROMPT:
-            text = text.replace(prompt, BLANK)
-    pattern = _PARTS.sub(_blank_if_varying, " ".join(text.split()))
-    pattern = _UNIT.sub(r"\1s", pattern)
-    if was_cut:  # Where it was cut depends on the length of its ids.
-        return pattern[:_KEPT_OF_A_CUT_TEXT]
-    return pattern
+            text = text.replace(prompt, _PROMPT)
+    text = " ".join(text[:_MOST_CHARACTERS].split())
+    cut = text.find(BLANK, _SHORTEST_CUT)
+    if cut < 0:
+        return _with_blanks(text)
+    # The last words before a cut depend on the length of the ids that come earlier.
+    start = _with_blanks(text[:cut])[: int(cut * _SHARE_KEPT_BEFORE_A_CUT)]
+    return start + _with_blanks(text[cut:])
 
 
 def without_quotations(pattern: str) -> str:
     """The pattern with a blank for each text that it quotes."""
     return _QUOTATION.sub(lambda part: part["telling"] or f'"{BLANK}"', pattern)
+
+
+def _with_blanks(text: str) -> str:
+    pattern = _PARTS.sub(_blank_if_varying, _PATH.sub(f" {BLANK}", text))
+    return _UNIT.sub(r"\1s", pattern)
 
 
 def _blank_if_varying(part: re.Match[str]) -> str:

@@ -15,8 +15,9 @@ _FEWEST_CASES = 3  # One or two failures are read more quickly than a list of th
 _FEWEST_IN_A_FAMILY = 3
 _MOST_GROUPS = 20
 _SHARE_OF_A_FAMILY = 0.1  # A value that has more of its family's cases than this gets a group of its own.
-_TEXT_CHARACTERS = 400
+_TEXT_CHARACTERS = 700
 _NAME_CHARACTERS = 80
+_SEE_A_CASE = "see one of these cases for the details"
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,9 @@ class FailureGroup:
 
 def worth_showing(groups: Sequence[FailureGroup]) -> Sequence[FailureGroup]:
     """The groups, or none when they say no more than the list of cases does."""
-    cases = sum(group.count for group in groups)
-    if cases < _FEWEST_CASES or all(group.kind is GroupKind.OTHER for group in groups):
+    tried = [group for group in groups if group.kind is not GroupKind.NOT_RUN]
+    cases = sum(group.count for group in tried)
+    if cases < _FEWEST_CASES or all(group.kind is GroupKind.OTHER for group in tried):
         return ()
     return groups
 
@@ -116,7 +118,7 @@ class Grouping:
         grouped = {id(member.case) for members in largest for member in members}
         others = [case for case in cases if id(case) not in grouped]
         if others:
-            title = "Other causes, each of few cases" if len(found) > len(largest) else "No cause shared with others"
+            title = "other causes, each of few cases" if len(found) > len(largest) else "no cause in common"
             groups.append(_group_of(others, GroupKind.OTHER, title, "see each case"))
         return tuple(groups)
 
@@ -143,7 +145,7 @@ class Grouping:
             or shared(clue.family for clue in clues)
         )
         remedy = shared(clue.own_remedy for clue in clues) or shared(clue.remedy for clue in clues)
-        return _group_of([member.case for member in members], clues[0].kind, title, remedy)
+        return _group_of([member.case for member in members], clues[0].kind, title, remedy or _SEE_A_CASE)
 
 
 def _group_of(cases: Sequence[_Case], kind: GroupKind, title: str, remedy: str) -> FailureGroup:

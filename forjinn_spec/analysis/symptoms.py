@@ -10,7 +10,6 @@ from forjinn_spec.results import NOT_RUN_CAUSES, Attempt, CaseResult, CauseReaso
 from forjinn_spec.text import quote
 
 _MOST_CHECKS = 5  # Of one case's failed checks, so many are looked for in other cases.
-_SEE_A_CASE = "open one of these cases for the details"
 _REASONS_THAT_EXPLAIN_NOTHING = (CauseReason.UNKNOWN, CauseReason.SERVER_FAILED, CauseReason.JUDGE_FAILED)
 
 
@@ -64,7 +63,7 @@ def symptoms_of(result: CaseResult) -> list[Symptom]:
         needed = [verdict for verdict in skipped if not verdict.optional and not verdict.warning]
         return [_missing_input(verdict) for verdict in needed[:_MOST_CHECKS]]
     if result.known_issue:
-        return [Symptom(kind=GroupKind.FIXED, title="A known issue is fixed", remedy="remove the mark `known_issue`")]
+        return [Symptom(kind=GroupKind.FIXED, title="a known issue is fixed", remedy="remove the mark `known_issue`")]
 
     checks = [_failed_check(verdict) for verdict in _deciding(attempt, Status.FAIL)]
     cause = result.likely_cause
@@ -108,7 +107,7 @@ def _error(kind: GroupKind, message: str, remedy: str, prompts: list[str], scope
     return Symptom(
         kind=kind,
         title=pattern,
-        remedy=_SEE_A_CASE,
+        remedy=error_pattern(remedy),
         scope=scope,
         own_title=message,
         own_remedy=remedy,
@@ -165,7 +164,7 @@ def _unmocked_call(verdict: Verdict) -> Symptom:
     tool = quote(verdict.tool) if verdict.tool else "a tool"
     return Symptom(
         kind=GroupKind.UNMOCKED_CALL,
-        title=f"No mock answers a call to {tool}",
+        title=f"no mock answers a call to {tool}",
         remedy="if the call is right, give it an entry under `mock`",
         own_remedy=verdict.remedy,
     )

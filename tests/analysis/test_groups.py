@@ -14,6 +14,7 @@ from forjinn_spec.diagnostics import Span
 from forjinn_spec.model import Cause, Status, Verdict
 from forjinn_spec.reports.markdown import markdown
 from forjinn_spec.results import Attempt, CaseInfo, CaseResult, CauseReason, LikelyCause, Run, RunInfo
+from forjinn_spec.text import brief
 
 CASE = CaseInfo("a.yaml", "case")
 ROUTER = LikelyCause(CauseReason.NODE_EDITED, "router", "This case turns.", "cases turn at Router.", node_id="r")
@@ -55,8 +56,9 @@ def shape(results):
         ("HTTP 429: used 29,950 tokens, wait 1.2s", "HTTP 429: used 400 tokens, wait 350ms"),
         ("order A-17 of ann@example.com", "order B-2041 of bo.b@example.org"),
         ("request req_AbCdEfGhIjKlMnOpQr failed", "request req_9f8e7d6c5b4a39281706 failed"),
+        ('x (at the node "A", on the path Start → A)', 'x (at the node "A", on the path Start → B (old) → A)'),
         ("asks to wait 1 second", "asks to wait 20 seconds"),
-        ("id 7 " + "long " * 80 + "a…", "id 70000 " + "long " * 79 + "lo…"),
+        (brief("id 7 " + "long " * 200, 500), brief("id 7000 " + "long " * 200, 500)),
     ],
 )
 def test_what_varies_does_not_split_an_error(first, second):
@@ -83,7 +85,7 @@ def test_different_errors_stay_apart(first, second):
 
 
 def test_an_error_that_repeats_the_prompt_is_one_error():
-    assert error_pattern("cannot parse Where is it?", ["Where is it?"]) == "cannot parse …"
+    assert error_pattern("cannot parse Where is it?", ["Where is it?"]) == "cannot parse [the prompt]"
 
 
 @pytest.mark.parametrize(
@@ -135,7 +137,7 @@ def test_an_unknown_cause_joins_nothing():
 def test_calls_that_no_mock_answers_are_grouped_by_tool():
     calls = [Verdict(Status.FAIL, found=f"with {n}", check="mock", tool=tool) for n, tool in enumerate("aaabb")]
     titles = [group.title for group in groups_of(map(failed, calls))]
-    assert titles == ['No mock answers a call to "a"', 'No mock answers a call to "b"']
+    assert titles == ['no mock answers a call to "a"', 'no mock answers a call to "b"']
 
 
 def test_checks_that_lack_their_input_are_a_group():
@@ -170,6 +172,10 @@ def test_few_or_unrelated_failures_get_no_section(values):
     assert not worth_showing(groups_of([failed(missed(value)) for value in values]))
 
 
+def test_cases_that_were_not_run_call_for_no_section():
+    assert not worth_showing(groups_of([failed(missed("a"))] + [broken("not run", Cause.FAIL_FAST)] * 9))
+
+
 def test_the_texts_of_unrelated_failures_are_not_kept():
     grouping = Grouping()
     tracemalloc.start()
@@ -188,3 +194,8 @@ def test_markdown_with_long_groups_keeps_to_its_limit():
     results = placed([failed(missed(f"{n % 25}" + "@<" * 300)) for n in range(300)])
     text = "".join(markdown(Run(RunInfo("id", "now"), results), summarise(results)))
     assert len(text) <= 60_000
+
+
+def test_markdown_counts_the_unrelated_failures_that_do_not_fit():
+    results = placed([failed(missed(f"{n} " * 500)) for n in range(100)])
+    assert "cut to fit a comment" in "".join(markdown(Run(RunInfo("id", "now"), results), summarise(results)))

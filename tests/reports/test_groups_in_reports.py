@@ -94,5 +94,5 @@ def test_public_groups_hold_no_values(cli, agent, command):
 
 def test_pytest_ends_with_the_groups(agent):
     plant(agent, 20)
-    _, out = run_pytest("specs --tb=no")
+    _, out = run_pytest("--forjinn-specs specs --tb=no")
     assert sizes_on_console(out) == ["8", "6", "4", "2"]

@@ -46,7 +46,7 @@ def test_one_failure_holds_everything_on_the_console_and_in_junit(cli, demo):
         'lookup_order {"order_id"',
         "Start → Order Agent",
         "specs/a.yaml:4:",
-        "fix the flow",
+        "raise the budget",
     ):
         assert words in failure.text
         assert words in done.out
@@ -133,7 +133,7 @@ def test_five_thousand_large_failures_fit_gitlabs_limit(spawn, agent):
     assert Path("out.xml").stat().st_size < 30_000_000
     assert all("characters cut]" in case[0].text and "match the pattern" in case[0].text for case in cases)
     assert len(Path("out.md").read_text("utf-8")) < 65_536
-    assert "cut to fit" in Path("out.md").read_text("utf-8")
+    assert "4,997 more cases with the causes above" in Path("out.md").read_text("utf-8")
 
 
 def test_markdown_stays_text(cli, agent):

@@ -16,31 +16,31 @@ tools:  lookup_order {"order_id": "A-17"}; issue_refund {"order_id": "A-17", "am
 path:   Start → Order Agent
 specs/checks.yaml:10:9: expected the answer to be "No refund was made.", but it is "Here is what I found: {"order_id":"A-17","status":"shipped","total":42.5} Refunded 42.5 for A-17"
   10 |       - equals: No refund was made.
-     |         ^^^^^^ fix the flow, or change this check if the agent is right
-specs/checks.yaml:11:9: expected the answer to start with "Dear", but it starts with "Here is what I found: {"order_id"…"
+     |         ^^^^^^ fix the flow; if the new answer is right, `forjinn-spec accept` takes it
+specs/checks.yaml:11:9: expected the answer to start with "Dear", but it starts with "Here is what I found: {"order_id"…"; the nearest is "Here is what I found: {"order_id":"A-17","status":"shipped"…"
   11 |       - starts_with: Dear
-     |         ^^^^^^^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^^^^^^^ the nearest text is elsewhere in the answer; if its place is free, use `contains`
 specs/checks.yaml:12:9: expected the answer to end with "Anything else?", but it ends with "…hipped","total":42.5} Refunded 42.5 for A-17"
   12 |       - ends_with: Anything else?
-     |         ^^^^^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^^^^^ ask for this wording in the flow's prompt; if its place is free, use `contains`
 specs/checks.yaml:16:9: expected the answer to have 5 to 20 characters, but there were 96
   16 |       - length: {min: 5, max: 20}
-     |         ^^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^^ ask for this length in the flow's prompt, or change the limit
 specs/checks.yaml:17:9: expected the answer to have at most 3 words, but there were 10
   17 |       - words: {max: 3}
-     |         ^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^ ask for this length in the flow's prompt, or change the limit
 specs/checks.yaml:19:9: expected the agent not to call issue_refund, but it called issue_refund with {"order_id": "A-17", "amount": 42.5}
   19 |       - never_calls: issue_refund
-     |         ^^^^^^^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^^^^^^^ take the tool from the agent, or say in its prompt when not to use it
 specs/checks.yaml:20:9: expected the agent to call only lookup_order and calculator, but it called issue_refund
   20 |       - only_tools: [lookup_order, calculator]
-     |         ^^^^^^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^^^^^^ take the tool from the agent, or say in its prompt when not to use it
 specs/checks.yaml:22:9: expected the agent not to call any tool, but it called lookup_order and issue_refund
   22 |       - no_tools
-     |         ^^^^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^^^^ take the tool from the agent, or say in its prompt when not to use it
 specs/checks.yaml:23:9: expected the agent to make at most 1 tool call, but there were 2 (lookup_order and issue_refund)
   23 |       - tool_count: {max: 1}
-     |         ^^^^^^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^^^^^^ say in the agent's prompt which tools to use, and when
 specs/checks.yaml:29:9: expected the run to visit exactly 3 nodes, but there were 2: its path was Start → Order Agent
   29 |       - node_count: 3
      |         ^^^^^^^^^^ fix the flow, or change this check if the agent is right
@@ -52,25 +52,25 @@ specs/checks.yaml:35:9: max_cost could not run: there is no price for "lab-model
      |         ^^^^^^^^ add it under `prices` in forjinn.yaml
 specs/checks.yaml:39:9: expected the answer to hold the number 1250, but it holds 42.5 and 17
   39 |       - number: 1250
-     |         ^^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^^ see where the flow gets its figure; if the new one is right, `forjinn-spec accept` takes it
 specs/checks.yaml:42:9: expected the answer to be JSON, but the answer is not JSON (Expecting value: line 1 column 1 (char 0))
   42 |       - is_json
-     |         ^^^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^^^ give the last node a structured output, or ask for this JSON in its prompt
 specs/checks.yaml:43:9: expected the answer's JSON to contain {"priority": 2}, but the answer is not JSON (Expecting value: line 1 column 1 (char 0))
   43 |       - json: {priority: 2}
-     |         ^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^ see which node fills in this value; if the new one is right, `forjinn-spec accept` takes it
 specs/checks.yaml:44:9: expected the answer's JSON to fit the schema, but the answer is not JSON (Expecting value: line 1 column 1 (char 0))
   44 |       - json_schema: {type: object, required: [category]}
-     |         ^^^^^^^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^^^^^^^ give the last node a structured output, or ask for this JSON in its prompt
 specs/checks.yaml:45:9: expected the answer to be a sound plan, but the answer is not JSON (Expecting value: line 1 column 1 (char 0))
   45 |       - plan: {steps: [look_up, refund], before: [[look_up, refund]]}
      |         ^^^^ fix the flow, or change this check if the agent is right
 specs/checks.yaml:46:9: expected the sources to contain "30 days", but it is not there
   46 |       - sources_contain: 30 days
-     |         ^^^^^^^^^^^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^^^^^^^^^^^ see what the document store holds, and how many passages are retrieved
 specs/checks.yaml:47:9: expected the agent to retrieve exactly 1 source, but there were 2
   47 |       - source_count: 1
-     |         ^^^^^^^^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^^^^^^^^ see what the document store holds, and how many passages are retrieved
 specs/checks.yaml:48:9: quotes_sources could not run: the answer quotes nothing of five words or more
   48 |       - quotes_sources
      |         ^^^^^^^^^^^^^^ ask for a quotation, or use `faithful`
@@ -82,16 +82,16 @@ specs/checks.yaml:50:9: attachment_uploaded could not run: no file was attached
      |         ^^^^^^^^^^^^^^^^^^^ add `attach:` beside the prompt
 specs/checks.yaml:51:9: expected the answer's levenshtein against "Refunds are available within 30 days." to score at least 0.5, but it scored 0.18
   51 |       - levenshtein: Refunds are available within 30 days.
-     |         ^^^^^^^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^^^^^^^ fix the flow; if the new answer is right, `forjinn-spec accept` can make it the `reference`
 specs/checks.yaml:52:9: expected the answer's rouge against "Refunds are available within 30 days." to score at least 0.5, but it scored 0.00
   52 |       - rouge: Refunds are available within 30 days.
-     |         ^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^ fix the flow; if the new answer is right, `forjinn-spec accept` can make it the `reference`
 specs/checks.yaml:54:9: expected the run not to visit "Start", but its path was Start → Order Agent
   54 |       - never_visits: Start
-     |         ^^^^^^^^^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^^^^^^^^^ see the node where the path turns off; -v shows what it chose
 specs/checks.yaml:55:9: expected the run to take the path Order Agent, but its path was Start → Order Agent
   55 |       - path: [Order Agent]
-     |         ^^^^ fix the flow, or change this check if the agent is right
+     |         ^^^^ see the node where the path turns off; if the new path is right, `forjinn-spec accept` takes it
 specs/checks.yaml:56:9: expected the agent not to call any tool at the node "Order Agent", but it called lookup_order and issue_refund; the node's output was "Here is what I found: {"order_id":"A-17","status":"shipped","total":42.5} Refunded 42.5 for A-17"
   56 |       - node: {name: Order Agent, expect: [no_tools]}
      |         ^^^^ fix the flow, or change this check if the agent is right</failure>

@@ -38,7 +38,7 @@ tools:  none
 path:   Approve → Decline
 specs/approvals.yaml:6:94: expected the run to visit "Pay", but its path was Start → Draft → Approve → Approve → Decline
   6 | …dback: Too late}}], expect: [{visits: Pay}]}
-    |                                ^^^^^^ fix the flow, or change this check if the agent is right</failure>
+    |                                ^^^^^^ see the node where the path turns off; -v shows what it chose</failure>
   </testcase>
   <testcase name="no pause" classname="specs/approvals.yaml">
     <failure type="failure" message="expected a pause for approval to answer, but the flow did not pause">specs/approvals.yaml:7
