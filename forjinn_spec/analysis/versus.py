@@ -16,6 +16,8 @@ from forjinn_spec.model import Status
 from forjinn_spec.results import CaseResult, Run
 from forjinn_spec.text import count
 
+STEADY_ATTEMPTS = 4  # The fewest for which "all against none" has a chance under 5%, by Fisher's exact test.
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -60,6 +62,7 @@ class Pairs:
     both_fail: int = 0
     both_pass: int = 0
     not_compared: int = 0  # They were skipped or ended in an error, on one of the two sides or both.
+    steady: int = 0  # Of enough attempts, all passed on one of the two sides and none on the other.
 
     @property
     def chance(self) -> float:
@@ -152,7 +155,14 @@ def _pairs(rows: Sequence[Row], number: int) -> Pairs:
         both_fail=statuses.count((Status.FAIL, Status.FAIL)),
         both_pass=statuses.count((Status.PASS, Status.PASS)),
         not_compared=len([pair for pair in statuses if pair[0] not in judged or pair[1] not in judged]),
+        steady=len([row for row in rows if _differ_steadily(row.cells[0], row.cells[number])]),
     )
+
+
+def _differ_steadily(first: Cell, other: Cell) -> bool:
+    if {first.status, other.status} != {Status.PASS, Status.FAIL} or first.attempts < STEADY_ATTEMPTS:
+        return False
+    return first.attempts == other.attempts and {first.passes, other.passes} == {0, first.attempts}
 
 
 def _edits(first: Run, other: Run, flow_pairs: Sequence[tuple[str, str]]) -> tuple[FlowEdits, ...]:
@@ -194,7 +204,7 @@ def _failure(column: Column) -> str:
     if pairs.worse:
         parts.append(f"{count(pairs.worse, 'case')} failed that passed on A")
     if pairs.both_fail:
-        parts.append(f"{count(pairs.both_fail, 'case')} failed that failed on A too")
+        parts.append(f"{count(pairs.both_fail, 'case')} failed as on A")
     others = column.summary.cases.failed - pairs.worse - pairs.both_fail
     if others:
         parts.append(f"{count(others, 'case')} failed that had no verdict on A")

@@ -34,7 +34,7 @@ def flows(agent):
     [
         ("good good", "", 0, "The same verdict as on A in 2 cases"),
         ("good bad", "", 1, "1 case failed that passed on A"),
-        ("bad bad", "", 1, "1 case failed that failed on A too"),
+        ("bad bad", "", 1, "1 case failed as on A"),
         ("bad good", "", 0, "A (current) would fail by itself"),
         ("crash good", "", 3, "On A (current), 1 case ended in an error"),
         ("good crash", "", 3, "On B (it=new), 1 case ended in an error"),
@@ -42,6 +42,7 @@ def flows(agent):
         ("good bad", "--min-pass-rate 0.9", 1, "1 gate missed"),
         ("good crash", "--max-error-rate 0.5", 0, "the gates allow 1 error"),
         ("good bad", "--repeat 2", 1, "FAIL 0/2 ~"),
+        ("good bad", "--repeat 4", 1, "1 case passed every attempt on one side and none on the other"),
         ("good bad", "-k always", 0, "in 1 case"),
     ],
 )
@@ -149,7 +150,7 @@ def test_the_reports(cli, flows):
     failed = [case.get("classname") for case in junit_cases() if case.find("failure") is not None]
     assert failed == ["[it=new] specs/a.yaml"]
     assert len({(case.get("classname"), case.get("name")) for case in junit_cases()}) == 6
-    assert "<del>good</del><ins>&lt;b&gt;bad</ins>" in Path("out.html").read_text("utf-8")
+    assert "It is <ins>&lt;b&gt;bad</ins>" in Path("out.html").read_text("utf-8")
     assert "Not shown: 1 case" in Path("out.md").read_text("utf-8")
     assert "It is <b>bad" in Path("out.2.csv").read_text("utf-8")
     cli("report --html again.html --only-differences")

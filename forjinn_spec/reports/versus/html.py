@@ -1,21 +1,31 @@
 """The grid as one HTML file. It needs no script."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from markupsafe import Markup
 
 from forjinn_spec import limits
 from forjinn_spec.analysis.behaviour import TurnChange, behaviour_change, typical_attempt
+from forjinn_spec.analysis.marked_words import Mark, Segment
 from forjinn_spec.analysis.versus import Cell, Column, Grid, Row
+from forjinn_spec.model import Status
 from forjinn_spec.reports import formatting
 from forjinn_spec.reports.html import TEMPLATES, environment
 from forjinn_spec.reports.versus import wording
-from forjinn_spec.results import CaseResult, TurnResult
+from forjinn_spec.results import NOT_RUN_CAUSES, CaseResult, TurnResult
 
 # The cells share so many characters of evidence, so that a large run's report still opens.
 _ALL_EVIDENCE = 10 * limits.MB
 _LEAST_EVIDENCE = 300
+
+
+class Reason(NamedTuple):
+    """Why a case did not pass."""
+
+    message: str
+    remedy: str = ""
+    place: str = ""
 
 
 class CellView(NamedTuple):
@@ -25,7 +35,7 @@ class CellView(NamedTuple):
     cell: Cell
     result: CaseResult
     turns: list[tuple[TurnResult, TurnChange]]  # Each with how it differs from the first side's.
-    reasons: list[str]
+    reasons: list[Reason]
 
 
 def html(grid: Grid, only_differences: bool) -> Iterator[str]:
@@ -38,6 +48,7 @@ def html(grid: Grid, only_differences: bool) -> Iterator[str]:
         only_differences=only_differences,
         limit=max(_LEAST_EVIDENCE, min(limits.EVIDENCE_CHARACTERS, for_each_cell)),
         wording=wording,
+        without_replaced=_without_replaced,
         style=Markup(style),
     )
 
@@ -56,11 +67,23 @@ def _cells(grid: Grid, row: Row) -> list[CellView]:
     return views
 
 
-def _reasons(result: CaseResult) -> list[str]:
+def _reasons(result: CaseResult) -> list[Reason]:
     attempt = result.main_attempt
-    reasons = formatting.unpassed(attempt.all_verdicts()) if attempt else []
-    if attempt and attempt.error:
-        reasons.append(attempt.error)
-    if not attempt or result.known_issue:
-        reasons.append(result.message)
-    return reasons
+    if attempt is None or result.known_issue or result.cause in NOT_RUN_CAUSES:
+        return [Reason(result.message)]
+    reasons = []
+    for verdict in attempt.all_verdicts():
+        if verdict.status is not Status.PASS:
+            message = f"warning: {verdict.message}" if verdict.warning else verdict.message
+            reasons.append(Reason(message, formatting.remedy_for(verdict), str(verdict.span or "")))
+    if attempt.error:
+        reasons.append(Reason(attempt.error, attempt.remedy))
+    return list(dict.fromkeys(reasons))
+
+
+def _without_replaced(segments: Sequence[Segment]) -> Iterator[Segment]:
+    """The first side's answer stands beside this one, so its words are repeated only where nothing replaces them."""
+    for index, segment in enumerate(segments):
+        is_replaced = any(following.mark is Mark.ADDED for following in segments[index + 1 : index + 2])
+        if segment.mark is not Mark.REMOVED or not is_replaced:
+            yield segment

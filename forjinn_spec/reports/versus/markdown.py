@@ -8,6 +8,7 @@ from forjinn_spec.model import Status
 from forjinn_spec.reports import formatting
 from forjinn_spec.reports.markdown import _code_block, _escaped, _table
 from forjinn_spec.reports.versus import wording
+from forjinn_spec.results import NOT_RUN_CAUSES
 from forjinn_spec.text import brief, clip, count
 
 _SPARE_CHARACTERS = 1000  # For the headings, and the lines that count what was cut.
@@ -16,6 +17,7 @@ _SPARE_CHARACTERS = 1000  # For the headings, and the lines that count what was 
 def markdown(grid: Grid, only_differences: bool) -> Iterator[str]:
     sides = [[_escaped(text) for text in wording.side_row(column)] for column in grid.columns]
     sections = ["## forjinn-spec: side by side", f"**{_escaped(grid.conclusion)}**", _table(wording.SIDE_HEADER, sides)]
+    sections += [_escaped(note) for note in wording.mode_notes(grid)]
     for column in grid.columns:
         findings = [f"- {_escaped(line)}" for line in wording.findings(column)]
         if findings:
@@ -58,6 +60,8 @@ def _importance(row: Row) -> tuple[bool, bool]:
 def _explanations(grid: Grid, only_differences: bool, room: int) -> list[str]:
     sections = []
     for column, result in wording.to_explain(grid, only_differences):
+        if result.cause in NOT_RUN_CAUSES:  # They are counted above.
+            continue
         title = _escaped(f"{result.status.value} {brief(result.case.name, 80)}, on {column.title}")
         section = f"### {title}\n\n{_code_block(clip(formatting.explanation(result, 500), 3000))}"
         room -= len(section) + 2

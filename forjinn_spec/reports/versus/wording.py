@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from forjinn_spec.analysis.stats import Spread
-from forjinn_spec.analysis.versus import Cell, Column, Grid, Pairs
+from forjinn_spec.analysis.versus import STEADY_ATTEMPTS, Cell, Column, Grid, Pairs
 from forjinn_spec.model import Status
 from forjinn_spec.reports import formatting
 from forjinn_spec.results import CaseResult
@@ -74,8 +74,14 @@ def findings(column: Column) -> Iterator[str]:
     info = column.run.info
     yield from formatting.notes(info, column.summary)
     yield from (formatting.gate_line(gate) for gate in info.gates)
-    if formatting.mode_note(info):
-        yield formatting.mode_note(info)
+
+
+def mode_notes(grid: Grid) -> list[str]:
+    """The warnings that a side was not live. One that holds for all the sides is given once."""
+    notes = {column.title: formatting.mode_note(column.run.info) for column in grid.columns}
+    if len(set(notes.values())) == 1:
+        return [note for note in set(notes.values()) if note]
+    return [f"{title}: {note}" for title, note in notes.items() if note]
 
 
 def _difference(pairs: Pairs) -> str:
@@ -86,7 +92,10 @@ def _difference(pairs: Pairs) -> str:
         return f"The same verdict as on A in {count(compared, 'case')}, and another in none."
     split = f"Against A: {count(pairs.worse, 'case')} worse, {pairs.better:,} better."
     if pairs.chance >= _UNLIKELY:
-        return f"{split} That could be chance. Look at those cases, or run them with --repeat."
+        if pairs.steady:
+            steady = f"{count(pairs.steady, 'case')} passed every attempt on one side and none on the other"
+            return f"{split} Over all the cases that could be chance, but {steady}, which chance rarely does."
+        return f"{split} That could be chance. Look at those cases, or run them with --repeat {STEADY_ATTEMPTS}."
     direction = "worse" if pairs.worse > pairs.better else "better"
     how_often = "under 1%" if pairs.chance < 0.01 else f"about {pairs.chance:.0%}"
     return f"{split} It is very likely {direction}: chance alone gives such a split in {how_often} of runs."
