@@ -85,7 +85,8 @@ def _history_row(entry: "Entry", request: dict[str, Any]) -> list[str]:
         narrowing.append(f"{entry.summary.not_run:,} not run")
     if narrowing:
         counted += f" (partial: {listing(narrowing)})"
-    return [info.id, info.name, info.mode, result, percent(cases.pass_rate), counted, revision]
+    name = f"{info.name} [side: {info.side.label}]" if info.side else info.name
+    return [info.id, name, info.mode, result, percent(cases.pass_rate), counted, revision]
 
 
 @click.command()

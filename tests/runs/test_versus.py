@@ -139,9 +139,17 @@ def test_later_commands_mean_the_first_side(cli, flows):
     for run in ("last", "nightly"):
         cli(f"report {run} --one-side --json out.json")
         assert statuses() == ["PASS"]
+    assert "[side: it=new]" in cli("history").out
     assert "none failed" in cli("run --failed").out
     assert "cannot be resumed" in cli("run --resume").out
     assert cli("run --chatflow it=new --baseline last").code == 1
+
+
+def test_a_trend_passes_over_the_other_sides(cli, flows):
+    project("good bad")
+    for command in ("run", "run", VERSUS):
+        cli(command)
+    assert cli("trend --exit-on-regression").code == 0
 
 
 def test_the_reports(cli, flows):

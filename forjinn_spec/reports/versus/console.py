@@ -40,7 +40,8 @@ def show_grid(grid: Grid, only_differences: bool) -> None:
         if findings:
             say(f"\n{column.title}", "bold")
             say(indented("\n".join(findings)))
-    say("\n".join(["", *wording.mode_notes(grid), grid.conclusion]), "green" if grid.exit_code == PASSED else "red")
+    say("\n".join(["", *wording.mode_notes(grid)]))
+    say(grid.conclusion, "green" if grid.exit_code == PASSED else "red")
 
 
 def _explanations(grid: Grid, only_differences: bool) -> Iterator[str]:

@@ -58,7 +58,7 @@ def _importance(row: Row) -> tuple[bool, bool]:
 
 
 def _explanations(grid: Grid, only_differences: bool, room: int) -> list[str]:
-    sections = []
+    sections: list[str] = []
     for column, result in wording.to_explain(grid, only_differences):
         if result.cause in NOT_RUN_CAUSES:  # They are counted above.
             continue
