@@ -40,19 +40,14 @@ class Number(Check):
     example = Example("number: 1250", "The total is $1,250.00.", "The total is $250.")
 
     def evaluate(self, subject: Subject) -> Verdict:
-        from forjinn_spec.checks.amounts import amounts_in, spell_fractions
-        from forjinn_spec.checks.numerals import plain
+        from forjinn_spec.checks.amounts import amounts_in
 
         wanted = Decimal(str(self.equals))
         expected = f"the answer to hold the number {wanted}"
         if self.within:
             expected += f", give or take {figure(self.within)}"
 
-        # One reading only: as written, `-**5**` and `1**,250**` hold numbers that no reader sees.
-        text = _MARK_BETWEEN_NUMBERS.sub(r" \g<0> ", spell_fractions(subject.answer))
-        if not self.as_written:
-            text = _STARS_IN_A_NUMBER.sub("", as_read(text))
-        text = plain(text)
+        text = self._reading(subject.answer)
         amounts = list(amounts_in(text))
         distinct = dict.fromkeys(amount.value for amount in amounts if amount.value is not None)
         closest_first = sorted(distinct, key=lambda number: abs(number - wanted))
@@ -74,6 +69,23 @@ class Number(Check):
                 "its digits have a sign or a scale there, or are part of a date or a code; for those, use `contains`"
             )
         return verdict(False, expected, found, remedy)
+
+    def numbers_in(self, answer: str) -> list[Decimal]:
+        """Every distinct number that the answer holds, or may be read to hold."""
+        from forjinn_spec.checks.amounts import amounts_in
+
+        numbers = [number for amount in amounts_in(self._reading(answer)) for number in (amount.value, *amount.others)]
+        return [number for number in dict.fromkeys(numbers) if number is not None]
+
+    def _reading(self, answer: str) -> str:
+        from forjinn_spec.checks.amounts import spell_fractions
+        from forjinn_spec.checks.numerals import plain
+
+        # One reading only: as written, `-**5**` and `1**,250**` hold numbers that no reader sees.
+        text = _MARK_BETWEEN_NUMBERS.sub(r" \g<0> ", spell_fractions(answer))
+        if not self.as_written:
+            text = _STARS_IN_A_NUMBER.sub("", as_read(text))
+        return plain(text)
 
     def _is_near(self, number: Decimal) -> bool:
         return abs(number - Decimal(str(self.equals))) <= Decimal(str(self.within))

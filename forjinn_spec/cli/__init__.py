@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from forjinn_spec.cli import audit, authoring, cleaning, results, running, specs
+from forjinn_spec.cli import accepting, audit, authoring, cleaning, results, running, specs
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.reports.terminal import prepare_streams, say
@@ -14,7 +14,15 @@ from forjinn_spec.version import __version__
 
 _SECTIONS = {
     "Run": [running.run, running.merge, running.smoke, cleaning.clean],
-    "Write cases": [authoring.init, authoring.ui, authoring.draft, specs.validate, specs.list_cases, specs.checks],
+    "Write cases": [
+        authoring.init,
+        authoring.ui,
+        authoring.draft,
+        accepting.accept,
+        specs.validate,
+        specs.list_cases,
+        specs.checks,
+    ],
     "Trust them": [audit.doctor, audit.coverage, audit.weak, audit.calibrate],
     "Look back": [results.history, results.compare, results.trend, results.report],
     "Set up": [authoring.pull, specs.schema, specs.completion],
