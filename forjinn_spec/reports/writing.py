@@ -86,7 +86,7 @@ def write_reports(run: Run, summary: Summary, paths: Mapping[str, Path], public:
     """Write each report, and return what went wrong. One that cannot be written does not cost the others."""
     if public:
         run = made_public(run)
-    problems = []
+    problems: list[Problem] = []
     for format_name, path in paths.items():
         try:
             _protect_sheet(format_name, path)  # A reviewer may have saved it during the run.

@@ -131,4 +131,4 @@ def _workbook(path: Path) -> Iterator[Any]:
 
 def _rows_of(sheet: Any) -> Iterator[Sequence[object]]:
     sheet.reset_dimensions()  # Some programs write a wrong size, which would cut rows off.
-    return iter(sheet.iter_rows(values_only=True))
+    yield from sheet.iter_rows(values_only=True)
