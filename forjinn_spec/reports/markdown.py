@@ -32,7 +32,7 @@ def markdown(run: Run, summary: Summary) -> Iterator[str]:
     counts, *closing_lines = formatting.closing(run.info, summary)
     groups = worth_showing(summary.groups)
     opening = [f"## forjinn-spec: {counts}", *_group_sections(groups)]
-    opening.append("\n".join(f"- {_escaped(line)}" for line in closing_lines))
+    opening.append("\n".join(f"- {escaped(line)}" for line in closing_lines))
     tables = _mock_section(run.results) + _tables(summary)
     used = sum(len(section) for section in (*opening, *tables))
     cases = _case_sections(run.results, groups, limits.MARKDOWN_CHARACTERS - used - _SPARE_CHARACTERS)
@@ -47,7 +47,7 @@ def _group_sections(groups: Sequence[FailureGroup]) -> list[str]:
     characters_left = _GROUP_CHARACTERS
     for number, group in enumerate(groups, start=1):
         item = f"{number}. **{_with_code(group.headline)}**"
-        item += f"\n    - Cases: {_escaped(formatting.examples_of(group))}"
+        item += f"\n    - Cases: {escaped(formatting.examples_of(group))}"
         item += f"\n    - To do: {_with_code(group.remedy)}"
         characters_left -= len(item)
         if characters_left < 0:
@@ -91,16 +91,16 @@ def _case_sections(results: Iterable[CaseResult], groups: Sequence[FailureGroup]
 
 
 def _case_section(result: CaseResult) -> str:
-    title = f"**{result.status.value}** {_escaped(result.case.name)} ({_escaped(formatting.place(result))})"
+    title = f"**{result.status.value}** {escaped(result.case.name)} ({escaped(formatting.place(result))})"
     explanation = clip(formatting.explanation(result, 400), 2500)
-    return title + _BLANK_LINE + _code_block(explanation)
+    return title + _BLANK_LINE + code_block(explanation)
 
 
 def _mock_section(results: Iterable[CaseResult]) -> list[str]:
     """Passes are not listed, so this says how many cases rest on mocks."""
     cases_by_tool = Counter(name for result in results for name in formatting.mocked_tools(result))
     tools = [f"{name} in {count(cases, 'case')}" for name, cases in cases_by_tool.most_common()]
-    return [_escaped(f"Mocked: {listing(tools)}.")] if tools else []
+    return [escaped(f"Mocked: {listing(tools)}.")] if tools else []
 
 
 def _tables(summary: Summary) -> list[str]:
@@ -110,7 +110,7 @@ def _tables(summary: Summary) -> list[str]:
         ["Cost", *_figures(cases.cost, digits=6)],
         ["Seconds", *_figures(cases.seconds, digits=2)],
     ]
-    tables = [_table(["Per case", "Sum", "Mean", "p50", "p95", "Max"], usage)]
+    tables = [table(["Per case", "Sum", "Mean", "p50", "p95", "Max"], usage)]
     groupings = {"check": summary.by_check, "tag": summary.by_tag, "chatflow": summary.by_chatflow}
     for title, rollups in groupings.items():
         if rollups:
@@ -123,7 +123,7 @@ def _rollup_section(title: str, rollups: dict[str, Rollup]) -> str:
     rows = [_rollup_row(name, rollup) for name, rollup in formatting.worst_first(rollups)[:_MOST_ROWS]]
     parts = [
         f"<details><summary>By {title}</summary>",
-        _table([title.capitalize(), *_ROLLUP_COLUMNS], rows),
+        table([title.capitalize(), *_ROLLUP_COLUMNS], rows),
         "Tokens, cost and seconds: sum / mean / p50 / p95 / max.",
     ]
     if len(rollups) > _MOST_ROWS:
@@ -134,7 +134,7 @@ def _rollup_section(title: str, rollups: dict[str, Rollup]) -> str:
 
 def _rollup_row(name: str, rollup: Rollup) -> list[object]:
     return [
-        _escaped(brief(name, 60)),
+        escaped(brief(name, 60)),
         rollup.passed,
         rollup.failed,
         rollup.errors + rollup.not_reached,
@@ -157,7 +157,7 @@ def _figures_in_one_cell(spread: Spread, digits: int) -> str:
     return " / ".join(_figures(spread, digits)) if spread.known else "unknown"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """A table whose first column is aligned left, and the others right."""
     alignments = ["---"] + ["---:"] * (len(header) - 1)
     lines = []
@@ -167,7 +167,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(lines)
 
 
-def _code_block(text: str) -> str:
+def code_block(text: str) -> str:
     """The text in a fence that no backticks inside it can close."""
     longest = max((len(backticks) for backticks in re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest + 1)
@@ -176,11 +176,11 @@ def _code_block(text: str) -> str:
 
 def _with_code(text: str) -> str:
     """The text escaped, except that a plain name between backticks is shown as code."""
-    line = _escaped(text)
+    line = escaped(text)
     return _ESCAPED_CODE.sub(r"`\1`", line)
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     """The text as one line that makes no markup, link or mention."""
     line = printable(brief(text, 400))
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
