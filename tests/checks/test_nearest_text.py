@@ -1,9 +1,12 @@
 """What a failure says when the answer nearly holds the text, and the remedy that it gives."""
 
+from dataclasses import replace
+
 import pytest
 from support.checks import called, verdicts
 
 from forjinn_spec.analysis.remedies import remedy_for
+from forjinn_spec.diagnostics import Span
 from forjinn_spec.model import ToolCall
 
 FILLER = "Thank you for writing to us about this. " * 8
@@ -62,3 +65,8 @@ def test_the_remedy_fits_the_failure(line, reply, advice):
 )
 def test_accept_is_offered_only_where_it_applies(line, reply, offered):
     assert ("forjinn-spec accept" in remedy_for(verdicts(line, reply))) == offered
+
+
+@pytest.mark.parametrize("span", [Span("a.csv", 2, cell="equals"), Span("a.yaml", 2, excerpt='equals: "{{ x }}"')])
+def test_accept_is_not_offered_for_a_cell_or_a_template(span):
+    assert "accept" not in remedy_for(replace(verdicts("equals: Yes", "No"), span=span))

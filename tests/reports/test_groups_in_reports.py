@@ -46,10 +46,12 @@ def sizes_on_console(text):
 
 def test_two_thousand_cases_with_four_causes_show_four_groups(cli, agent):
     plant(agent, 2000)
-    done = cli("run --markdown out.md")
+    done = cli("run --markdown out.md --html out.html")
     in_markdown = re.findall(r"^\d+\. \*\*([\d,]+) cases: ", Path("out.md").read_text("utf-8"), re.MULTILINE)
     assert sizes_on_console(done.out) == ["800", "600", "400", "200"]
     assert in_markdown == ["800", "600", "400", "200"]
+    causes = Path("out.html").read_text("utf-8").partition('<ul class="causes">')[2].partition("<select")[0]
+    assert re.findall(r"(\d+) cases", causes) == ["800", "600", "400", "200"]
 
 
 def test_a_run_explains_three_cases_of_a_group_and_names_the_rest(cli, agent):

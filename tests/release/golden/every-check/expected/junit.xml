@@ -16,7 +16,7 @@ tools:  lookup_order {"order_id": "A-17"}; issue_refund {"order_id": "A-17", "am
 path:   Start → Order Agent
 specs/checks.yaml:10:9: expected the answer to be "No refund was made.", but it is "Here is what I found: {"order_id":"A-17","status":"shipped","total":42.5} Refunded 42.5 for A-17"
   10 |       - equals: No refund was made.
-     |         ^^^^^^ fix the flow; if the new answer is right, `forjinn-spec accept` takes it
+     |         ^^^^^^ fix the flow, or expect the new answer with `forjinn-spec accept`
 specs/checks.yaml:11:9: expected the answer to start with "Dear", but it starts with "Here is what I found: {"order_id"…"; the nearest is "Here is what I found: {"order_id":"A-17","status":"shipped"…"
   11 |       - starts_with: Dear
      |         ^^^^^^^^^^^ the nearest text is elsewhere in the answer; if its place is free, use `contains`
@@ -52,13 +52,13 @@ specs/checks.yaml:35:9: max_cost could not run: there is no price for "lab-model
      |         ^^^^^^^^ add it under `prices` in forjinn.yaml
 specs/checks.yaml:39:9: expected the answer to hold the number 1250, but it holds 42.5 and 17
   39 |       - number: 1250
-     |         ^^^^^^ see where the flow gets its figure; if the new one is right, `forjinn-spec accept` takes it
+     |         ^^^^^^ see where the flow gets its figure, or expect the new one with `forjinn-spec accept`
 specs/checks.yaml:42:9: expected the answer to be JSON, but the answer is not JSON (Expecting value: line 1 column 1 (char 0))
   42 |       - is_json
      |         ^^^^^^^ give the last node a structured output, or ask for this JSON in its prompt
 specs/checks.yaml:43:9: expected the answer's JSON to contain {"priority": 2}, but the answer is not JSON (Expecting value: line 1 column 1 (char 0))
   43 |       - json: {priority: 2}
-     |         ^^^^ see which node fills in this value; if the new one is right, `forjinn-spec accept` takes it
+     |         ^^^^ see which node fills in this value, or expect the new one with `forjinn-spec accept`
 specs/checks.yaml:44:9: expected the answer's JSON to fit the schema, but the answer is not JSON (Expecting value: line 1 column 1 (char 0))
   44 |       - json_schema: {type: object, required: [category]}
      |         ^^^^^^^^^^^ give the last node a structured output, or ask for this JSON in its prompt
@@ -82,16 +82,16 @@ specs/checks.yaml:50:9: attachment_uploaded could not run: no file was attached
      |         ^^^^^^^^^^^^^^^^^^^ add `attach:` beside the prompt
 specs/checks.yaml:51:9: expected the answer's levenshtein against "Refunds are available within 30 days." to score at least 0.5, but it scored 0.18
   51 |       - levenshtein: Refunds are available within 30 days.
-     |         ^^^^^^^^^^^ fix the flow; if the new answer is right, `forjinn-spec accept` can make it the `reference`
+     |         ^^^^^^^^^^^ fix the flow, or expect the new answer with `forjinn-spec accept`
 specs/checks.yaml:52:9: expected the answer's rouge against "Refunds are available within 30 days." to score at least 0.5, but it scored 0.00
   52 |       - rouge: Refunds are available within 30 days.
-     |         ^^^^^ fix the flow; if the new answer is right, `forjinn-spec accept` can make it the `reference`
+     |         ^^^^^ fix the flow, or expect the new answer with `forjinn-spec accept`
 specs/checks.yaml:54:9: expected the run not to visit "Start", but its path was Start → Order Agent
   54 |       - never_visits: Start
      |         ^^^^^^^^^^^^ see the node where the path turns off; -v shows what it chose
 specs/checks.yaml:55:9: expected the run to take the path Order Agent, but its path was Start → Order Agent
   55 |       - path: [Order Agent]
-     |         ^^^^ see the node where the path turns off; if the new path is right, `forjinn-spec accept` takes it
+     |         ^^^^ see the node where the path turns off, or expect the new path with `forjinn-spec accept`
 specs/checks.yaml:56:9: expected the agent not to call any tool at the node "Order Agent", but it called lookup_order and issue_refund; the node's output was "Here is what I found: {"order_id":"A-17","status":"shipped","total":42.5} Refunded 42.5 for A-17"
   56 |       - node: {name: Order Agent, expect: [no_tools]}
      |         ^^^^ fix the flow, or change this check if the agent is right</failure>

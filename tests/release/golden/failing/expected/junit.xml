@@ -30,7 +30,7 @@ tools:  none
 path:   Start → Assistant
 specs/orders.yaml:16:13: expected the answer to be "Your name is Grace.", but it is "Your name is Ada."
   16 |           - equals: Your name is Grace.
-     |             ^^^^^^ fix the flow; if the new answer is right, `forjinn-spec accept` takes it</failure>
+     |             ^^^^^^ fix the flow, or expect the new answer with `forjinn-spec accept`</failure>
   </testcase>
   <testcase name="The order service is down" classname="specs/orders.yaml">
     <error type="error" message="the server answered HTTP 500: Error in Agent node: order service is down">specs/orders.yaml:18

@@ -19,7 +19,7 @@ specs/orders.yaml:8:9: contains did not hold
     <failure type="failure" message="equals did not hold">specs/orders.yaml:10
 turn 2
 specs/orders.yaml:16:13: equals did not hold
-  fix the flow; if the new answer is right, `forjinn-spec accept` takes it</failure>
+  fix the flow, or expect the new answer</failure>
   </testcase>
   <testcase name="The order service is down" classname="specs/orders.yaml">
     <error type="error" message="the agent's run ended in an error">specs/orders.yaml:18
