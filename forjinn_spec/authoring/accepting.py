@@ -64,6 +64,7 @@ class _Proposal:
     """An edit for one failed check, with the evidence that the edited check has to pass on."""
 
     item: Item
+    case_number: int  # Among the cases of its file, from 0. A name can change with the edit.
     slot: Slot
     edit: ValueEdit
     attempts: Sequence[Turns]
@@ -99,11 +100,12 @@ def plan_acceptance(project: Project, run: Run) -> Acceptance:
         elif result.case.id not in ids_in_plan and _may_be_chosen(result.case, filters):
             acceptance.left.append(_about_case(result, "the case is not in these specs: it may have been renamed"))
 
+    first_positions = {case.info.file: case.info.position for case in reversed(plan.cases)}
     for name, failures in by_file.items():
         path = plan.files[name]
         results = ((case, run.results[position]) for case, position in failures)
         if path.suffix.lower() in YAML_SUFFIXES:
-            _FilePlanner(project, path, acceptance).plan(results)
+            _FilePlanner(project, path, first_positions[name], acceptance).plan(results)
         else:
             reason = "it is a row of a sheet, which accept does not edit"
             acceptance.left += [_about_case(result, reason) for _, result in results]
@@ -123,7 +125,8 @@ def _about_case(result: CaseResult, note: str) -> Item:
 class _FilePlanner:
     """Adds what can be accepted in one YAML file, and what cannot, to an Acceptance."""
 
-    def __init__(self, project: Project, path: Path, acceptance: Acceptance) -> None:
+    def __init__(self, project: Project, path: Path, first_position: int, acceptance: Acceptance) -> None:
+        self._first_position = first_position  # That of the file's first case in the plan.
         self._project = project
         self._acceptance = acceptance
         self._file = SpecFile(path)
@@ -163,7 +166,13 @@ class _FilePlanner:
                 self._acceptance.left.append(replace(item, note=str(reason)))
             else:
                 attempts = [slot.turns_in(attempt) for attempt in result.attempts]
-                yield _Proposal(replace(item, note=new.note), slot, edit, attempts)
+                yield _Proposal(
+                    item=replace(item, note=new.note),
+                    case_number=case.info.position - self._first_position,
+                    slot=slot,
+                    edit=edit,
+                    attempts=attempts,
+                )
 
     def _new_value(self, slot: Slot, case: Case, result: CaseResult) -> NewValue:
         bound = slot.check_in(case)
@@ -187,10 +196,9 @@ class _FilePlanner:
             compiled, _ = compile_with(self._project.compiler(), self._file.path, text)
         except (NotAccepted, Refused) as error:
             return self._faults_by_halves(proposals, error)
-        cases = {case.info.name: case for case in compiled}
         faults = {}
         for index, proposal in enumerate(proposals):
-            case = cases[proposal.item.case]
+            case = compiled[proposal.case_number]
             check = proposal.slot.check_in(case).check
             reference = case.turns[proposal.slot.turn_in(case)].reference
             passes = [new_values.holds(check, reference, turns) for turns in proposal.attempts]

@@ -13,6 +13,7 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
+from forjinn_spec.analysis.groups import worth_showing
 from forjinn_spec.analysis.summary import Rollup, Summary
 from forjinn_spec.reports.formatting import closing, worst_first
 from forjinn_spec.reports.sheet_rows import Cell, fitted, table_of
@@ -137,7 +138,7 @@ def _write_summary(sheet: Any, run: Run, summary: Summary) -> None:
     for line in (f"Started {info.started}", info.host, *closing(info, summary)):
         if line:
             writer.add([line])
-    if summary.groups:
+    if worth_showing(summary.groups):
         writer.add([])
         writer.add(["Failures by cause", "Cases"], _HEADING)
         for group in summary.groups:

@@ -123,6 +123,21 @@ def test_a_reference_that_a_judge_may_read_is_left(cli, judge):
     assert SPEC.read_bytes() == before
 
 
+def test_cases_that_share_a_name_are_accepted(cli, agent):
+    spec("prompt: First, expect: [not_empty]", name="specs/0.yaml")
+    spec("prompt: Hi, expect: [{equals: One}]", "prompt: Hi, expect: [{equals: Two}, not_empty]")
+    cli("run")
+    assert cli("accept --yes").code == 0
+    assert cli("run").code == 0
+
+
+def test_a_side_of_versus_has_to_be_named(cli, agent):
+    write("forjinn.yaml", f"chatflows: {{main: {flow(1)}}}")
+    write(SPEC, f"chatflow: main\ncases: [{{prompt: New, {EQUALS}}}]")
+    cli(f"run --versus main={flow(2)}")
+    assert "say which side is right" in cli("accept --yes").out
+
+
 def test_a_sheet_is_left(cli, agent):
     write("specs/a.csv", f"chatflow,prompt,equals\n{flow(1)},Hi,Old\n")
     cli("run")

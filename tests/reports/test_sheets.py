@@ -91,6 +91,15 @@ def test_the_workbook_is_ready_to_review():
     assert run.info.conclusion in [row[0].value for row in book["Summary"]]
 
 
+def test_the_summary_sheet_has_the_failures_by_cause(cli, agent):
+    spec(*(f"prompt: Hi {number}, expect: [{{contains: refund}}]" for number in range(6)))
+    cli("run --xlsx r.xlsx")
+    rows = [row[:2] for row in openpyxl.load_workbook("r.xlsx")["Summary"].values]
+    cause, cases = rows[rows.index(("Failures by cause", "Cases")) + 1]
+    assert "refund" in cause
+    assert cases == 6
+
+
 def test_text_stays_text_in_the_workbook():
     save(run_answering(CONVERTED + AWKWARD), "xlsx")
     assert [row["Answer"] for row in rows_of("r.xlsx")] == CONVERTED + AWKWARD
