@@ -1,5 +1,6 @@
 """An agent's canvas as plain data."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -95,6 +96,16 @@ class Flow:
         nodes = tuple(replace(node, prompts=()) for node in self.nodes)
         version = self.version.without_words() if self.version else None
         return replace(self, nodes=nodes, override_rules=None, version=version)
+
+
+def one_of_each(flows: Iterable[Flow]) -> tuple[Flow, ...]:
+    """The last flow of each id. Where a run met two versions of it, no result can be put down to either."""
+    by_id: dict[str, Flow] = {}
+    for flow in flows:
+        if flow.id in by_id and by_id[flow.id].version != flow.version:
+            flow = replace(flow, version=None)
+        by_id[flow.id] = flow
+    return tuple(by_id[flow_id] for flow_id in sorted(by_id))
 
 
 @dataclass(frozen=True)

@@ -307,6 +307,9 @@ class RunInfo:
     side: Side | None = None  # None unless the run was made with --versus.
     canvas_notes: tuple[CanvasNote, ...] = ()
     scope: Scope | None = None  # None in a run of 0.1.0, and in one that graded traces.
+    unchanged: int = 0  # How many cases --changed left out.
+    setup_digest: str = ""  # Of the settings, flags and plugins that bear on every result. Empty when unknown.
+    judge_digest: str = ""  # Of the judges' settings.
 
     @property
     def is_other_side(self) -> bool:

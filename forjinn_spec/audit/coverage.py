@@ -66,7 +66,8 @@ def coverage_of_run(project: Project, run: Run, exported: Sequence[Flow] = ()) -
     on_server = [agent_id for agent_id in unread if not names_a_file(agent_id)]
     if on_server and (project.replaying or same_host):
         with services_for(project) as services:
-            found = services.flows(project.settings.flow_names.on_server(agent_id) for agent_id in on_server)
+            refs = [project.settings.flow_names.on_server(agent_id) for agent_id in on_server]
+            found = [flow.without_prompts() for flow in services.flows(refs)]
         flows |= {flow.id: flow for flow in found}
     return RunCoverage(
         covered=coverage_of(flows.values(), run.results),

@@ -89,6 +89,7 @@ def _watch(request: Request, verbose: bool) -> None:
 @flags.replay
 @flags.switch("--resume", help="Finish the last run.")
 @flags.switch("--failed", help="Run what did not pass in the last run.")
+@flags.switch("--changed", help="Run what is new, edited, not passing, or reached by an edit to its flow.")
 @flags.single("--shard", metavar="I/N", help="Run the Ith of N parts, for a CI matrix.")
 @click.option(
     "--versus", multiple=True, metavar="ENV|ALIAS=FLOW", help="Run the cases there too, and compare. May be repeated."

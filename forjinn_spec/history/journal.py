@@ -11,7 +11,9 @@ from typing import Any
 from forjinn_spec import codec
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.diagnostics import Problem, Refused
+from forjinn_spec.flow import Flow
 from forjinn_spec.history.database import FOLDER, connect, transaction
+from forjinn_spec.history.flow_versions import keep_versions
 from forjinn_spec.history.locks import RunLock
 from forjinn_spec.results import CaseInfo, CaseResult, RunInfo
 
@@ -61,6 +63,16 @@ class Journal:
             self._run_number = inserted.lastrowid or 0
             connection.execute("insert into plans values (?, ?)", (self._run_number, codec.dumps(list(cases))))
             self._insert(connection, kept)
+            keep_versions(connection, self._run_number, info.graphs)
+
+    def add_flows(self, info: RunInfo, flows: Sequence[Flow]) -> None:
+        """Store flows as soon as they are read, so that a run which is killed has them too."""
+        connection = self._connection
+        if connection is None:
+            return
+        with self._giving_up_on_error(), transaction(connection):
+            connection.execute("update runs set info = ? where number = ?", (codec.dumps(info), self._run_number))
+            keep_versions(connection, self._run_number, flows)
 
     def add(self, results: Sequence[EncodedResult]) -> None:
         connection = self._connection

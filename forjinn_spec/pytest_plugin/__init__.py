@@ -12,7 +12,7 @@ from forjinn_spec.reports.formats import FORMATS
 # Each --forjinn-NAME is the flag --NAME of `forjinn-spec run`.
 TEXT_OPTIONS = ("config", "env", "host", "recordings", "name", "baseline", *FORMATS)
 SHARE_OPTIONS = ("min-pass-rate", "max-error-rate", "tolerance")
-SWITCHES = ("allow-skips", "judge-all", "insecure", "record", "replay", "public", "stream", "clean-up")
+SWITCHES = ("allow-skips", "judge-all", "insecure", "record", "replay", "public", "stream", "clean-up", "changed")
 LIST_OPTIONS = ("fail-under", "var")
 
 _GATE_OPTIONS = (*SHARE_OPTIONS, "fail-under", "baseline")

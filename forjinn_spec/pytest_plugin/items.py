@@ -99,6 +99,7 @@ class CaseCollector:
         config.add_cleanup(stack.close)
         self._services = Services(prepared.project, stack)
         self._context = self._services.context(plan.cases)
+        self._chosen = {case.info.position for case in prepared.selection.cases}  # All, unless --forjinn-changed.
         self._agents_sent: set[AgentRef] = set()  # Those whose flow has gone with a result.
         self._cases_by_file: dict[Path, list[Case]] = {}
         self._unsent_selection: list[int] = []  # The positions of the selected cases. They go with the first result.
@@ -122,6 +123,14 @@ class CaseCollector:
         if not cases:
             return None
         return SpecFile.from_parent(parent, path=file_path, cases=cases, context=self._context)
+
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        unchanged = {
+            item for item in items if isinstance(item, CaseItem) and item.case.info.position not in self._chosen
+        }
+        if unchanged:
+            config.hook.pytest_deselected(items=list(unchanged))
+            items[:] = [item for item in items if item not in unchanged]
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._unsent_selection = [item.case.info.position for item in session.items if isinstance(item, CaseItem)]

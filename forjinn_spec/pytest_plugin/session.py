@@ -1,6 +1,8 @@
 """A pytest session as one stored run with its gates. Under xdist this part runs on the controller alone."""
 
 import signal
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pytest
@@ -13,8 +15,9 @@ from forjinn_spec.model import Cause
 from forjinn_spec.reports import formatting
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.results import CaseInfo, CaseResult, RunInfo, not_run
-from forjinn_spec.runs.recorder import Outcome, RunRecorder, new_info, outputs_of
+from forjinn_spec.runs.recorder import NOTHING_CHANGED, Outcome, RunRecorder, new_info, outputs_of
 from forjinn_spec.runs.running import Prepared
+from forjinn_spec.runs.setup_digests import with_setup_digests
 
 
 class TerminalSection(Listener):
@@ -25,6 +28,9 @@ class TerminalSection(Listener):
 
     def warned(self, problem: Problem) -> None:
         self.lines.append(str(problem))
+
+    def chose(self, reasons: Sequence[str]) -> None:
+        self.lines.extend(reasons)
 
     def ended(self, info: RunInfo, summary: Summary) -> None:
         self.lines.append(f"Run {info.id}")
@@ -44,6 +50,7 @@ class SessionRecorder:
         self._flows: dict[str, Flow] = {}  # Those that were read, by their id.
         self._failed_cases = 0  # The share of pytest's count of failures that is ours.
 
+    @pytest.hookimpl(tryfirst=True)  # Before a plugin that writes reports down, since a flow holds its prompts.
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """Take the result that `CaseCollector.pytest_runtest_makereport` put on the report."""
         if report.failed and getattr(report, "forjinn_case", False):
@@ -56,12 +63,19 @@ class SessionRecorder:
         self._calls += sent["calls"]
         for flow in codec.decode(tuple[Flow, ...], codec.loads(sent["flows"])):
             self._flows[flow.id] = flow
+            self._recorder.add_flows([flow])
         result = codec.decode(CaseResult, codec.loads(sent["result"]))
         if result.case not in self._recorder:  # Another plugin may run an item twice.
             self._recorder.add([result])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        selection = self._prepared.selection
+        if selection.unchanged and not selection.cases:
+            self._section.lines += [formatting.unchanged_note(selection.unchanged), NOTHING_CHANGED]
+            if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+                session.exitstatus = pytest.ExitCode.OK
+            return
         if self._recorder is None:
             self._fail_if_gated(session, exitstatus)
             return
@@ -82,6 +96,7 @@ class SessionRecorder:
         project = prepared.project
         self._cases = [prepared.plan.cases[position].info for position in sorted(set(positions))]
         info = new_info(project.settings, prepared.mode, project.request.name)
+        info = replace(with_setup_digests(info, project), unchanged=prepared.selection.unchanged)
         return RunRecorder(
             info,
             self._cases,
@@ -100,8 +115,7 @@ class SessionRecorder:
         left = [case for case in self._cases if case not in recorder]
         recorder.add([not_run(case, "pytest stopped early", cause=cause) for case in left])
         interrupted = exitstatus == pytest.ExitCode.INTERRUPTED and not stopped_itself
-        flows = [self._flows[flow_id] for flow_id in sorted(self._flows)]
-        return recorder.finish(signal.SIGINT if interrupted else 0, calls=self._calls, graphs=flows)
+        return recorder.finish(signal.SIGINT if interrupted else 0, calls=self._calls)
 
     def _fail_if_gated(self, session: pytest.Session, exitstatus: int) -> None:
         """With no case run, a gate has no figure, and so is not met."""

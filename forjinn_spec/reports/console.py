@@ -30,6 +30,9 @@ class Listener:
     def warned(self, problem: Problem) -> None:
         """Something is amiss that does not stop the run."""
 
+    def chose(self, reasons: Sequence[str]) -> None:
+        """--changed has chosen the cases. Each line says why a group of them runs."""
+
     def began(self, info: RunInfo, cases: int, kept: int) -> None:
         """The run has so many cases. `kept` of them have their result already, as it is resumed."""
 
@@ -63,6 +66,10 @@ class Console(Listener):
 
     def warned(self, problem: Problem) -> None:
         say(problem, "yellow", error=True)
+
+    def chose(self, reasons: Sequence[str]) -> None:
+        for reason in reasons:
+            say(reason)
 
     def began(self, info: RunInfo, cases: int, kept: int) -> None:
         line = f"Running {count(cases - kept, 'case')} {_where(info)}"

@@ -83,12 +83,21 @@ def gate_line(gate: Gate) -> str:
     return f"{line} ({gate.note})" if gate.note else line
 
 
+def unchanged_note(cases: int) -> str:
+    return (
+        f"--changed left out {count(cases, 'unchanged case')}: not run, and in no count or gate. "
+        "It cannot see edits to documents, server variables or outside services."
+    )
+
+
 def notes(info: RunInfo, summary: Summary) -> Iterator[str]:
     """What a reader of the counts alone would miss."""
     if summary.not_run:
         yield f"{count(summary.not_run, 'case')} not run, counted among the errors."
     if info.left_out:
         yield f"--max-cases left out {count(info.left_out, 'case')}."
+    if info.unchanged:
+        yield unchanged_note(info.unchanged)
     if info.shard:
         yield f"This is shard {info.shard}; `forjinn-spec merge` joins the shards' JSON reports."
     if summary.overall.skipped:

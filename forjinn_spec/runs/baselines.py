@@ -76,6 +76,8 @@ def _objection(info: RunInfo, gated: GatedRun) -> str | None:
     missed = [gate.name for gate in info.gates if not gate.met]
     if missed:
         return f"it missed its own gates ({listing(missed)})"
+    if info.unchanged:
+        return "it has only the cases that --changed chose"
     if info.shard and info.shard != gated.shard:
         return f"it is only shard {info.shard} of a run, whose reports have to be merged first"
     return None

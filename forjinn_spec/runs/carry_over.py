@@ -37,6 +37,11 @@ class CarryOver:
         """How many cases are not run again."""
         return len(self._standing)
 
+    def agent_ids(self) -> set[str]:
+        """The agents that gave the results and attempts which are kept."""
+        cases = [*self._standing.values(), *(case for case, _ in self._undecided.values())]
+        return {case.info.agent_id for case in cases if not case.skip}
+
     def standing(self) -> Iterator[CaseResult]:
         """The results of the cases that are not run again."""
         for index, case in self._standing.items():

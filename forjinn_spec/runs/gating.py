@@ -13,9 +13,19 @@ from forjinn_spec.runs.request import GateOptions
 
 
 def gates_for(
-    options: GateOptions, cases: Collection[CaseInfo], mode: str, root: Path, resumed_id: str | None = None
+    options: GateOptions,
+    cases: Collection[CaseInfo],
+    mode: str,
+    root: Path,
+    resumed_id: str | None = None,
+    partial: bool = False,
 ) -> Gates:
-    """The gates of a run of these cases. `root` is the folder whose history holds the baseline."""
+    """The gates of a run of these cases. `root` is the folder whose history holds the baseline.
+
+    A run is `partial` when --changed left cases out.
+    """
+    if partial and options.fail_under:
+        raise refuse("--fail-under needs every case, and --changed left some out", "run the shards without --changed")
     return Gates(
         min_pass_rate=options.min_pass_rate,
         max_error_rate=options.max_error_rate,

@@ -12,6 +12,7 @@ from forjinn_spec.analysis.judge_changes import judge_changes
 from forjinn_spec.analysis.summary import summarise
 from forjinn_spec.diagnostics import Problem, Span, refuse
 from forjinn_spec.files import shown
+from forjinn_spec.flow import one_of_each
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.json_report import read_report
 from forjinn_spec.reports.writing import clear_reports
@@ -44,7 +45,7 @@ def merge(shards: Sequence[str], request: Request, listener: Listener) -> Outcom
     project = Project(request)
     info = _merged_info([run.info for run in runs], project.settings, request.name)
     info = replace(info, scope=merged_scope(info.scope, cases))
-    gates = gates_for(request.gate_options, cases, info.mode, project.settings.root)
+    gates = gates_for(request.gate_options, cases, info.mode, project.settings.root, partial=bool(info.unchanged))
     recorder = RunRecorder(info, cases, gates=gates, outputs=outputs_of(project), listener=listener)
     recorder.add(results)
     return recorder.finish()
@@ -122,8 +123,8 @@ def _require_each_once(shards: Sequence[str]) -> None:
 
 def _merged_info(infos: Sequence[RunInfo], settings: Settings, name: str) -> RunInfo:
     first = infos[0]
-    graphs = {graph.id: graph for info in infos for graph in info.graphs}
     canvas_notes = {note.agent_id: note for info in infos for note in info.canvas_notes}
+    is_set_up_alike = len({(info.setup_digest, info.judge_digest) for info in infos}) == 1
     return replace(
         first,
         id=new_info(settings, first.mode, name).id,
@@ -132,8 +133,10 @@ def _merged_info(infos: Sequence[RunInfo], settings: Settings, name: str) -> Run
         seconds=max(info.seconds for info in infos),
         calls=sum(info.calls for info in infos),
         public=any(info.public for info in infos),
-        graphs=tuple(graphs.values()),
         canvas_notes=tuple(canvas_notes.values()),
+        graphs=one_of_each(graph for info in infos for graph in info.graphs),
+        unchanged=sum(info.unchanged for info in infos),
+        setup_digest=first.setup_digest if is_set_up_alike else "",
         shard="",
         exit_code=None,
     )

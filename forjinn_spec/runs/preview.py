@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from forjinn_spec.checks.judged.shapes import Judged
 from forjinn_spec.mocks import Mocks
+from forjinn_spec.reports.formatting import unchanged_note
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.running import Prepared
 from forjinn_spec.spec.plan import Case, Turn
@@ -20,6 +21,8 @@ def preview(prepared: Prepared) -> Iterator[str]:
     yield from _total_lines(selection.cases, prepared.project)
     if selection.left_out:
         yield f"--max-cases left out {count(selection.left_out, 'case')}."
+    if selection.unchanged:
+        yield unchanged_note(selection.unchanged)
     yield "Nothing was sent."
 
 

@@ -15,7 +15,7 @@ from forjinn_spec.analysis.privacy import public_result, public_summary
 from forjinn_spec.analysis.summary import Summary, Tally
 from forjinn_spec.diagnostics import Problem
 from forjinn_spec.engine.secrets import Secrets
-from forjinn_spec.flow import Flow, NoFlow
+from forjinn_spec.flow import Flow, NoFlow, one_of_each
 from forjinn_spec.history.buffer import ResultBuffer
 from forjinn_spec.history.git import revision
 from forjinn_spec.history.journal import EncodedResult, Journal
@@ -28,6 +28,7 @@ from forjinn_spec.runs.regressions import FlowsOf, Regressions
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.version import __version__
 
+NOTHING_CHANGED = "Nothing to run: --changed saw no change that reaches a case, so nothing was tested."
 _SIGNAL_EXIT_CODES = 128  # A process that a signal stopped exits with this plus the signal's number.
 
 
@@ -145,16 +146,23 @@ class RunRecorder:
         self._journal.add([self._keep(result) for result in results])
         self._listener.finished(results)
 
-    def note_canvases(self, flows: Sequence[Flow], unread: Mapping[str, NoFlow]) -> None:
+    def note_canvases(self, unread: Mapping[str, NoFlow]) -> None:
         """Keep with the run what was edited in its flows, and why the others could not be read."""
-        notes = canvas_notes(self._outputs.root, self._info, flows, unread)
+        notes = canvas_notes(self._outputs.root, self._info, self._info.graphs, unread)
         self._info = replace(self._info, canvas_notes=notes)
 
-    def finish(self, stop_signal: int = 0, *, calls: int = 0, graphs: Sequence[Flow] = ()) -> Outcome:
+    def add_flows(self, flows: Sequence[Flow]) -> None:
+        """The words of their prompts go to the history, and nowhere else."""
+        if flows:
+            graphs = one_of_each([*self._info.graphs, *(flow.without_prompts() for flow in flows)])
+            self._info = replace(self._info, graphs=graphs)
+            self._journal.add_flows(self._info, flows)
+
+    def finish(self, stop_signal: int = 0, *, calls: int = 0) -> Outcome:
         """Conclude the run, store it and write its reports.
 
-        `stop_signal` is the signal that interrupted it, if one did. `calls` and `graphs` are the calls made and the
-        flows read since it began; they are added to those of its RunInfo.
+        `stop_signal` is the signal that interrupted it, if one did. `calls` are those made since it began; they
+        are added to those of its RunInfo.
         """
         summary = self._tally.summary()
         conclusion = self._conclude(summary, stop_signal)
@@ -162,7 +170,6 @@ class RunRecorder:
             self._info,
             seconds=round(self._info.seconds + time.monotonic() - self._began, 3),
             calls=self._info.calls + calls,
-            graphs=(*self._info.graphs, *graphs),
             exit_code=conclusion.exit_code,
             conclusion=conclusion.message,
             gates=conclusion.gates,
@@ -199,6 +206,8 @@ class RunRecorder:
         nothing_ran = summary.cases.skipped == summary.cases.total and summary.overall.total == 0
         if self._info.shard and nothing_ran:
             conclusion = Conclusion((), PASSED, "This shard has no case to run.")
+        elif self._info.unchanged and nothing_ran:
+            conclusion = Conclusion((), PASSED, NOTHING_CHANGED)
         else:
             conclusion = self._gates.conclude(summary, self._buffer.results())
         if stop_signal:

@@ -105,6 +105,7 @@ class Request:
     redirects: tuple[str, ...] = ()  # Each is the ALIAS=FLOW of a --chatflow: another flow for that alias only.
     xlsx: str | None = None  # A report, like `html`.
     csv: str | None = None  # A report, like `html`.
+    changed: bool = False  # Only the cases that are new, edited, not passing, or reached by an edit to their flow.
 
     @property
     def reports(self) -> dict[str, Path]:

@@ -14,12 +14,14 @@ from forjinn_spec.reports.writing import clear_reports
 from forjinn_spec.results import CaseResult, Run, RunInfo
 from forjinn_spec.runs import resume
 from forjinn_spec.runs.carry_over import CarryOver
+from forjinn_spec.runs.flow_keeper import FlowKeeper
 from forjinn_spec.runs.gating import gates_for
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.recorder import Outcome, RunRecorder, new_info, outputs_of
 from forjinn_spec.runs.request import Request
 from forjinn_spec.runs.scope import scope_of
 from forjinn_spec.runs.selection import Selection, digest_of, read_shard, select
+from forjinn_spec.runs.setup_digests import with_setup_digests
 from forjinn_spec.runs.signals import handling, stop_signals
 from forjinn_spec.runs.wiring import Services, agents_of, mode_of, services_for
 from forjinn_spec.spec.plan import Plan
@@ -40,6 +42,8 @@ class Prepared:
 def prepare(request: Request, listener: Listener, only: Collection[str] | None = None, dry: bool = False) -> Prepared:
     """`only` holds the identities of the cases to keep. A `dry` run leaves old reports in place."""
     _clear_reports(request, dry)
+    if request.changed and request.failed:
+        raise refuse("--changed runs what did not pass too, so it does not go with --failed", "use one of them")
     last = None
     if request.resume or request.failed:
         last, request = resume.last_run(request)
@@ -50,9 +54,14 @@ def prepare(request: Request, listener: Listener, only: Collection[str] | None =
         listener.warned(warning)
     if last:
         only = _cases_to_run_again(last, request, plan)
-    selection = select(plan.cases, request.filters, only)
     mode = mode_of(project, plan.cases)
     earlier = last if request.resume else None
+    if request.changed:
+        from forjinn_spec.runs.changed import select_changed
+
+        selection = select_changed(project, plan.cases, only, mode, earlier, listener)
+    else:
+        selection = select(plan.cases, request.filters, only)
     if earlier:
         resume.refuse_narrowing(earlier, request, [case.info for case in selection.cases])
         resume.refuse_second_chance(earlier, request)
@@ -94,20 +103,21 @@ def execute(prepared: Prepared, listener: Listener, opened: Services | None = No
         carried = CarryOver(prepared.earlier, cases, project.request.allow_skips, project.secrets)
         recorder = _start_recorder(prepared, carried, listener, services)
 
+        to_run = [case for case in cases if case.info not in recorder]
+        flows = FlowKeeper(services, recorder, to_run, unknown=_agents_of_unknown_version(prepared, carried))
+
         def store(results: list[CaseResult]) -> None:
+            flows.keep_those_behind(results)
             recorder.add([carried.with_earlier_failures(result) for result in results])
 
-        to_run = [case for case in cases if case.info not in recorder]
         runner = Runner(to_run, context, store, project.request.fail_fast, listener.warned)
         with stopping_on_signals(runner.stop) as signals:
             runner.run(project.request.jobs or project.settings.jobs)
-            # A stopped run does not wait for the server any more.
-            stopped = context.calls.stopped.is_set()
-            flows = () if stopped else services.flows(agents_of(cases))
-            if not stopped:
-                recorder.note_canvases(flows, services.unread_flows(agents_of(cases)))
+            if not context.calls.stopped.is_set():  # A stopped run does not wait for the server any more.
+                flows.keep_the_rest()
+                recorder.note_canvases(services.unread_flows(agents_of(cases)))
             calls = context.calls.made - calls_before
-            return recorder.finish(signals[0] if signals else 0, calls=calls, graphs=flows)
+            return recorder.finish(signals[0] if signals else 0, calls=calls)
 
 
 def _start_recorder(prepared: Prepared, carried: CarryOver, listener: Listener, services: Services) -> RunRecorder:
@@ -118,7 +128,7 @@ def _start_recorder(prepared: Prepared, carried: CarryOver, listener: Listener, 
         finished = resume.finished_at(prepared.earlier).isoformat()
         outputs = replace(outputs, options={**outputs.options, FINISHED: finished})
     return RunRecorder(
-        _run_info(prepared),
+        _run_info(prepared, carried),
         cases,
         gates=prepared.gates,
         outputs=outputs,
@@ -129,19 +139,31 @@ def _start_recorder(prepared: Prepared, carried: CarryOver, listener: Listener, 
     )
 
 
-def _run_info(prepared: Prepared) -> RunInfo:
+def _agents_of_unknown_version(prepared: Prepared, carried: CarryOver) -> set[str]:
+    """Those whose results a resumed run keeps, although its earlier self did not read their flows."""
+    if not prepared.earlier:
+        return set()
+    return carried.agent_ids() - {flow.id for flow in prepared.earlier.info.graphs}
+
+
+def _run_info(prepared: Prepared, carried: CarryOver) -> RunInfo:
     request = prepared.project.request
     info = new_info(prepared.project.settings, prepared.mode, request.name)
+    info = with_setup_digests(info, prepared.project)
     if prepared.earlier:
         earlier = prepared.earlier.info
         info = replace(info, id=earlier.id, started=earlier.started, seconds=earlier.seconds, calls=earlier.calls)
+        kept_agents = carried.agent_ids()
+        info = replace(info, graphs=tuple(flow for flow in earlier.graphs if flow.id in kept_agents))
+        if kept_agents and (info.setup_digest, info.judge_digest) != (earlier.setup_digest, earlier.judge_digest):
+            info = replace(info, setup_digest="")
     side = prepared.project.side
     if side:
         info = replace(info, id=side.runs[side.number], side=side)
     if request.shard:
         number, shards = read_shard(request.shard)
         info = replace(info, shard=f"{number}/{shards}", selection_digest=digest_of(prepared.selection.whole))
-    info = replace(info, left_out=prepared.selection.left_out)
+    info = replace(info, left_out=prepared.selection.left_out, unchanged=prepared.selection.unchanged)
     return replace(info, scope=scope_of(info, prepared.project, prepared.plan.cases, prepared.selection.cases))
 
 

@@ -1,7 +1,7 @@
 """Choosing the cases of a run."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ class Selection:
     cases: Sequence[Case]  # Those to run here.
     whole: Sequence[CaseInfo]  # Those that all the shards together run.
     left_out: int = 0  # How many --max-cases left out.
+    unchanged: int = 0  # How many --changed left out.
 
 
 class Shard(NamedTuple):
@@ -50,8 +51,16 @@ def digest_of(cases: Iterable[CaseInfo]) -> str:
     return fingerprint(listed, 16)
 
 
-def select(cases: Sequence[Case], filters: Filters, only: Collection[str] | None = None) -> Selection:
-    """The cases that pass the filters. With `only`, their id also has to be among those."""
+def select(
+    cases: Sequence[Case],
+    filters: Filters,
+    only: Collection[str] | None = None,
+    changed: Callable[[Sequence[Case]], Sequence[Case]] = list,
+) -> Selection:
+    """The cases that pass the filters. With `only`, their id also has to be among those.
+
+    `changed` keeps the cases that --changed runs.
+    """
     matching = cases
     if filters.tags:
         matching = _with_tags(matching, filters.tags)
@@ -62,12 +71,19 @@ def select(cases: Sequence[Case], filters: Filters, only: Collection[str] | None
         if not matching:
             raise refuse("no case matched: of these, none is left to run again", "run without --failed")
 
-    chosen = matching[: filters.max_cases]
-    whole = [case.info for case in chosen]
-    if filters.shard:
-        shard = read_shard(filters.shard)
-        chosen = [case for case in chosen if shard.holds(case.info)]
-    return Selection(chosen, whole, left_out=len(matching) - len(whole))
+    if not filters.shard:
+        to_run = changed(matching)
+        chosen = to_run[: filters.max_cases]
+        whole = [case.info for case in chosen]
+        return Selection(chosen, whole, left_out=len(to_run) - len(whole), unchanged=len(matching) - len(to_run))
+
+    # Each machine has a history of its own, so the shards agree on the whole before --changed narrows it.
+    shard = read_shard(filters.shard)
+    shared = matching[: filters.max_cases]
+    own = [case for case in shared if shard.holds(case.info)]
+    chosen = changed(own)
+    whole = [case.info for case in shared]
+    return Selection(chosen, whole, left_out=len(matching) - len(whole), unchanged=len(own) - len(chosen))
 
 
 def _with_tags(cases: Sequence[Case], tags: Sequence[str]) -> list[Case]:

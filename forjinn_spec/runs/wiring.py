@@ -135,9 +135,10 @@ class Services:
         return self._agents.get(ref, lambda: self.live_agent(ref))
 
     def flows(self, refs: Iterable[AgentRef]) -> tuple[Flow, ...]:
-        """The canvases that are known of these agents, in the form that may be stored."""
+        """The canvases that are known of these agents, without keys. Only their versions hold prompts."""
         described = [self.agent(ref).describe() for ref in refs]
-        by_id = {flow.id: flow.without_prompts() for flow in described if isinstance(flow, Flow)}
+        known = [flow for flow in described if isinstance(flow, Flow)]
+        by_id = {flow.id: replace(flow.without_prompts(), version=flow.version) for flow in known}
         return self.project.secrets.scrub(tuple(by_id[flow_id] for flow_id in sorted(by_id)))
 
     def unread_flows(self, refs: Iterable[AgentRef]) -> dict[str, NoFlow]:

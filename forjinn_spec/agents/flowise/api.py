@@ -36,7 +36,7 @@ class Api:
         self._flow_errors: dict[AgentRef, NoVerdict] = {}
         self._failures_left = 1
         self._can_stream: Once[AgentRef, bool | None] = Once()
-        self._catalog = Catalog(self._get)
+        self._catalog = Catalog(self._get, host)
 
     @property
     def connection(self) -> Connection:

@@ -12,6 +12,7 @@ from forjinn_spec.agents.flowise.canvas import read_flow
 from forjinn_spec.agents.flowise.restoring import completed, restored
 from forjinn_spec.agents.flowise.secret_text import MARK
 from forjinn_spec.agents.flowise.tool_names import CustomTools
+from forjinn_spec.agents.flowise.versions import Elsewhere, read_version
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.flow import Flow, NoFlow
 from forjinn_spec.model import Cause, NoVerdict
@@ -67,8 +68,9 @@ def grant(permission: str, ref: AgentRef) -> str:
 class Catalog:
     """The flows and custom tools of one server. Each is asked for once, and nothing here raises."""
 
-    def __init__(self, get: Callable[[AgentRef, str], Lookup]) -> None:
+    def __init__(self, get: Callable[[AgentRef, str], Lookup], host: str = "") -> None:
         self._get = get
+        self._host = host
         self._rows: Once[AgentRef, Lookup] = Once()
         self._flows: Once[AgentRef, Flow | NoFlow] = Once()
         self._lists: Once[tuple[str, str], Lookup] = Once()
@@ -119,7 +121,21 @@ class Catalog:
             failure = found.failure or "the server's answer holds none"
             remedy = f"see that the server answers GET /api/v1/chatflows/{ref.id}, and {grant(_VIEW_FLOWS, ref)}"
             return NoFlow(f"its canvas could not be looked up ({failure})", remedy)
-        return flow
+        elsewhere = Elsewhere(partial(self._custom_tool_row, ref), partial(self._sub_flow_row, ref))
+        return replace(flow, version=read_version(self.row(ref), elsewhere))
+
+    def _custom_tool_row(self, ref: AgentRef, tool_id: str) -> dict[str, Any]:
+        for row in self._list(ref, "tools").data or ():
+            if row.get("id") == tool_id:
+                return coerce.mapping(row)
+        return {}
+
+    def _sub_flow_row(self, ref: AgentRef, flow_id: str, address: str) -> dict[str, Any]:
+        """A flow on another server is not read, nor one whose id is a variable."""
+        is_here = address.strip().rstrip("/") in ("", self._host.rstrip("/"))
+        if not is_here or not re.fullmatch(r"[\w-]+", flow_id, re.ASCII):
+            return {}
+        return self.row(AgentRef(flow_id, ref.key_variable, ref.kind))
 
     def _row(self, ref: AgentRef) -> Lookup:
         return self._rows.get(ref, lambda: self._find_row(ref))
