@@ -172,6 +172,8 @@ def explanation(result: CaseResult, limit: int = 1500) -> str:
         lines.append(printable(result.message))
     if result.main_attempt:
         lines.extend(_attempt_lines(result.main_attempt, limit))
+    if result.likely_cause:
+        lines.append(render(None, f"likely cause: {result.likely_cause.sentence}", result.likely_cause.remedy))
     if result.hint:
         lines.append(f"hint: {result.hint}")
     return "\n".join(line for line in lines if line)

@@ -12,6 +12,7 @@ from forjinn_spec.analysis.groups import Grouping, GroupKind, worth_showing
 from forjinn_spec.analysis.summary import Summary, summarise
 from forjinn_spec.diagnostics import Span
 from forjinn_spec.model import Cause, Status, Verdict
+from forjinn_spec.reports.formatting import explanation
 from forjinn_spec.reports.markdown import markdown
 from forjinn_spec.results import Attempt, CaseInfo, CaseResult, CauseReason, LikelyCause, Run, RunInfo
 from forjinn_spec.text import brief
@@ -127,6 +128,10 @@ def test_a_case_is_grouped_by_the_check_that_others_fail_too():
 def test_the_first_differing_node_outranks_the_checks():
     (group,) = groups_of([failed(missed(f"v{n % 2}"), likely_cause=ROUTER) for n in range(4)])
     assert group.headline == "4 cases turn at Router"
+
+
+def test_a_lone_regression_is_explained_with_its_likely_cause():
+    assert "likely cause: This case turns." in explanation(failed(missed("a"), likely_cause=ROUTER))
 
 
 def test_an_unknown_cause_joins_nothing():
