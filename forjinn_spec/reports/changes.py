@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from forjinn_spec.analysis.behaviour import BehaviourChange, TurnChange
-from forjinn_spec.analysis.comparison import Change, Comparison, EditedFlow
+from forjinn_spec.analysis.comparison import Aspect, Change, Comparison, EditedFlow
 from forjinn_spec.analysis.marked_words import Mark, Segment, folded
 from forjinn_spec.analysis.scope import matches
 from forjinn_spec.analysis.summary import Summary
@@ -137,8 +137,14 @@ class ComparisonText:
             cause = change.cause.key if change.cause else ""
             seen[cause] += 1
             yield from map(inert, _case_lines(change))
-            if change.aspects and self._how_many(seen[cause], _MOST_DETAILED) == seen[cause]:
+            if not change.aspects:
+                continue
+            if self._in_full or seen[cause] <= _MOST_DETAILED:
                 yield from self._behaviour_lines(change.behaviour())
+                continue
+            self._cut = True
+            if change.kind is None:  # Its line alone would not say why it is listed.
+                yield f"    differs in: {'; '.join(aspect.value for aspect in Aspect if aspect in change.aspects)}"
         yield from _more(len(changes) - shown)
 
     def _behaviour_lines(self, behaviour: BehaviourChange) -> Iterator[str]:
