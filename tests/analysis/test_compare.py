@@ -2,12 +2,16 @@
 
 import json
 import os
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import urljoin
+from urllib.request import HTTPCookieProcessor, build_opener
 
 import pytest
 from support import ROOT, Raw, spec, write
+from support.flow_files import agent_node, row_of
 from support.runs import hundred, passing
 
 from forjinn_spec.analysis.compare import compare, regression_verdict
@@ -243,3 +247,34 @@ def test_a_run_of_the_release_compares_with_a_new_one(cli, earlier):
     assert "are unknown: the earlier run did not keep" in out
     assert "No edit" not in out
     assert json.loads(Path("report.json").read_text())["run"]["id"] in cli("history -k café").out
+
+
+def run_before_and_after_an_edit(cli, agent):
+    """Two cases regress and one answers differently, after the prompt of the flow's one node was edited."""
+    hundred(3)
+    for prompt, answers in (("Offer a refund.", ["ok"] * 3), ("Offer a <b>voucher</b>.", ["no", "no", "ok then"])):
+        row = row_of(agent_node(prompt))
+        agent.lookup = lambda heard, row=row: row if "/chatflows/" in heard.path else Raw(b"{}", 404)
+        agent.answer = lambda heard, answers=answers: answers[int(heard.question)]
+        cli("run --chatflow", row["id"])
+
+
+def test_causes_come_first_and_a_prompts_words_only_when_asked_for(cli, agent):
+    run_before_and_after_an_edit(cli, agent)
+    out = cli("compare -v").out
+    assert out.index("Likely causes\n  2 cases") < out.index("Edits to the flow Orders") < out.index("Regressed (2)")
+    assert "Agent's prompt was edited." in out
+    assert "voucher" not in out
+    assert "Offer a [-refund-]{+<b>voucher</b>+}." in cli("compare --prompts").out
+
+
+def test_the_page_shows_the_same_with_the_prompts_words(cli, agent, spawn):
+    run_before_and_after_an_edit(cli, agent)
+    address = re.search(r"http://\S+", spawn("ui --no-browser").stdout.readline())[0]
+    browser = build_opener(HTTPCookieProcessor())
+    browser.open(address).close()
+    last = next(Archive(Path.cwd()).infos())
+    with browser.open(urljoin(address, f"/compare?a=previous&b={last.id}")) as response:
+        page = response.read().decode()
+    assert page.index("Likely causes") < page.index("Regressed (2)") < page.index("Same status, other behaviour (1)")
+    assert "<del>refund</del><ins>&lt;b&gt;voucher&lt;/b&gt;</ins>" in page
