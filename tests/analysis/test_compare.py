@@ -11,7 +11,7 @@ from urllib.request import HTTPCookieProcessor, build_opener
 
 import pytest
 from support import ROOT, Raw, spec, write
-from support.flow_files import agent_node, row_of
+from support.flow_files import ORDERS, agent_node, row_of
 from support.runs import hundred, passing
 
 from forjinn_spec.analysis.compare import compare, regression_verdict
@@ -278,3 +278,10 @@ def test_the_page_shows_the_same_with_the_prompts_words(cli, agent, spawn):
         page = response.read().decode()
     assert page.index("Likely causes") < page.index("Regressed (2)") < page.index("Same status, other behaviour (1)")
     assert "<del>refund</del><ins>&lt;b&gt;voucher&lt;/b&gt;</ins>" in page
+
+
+def test_cases_that_changed_left_out_are_not_removed(cli, agent):
+    run_before_and_after_an_edit(cli, agent)
+    cli("run --changed --chatflow", ORDERS)
+    assert "1 case that run B left out" in cli("compare").out
+    assert "(partial: --changed)" in cli("history").out
