@@ -8,15 +8,13 @@ from pathlib import Path
 import pytest
 from lab.catalog import flow_id
 from support import write
-from support.lab import BUILDER_KEY, HOST, read_api
+from support.lab import HOST, read_api
 
 from forjinn_spec.history.archive import Archive
 from forjinn_spec.results import CauseReason
 
 pytestmark = pytest.mark.live
-BUILDER = {"Authorization": f"Bearer {BUILDER_KEY}"}
-# Only a login may update a flow.
-LOGIN = {"Cookie": f"token={os.environ.get('LAB_LOGIN_TOKEN')}", "x-request-from": "internal"}
+PASSWORD = os.environ.get("LAB_PASSWORD")
 CASES = """
 cases:
   - {name: refund one, prompt: A refund please, expect: [{contains: 'Billing:'}]}
@@ -26,12 +24,21 @@ cases:
 """
 
 
-def call(path, method, body=None, who=BUILDER):
-    headers = {**who, "Content-Type": "application/json"}
-    data = None if body is None else json.dumps(body).encode()
-    request = urllib.request.Request(f"{HOST}/api/v1/{path}", data, headers, method=method)
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60) as response:
-        return json.load(response)
+@pytest.fixture
+def call():
+    """Calls the server as the builder's own page does, since only a login may update a flow."""
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
+    headers = {"x-request-from": "internal", "Content-Type": "application/json"}
+
+    def send(path, method, body=None):
+        data = None if body is None else json.dumps(body).encode()
+        with opener.open(
+            urllib.request.Request(f"{HOST}/api/v1/{path}", data, headers, method=method), timeout=60
+        ) as response:
+            return json.load(response)
+
+    send("auth/login", "POST", {"email": "lab@example.com", "password": PASSWORD})
+    return send
 
 
 def routing_canvas(instructions="Sort the message.", billing="Begin with 'Billing:'"):
@@ -54,7 +61,7 @@ def routing_canvas(instructions="Sort the message.", billing="Begin with 'Billin
 
 
 @pytest.fixture
-def flow():
+def flow(call):
     made = call("chatflows", "POST", {"name": "likely cause", "type": "AGENTFLOW", "flowData": routing_canvas()})
     yield made["id"]
     call(f"chatflows/{made['id']}", "DELETE")
@@ -76,12 +83,12 @@ def flow():
     ],
     ids=["a branch", "the router"],
 )
-def test_the_edited_node_is_named_for_its_regressions_and_no_other(cli, flow, edit, node, sentence):
+def test_the_edited_node_is_named_for_its_regressions_and_no_other(cli, call, flow, edit, node, sentence):
     # The scripted model gives two cities by turns. The one that it does not give now comes next.
     given = call(f"prediction/{flow}", "POST", {"question": "[flaky]"})["text"]
     write("specs/a.yaml", f"chatflow: {flow}" + CASES.replace("CITY", "Lyon" if given == "Paris" else "Paris"))
     assert cli("run").code == 0
-    call(f"chatflows/{flow}", "PUT", {"flowData": routing_canvas(**edit)}, who=LOGIN)
+    call(f"chatflows/{flow}", "PUT", {"flowData": routing_canvas(**edit)})
     assert cli("run").code == 1
 
     archive = Archive(Path.cwd())
