@@ -123,12 +123,12 @@ def _weigh(before: CaseResult, after: CaseResult, evidence: Evidence, other_targ
     unchanged = evidence.same_answers and evidence.parting is None
     same_answer = now("fail", f"{_checks(failed)} with the same answer as before")
 
-    if unchanged and failed and rejudged == failed and not _has_new_check(before, failed):
+    direct_edit = _direct_edit(before, after, evidence, failed) if case_edit else None
+    if unchanged and failed and rejudged == failed and not direct_edit:
         explanation = "The judge, or the judge's prompt, was changed."
         remedy = "read the judge's reasons; `forjinn-spec calibrate` tells which judge agrees with you"
         return Finding(CauseReason.JUDGE_CHANGED, same_answer, explanation, remedy)
 
-    direct_edit = _direct_edit(before, after, evidence, failed) if case_edit else None
     if direct_edit or (case_edit and finding.reason in _NOTHING_EDITED):
         also = " The flow was edited too." if finding.reason not in _NOTHING_EDITED else ""
         symptom = direct_edit or finding.symptom

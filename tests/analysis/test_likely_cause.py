@@ -166,3 +166,22 @@ def test_a_new_edge():
 @pytest.mark.parametrize("after", [passed(), not_run(CASE, "stopped"), replace(failed(routed()), known_issue=True)])
 def test_only_a_regression_has_a_cause(after):
     assert cause_of(after) is None
+
+
+def test_an_edited_node_whose_output_was_cut_is_named_with_a_doubt():
+    cut = routed(last="long " * 500)
+    assert "not known whether that differs" in cause_of(failed(cut), "Billing", before=passed(cut)).sentence
+
+
+def test_an_approval_that_is_no_longer_asked_for():
+    before = passed(turn(node("Start"), node("Billing", status="STOPPED")))
+    cause = cause_of(failed(turn(node("Start"), node("Billing"))), before=before)
+    assert cause.sentence.startswith("This case now goes past Billing without waiting for approval.")
+
+
+def test_a_mock_that_was_edited():
+    def mocked(output):
+        return routed(last=output, tools=(ToolCall("lookup", {}, output, visit=4, mocked=True),))
+
+    cause = cause_of(failed(mocked("lost"), digest="b" * 18), before=passed(mocked("sent")))
+    assert cause.sentence == "This case now runs with other mocks. The spec was edited."

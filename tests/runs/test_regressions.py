@@ -9,7 +9,7 @@ from forjinn_spec.analysis.likely_cause import CauseFinder
 
 
 def run_with(cli, expected):
-    write("specs/a.yaml", f"cases:\n  - {{name: a, prompt: Hi, answer: Hello, expect: [{{contains: {expected}}}]}}\n")
+    write("specs/a.yaml", f"cases:\n  - {{name: a, given: {{answer: Hello}}, expect: [{{contains: {expected}}}]}}\n")
     done = cli("run --json out.json")
     return done, json.loads(Path("out.json").read_text())["results"][0].get("likely_cause")
 
