@@ -120,7 +120,7 @@ class CauseReason(str, Enum):
     FLOW_EDITED = "flow_edited"  # Its flow was edited, but the evidence points at no one node.
     CASE_EDITED = "case_edited"  # What it sends or checks was edited, or its mocks.
     JUDGE_CHANGED = "judge_changed"  # The check that failed had another judge, or another prompt.
-    TARGET_CHANGED = "target_changed"  # It ran on another flow, server or environment, or in another mode.
+    TARGET_CHANGED = "target_changed"  # It ran on another flow, server or environment, or with other settings.
     OUTSIDE_CHANGED = "outside_changed"  # A tool, a service or a document store answered differently.
     VARIED = "varied"  # Nothing that it depends on was edited, so a model varied.
     SERVER_FAILED = "server_failed"  # The server gave no reply.

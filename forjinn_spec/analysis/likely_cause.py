@@ -19,6 +19,7 @@ _SERVER_FAILURES = {
     Cause.TIMEOUT: "The time ran out.",
 }
 _LOOK_AT_CASE = "look at the edit to the spec"
+_LOOK_AT_JUDGE = "read the judge's reasons; `forjinn-spec calibrate` tells which judge agrees with you"
 _NOTHING_EDITED = (CauseReason.VARIED, CauseReason.OUTSIDE_CHANGED, CauseReason.UNKNOWN)
 
 # A case's digest is made of these parts, in this order. The last two may be absent.
@@ -67,7 +68,8 @@ class CauseFinder:
             # What one of the passing attempts did too is not why this one fails.
             evidence = min(candidates, key=lambda each: (each.parting is not None, len(each.differences)))
             other_target = _other_target(before, after, earlier, later)
-            finding = _weigh(before, after, evidence, other_target)
+            other_judging = _differ(earlier.judge_digest, later.judge_digest)
+            finding = _weigh(before, after, evidence, other_target, other_judging)
         return finding.as_cause(after.case.agent_id, earlier.id)
 
 
@@ -114,7 +116,9 @@ def _evidence(passing: Attempt, failing: Attempt, edits: FlowEdits, flow: Flow |
     return Evidence(replied_turns(passing)[: len(new)], new, edits, flow, broke_off)
 
 
-def _weigh(before: CaseResult, after: CaseResult, evidence: Evidence, other_target: str) -> Finding:
+def _weigh(
+    before: CaseResult, after: CaseResult, evidence: Evidence, other_target: str, other_judging: bool
+) -> Finding:
     """Where several things changed, the one that bears most directly on the failure leads, and the others follow."""
     failed = _deciding(list(after.verdicts()), after.status)
     rejudged = _rejudged(before, failed)
@@ -126,8 +130,7 @@ def _weigh(before: CaseResult, after: CaseResult, evidence: Evidence, other_targ
     direct_edit = _direct_edit(before, after, evidence, failed) if case_edit else None
     if unchanged and failed and rejudged == failed and not direct_edit:
         explanation = "The judge, or the judge's prompt, was changed."
-        remedy = "read the judge's reasons; `forjinn-spec calibrate` tells which judge agrees with you"
-        return Finding(CauseReason.JUDGE_CHANGED, same_answer, explanation, remedy)
+        return Finding(CauseReason.JUDGE_CHANGED, same_answer, explanation, _LOOK_AT_JUDGE)
 
     if direct_edit or (case_edit and finding.reason in _NOTHING_EDITED):
         also = " The flow was edited too." if finding.reason not in _NOTHING_EDITED else ""
@@ -141,11 +144,14 @@ def _weigh(before: CaseResult, after: CaseResult, evidence: Evidence, other_targ
 
     if finding.reason in _NOTHING_EDITED:
         if other_target:
-            remedy = "run both versions against the same target, or look at how the two differ"
+            remedy = "run it again as it was run before, to see whether that is why"
             finding = Finding(CauseReason.TARGET_CHANGED, finding.symptom, other_target, remedy, finding.at)
         elif unchanged and failed and not rejudged and all(verdict.judge_calls for verdict in failed):
             explanation = "The judge is the same too, so most likely it varied."
             finding = Finding(CauseReason.VARIED, same_answer, explanation, REPEAT)
+            if other_judging:
+                explanation = "The settings of a judge were changed."
+                finding = Finding(CauseReason.JUDGE_CHANGED, same_answer, explanation, _LOOK_AT_JUDGE)
     elif other_target:
         finding = _adding(finding, other_target)
     if rejudged:
@@ -252,4 +258,11 @@ def _other_target(before: CaseResult, after: CaseResult, earlier: RunInfo, later
         return "The earlier run used another server."
     if before.case.agent_id != after.case.agent_id:
         return "The earlier run used another flow."
+    if _differ(earlier.setup_digest, later.setup_digest):
+        return "A setting, flag or plugin that bears on every case was changed."
     return ""
+
+
+def _differ(old_digest: str, new_digest: str) -> bool:
+    """An empty digest is unknown."""
+    return bool(old_digest and new_digest) and old_digest != new_digest

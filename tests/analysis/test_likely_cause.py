@@ -185,3 +185,11 @@ def test_a_mock_that_was_edited():
 
     cause = cause_of(failed(mocked("lost"), digest="b" * 18), before=passed(mocked("sent")))
     assert cause.sentence == "This case now runs with other mocks. The spec was edited."
+
+
+@pytest.mark.parametrize(
+    ("digest", "reason"), [("setup_digest", CauseReason.TARGET_CHANGED), ("judge_digest", CauseReason.JUDGE_CHANGED)]
+)
+def test_other_settings(digest, reason):
+    after = failed(routed(), judge="same")
+    assert likely_cause(passed(judge="same"), after, run(**{digest: "1"}), run(**{digest: "2"})).reason is reason

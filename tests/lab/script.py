@@ -25,6 +25,7 @@ from dataclasses import dataclass, field
 
 from catalog import TEMPLATE_FLOWS
 
+ROUTING_RULE = re.compile(r"Send '([^']*)' to '([^']*)'")
 FLAKY = itertools.count()
 ANSWER_NUMBERS = itertools.count(1)
 
@@ -119,10 +120,10 @@ def respond(request):
 def choose_scenario(request):
     given, listed = request.question.rsplit(', "scenarios": ', 1)
     scenarios, length = json.JSONDecoder().raw_decode(listed)
-    text = given + listed[length:]
-    for word, scenario in re.findall(r"Send '([^']*)' to '([^']*)'", listed[length:]):
+    for word, scenario in ROUTING_RULE.findall(listed[length:]):
         if word in given:
             return scenario
+    text = given + ROUTING_RULE.sub("", listed[length:])
     for scenario, pattern in zip(scenarios, SCENARIOS[request.flow, request.node], strict=False):
         if re.search(pattern, text, re.S):
             return scenario
