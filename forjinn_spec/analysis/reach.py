@@ -10,7 +10,7 @@ _EDGE_EDITS = (EditKind.EDGE_ADDED, EditKind.EDGE_REMOVED)
 
 def path_of(result: CaseResult) -> frozenset[str] | None:
     """The ids of the nodes of every turn of every attempt. None when a turn does not show them."""
-    ids = set()
+    ids: set[str] = set()
     for attempt in result.attempts:
         for turn in attempt.turns:
             if not turn.nodes or not all(node.id for node in turn.nodes):

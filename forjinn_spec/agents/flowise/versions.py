@@ -68,7 +68,7 @@ class _PartReader:
     def node(self, node: DrawnNode) -> NodeParts:
         data = coerce.mapping(node.stored.get("data"))
         settings = _filled({"credential": data.get("credential"), "output": data.get("outputs")}) | _filled(node.inputs)
-        parts = []
+        parts: list[Part] = []
         if node.kind == "customTool":  # In a classic flow a tool is a node.
             parts += self._tool(node.kind, settings)
         else:
