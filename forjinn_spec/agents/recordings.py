@@ -147,6 +147,7 @@ class Recordings:
     def save(self, case: CaseInfo, recording: Recording, timed: bool) -> None:
         """Unless a check reads the times, a file that differs only in them is left alone, to keep diffs quiet."""
         path = self.path_of(case)
+        _keep_other_flows(path, recording)
         text = _as_json(recording)
         if timed or not _same_but_for_times(path, text):
             _write(path, text)
@@ -177,6 +178,20 @@ class Recordings:
             _write(self._flow_path(flow.id), _as_json(_RecordedFlow(FORMAT, flow.without_prompts())))
 
         self._saved_flows.get(flow.id, save)
+
+
+def _keep_other_flows(path: Path, new: Recording) -> None:
+    """Moves aside the case's recording from another flow. A replay finds it there by what it was asked."""
+    with suppress(NoVerdict, OSError):  # A damaged file is not worth keeping, and writing reports any other fault.
+        _path_aside(path, new).unlink(missing_ok=True)
+        old = _read(path, Recording)
+        if old and old.setup.get("chatflow") != new.setup.get("chatflow"):
+            path.replace(_path_aside(path, old))
+
+
+def _path_aside(path: Path, recording: Recording) -> Path:
+    flow = fingerprint(str(recording.setup.get("chatflow")), 8)
+    return path.with_stem(f"{path.stem}-{flow}")
 
 
 def _as_json(value: object) -> str:

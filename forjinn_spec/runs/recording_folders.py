@@ -1,7 +1,6 @@
-"""Where a run's recordings lie. Each environment and each flow that a flag names has a folder of its own."""
+"""Where a run's recordings lie. A side that --versus names, and a redirected alias, have a folder of their own."""
 
 from contextlib import suppress
-from pathlib import Path
 
 from forjinn_spec.agents.recordings import Recordings, target_folder_name
 from forjinn_spec.checks.base import Invalid
@@ -12,25 +11,15 @@ _TARGETS = "targets"
 
 def recordings_of(project: Project) -> Recordings:
     top = project.recordings_folder
+    is_later_side = bool(project.side and project.side.number > 0)
     target = _target(project)
-    own = top / _TARGETS / target_folder_name(target) if target else top
-    if project.request.record:
+    # A plain --env or --chatflow records at the top, since projects replay that without the flag.
+    if not target or not (is_later_side or project.settings.redirects):
+        return Recordings(top)
+    own = top / _TARGETS / target_folder_name(target)
+    if is_later_side or project.request.record:  # No side answers for another.
         return Recordings(own)
-    return Recordings(own, _fallbacks(project, own))
-
-
-def _fallbacks(project: Project, own: Path) -> list[Path]:
-    """The folders that may answer for a run that has no recording of its own. No side answers for another."""
-    top = project.recordings_folder
-    if project.side and project.side.number > 0:
-        return []
-    if own != top:
-        return [top]  # 0.1.0 kept the recordings of every target there.
-    if project.side or (top / "cases").is_dir():
-        return []
-    # A project that records only one target need not name it to replay it.
-    recorded = [cases.parent for cases in top.glob(f"{_TARGETS}/*/cases")]
-    return recorded if len(recorded) == 1 else []
+    return Recordings(own, fallbacks=[top])
 
 
 def _target(project: Project) -> str:

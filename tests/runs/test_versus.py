@@ -116,21 +116,27 @@ def test_each_side_replays_its_own_recordings(cli, flows):
     assert len(flows.posts) == 2
 
 
-def test_an_environment_does_not_overwrite_other_recordings(cli, flows):
+def test_what_an_environment_recorded_replays_without_its_flag(cli, flows):
     project("good", settings="environments: {staging: {timeout: 30}}")
     cli("run --record")
-    assert cli("run --replay --env staging").code == 0  # As with the recordings of 0.1.0.
-    assert cli("run --replay --versus staging").code == 3
     flows.answer = lambda heard: "bad"
     cli("run --record --env staging")
-    assert cli("run --replay --env staging").code == 1
-    assert cli("run --replay").code == 0
+    assert cli("run --replay").code == 1
 
 
-def test_the_only_recorded_target_replays_without_its_flag(cli, flows):
-    project("good", settings="environments: {staging: {jobs: 1}}")
-    cli("run --record --env staging")
-    assert cli("run --replay").code == 0
+def test_no_other_recording_answers_for_a_side(cli, flows):
+    project("good", settings="environments: {staging: {timeout: 30}}")
+    cli("run --record")
+    assert cli("run --replay --versus staging").code == 3
+
+
+def test_a_second_flow_does_not_overwrite_the_first(cli, flows):
+    project("good bad")
+    for number in (1, 2, 1, 2):
+        cli(f"run --record --chatflow {flow(number)}")
+    assert cli(f"run --replay --chatflow {flow(1)}").code == 0
+    assert cli(f"run --replay --chatflow {flow(2)}").code == 1
+    assert len(list(Path("recordings/cases").glob("*/*.json"))) == 2
 
 
 def test_later_commands_mean_the_first_side(cli, flows):
