@@ -16,6 +16,7 @@ class PartKind(str, Enum):
     CONDITION = "condition"
     SUB_FLOW = "sub_flow"  # Another flow that the node runs.
     SETTING = "setting"
+    WITHHELD = "withheld"  # Text that was taken for a secret and may be none. It is never read.
 
 
 @dataclass(frozen=True)

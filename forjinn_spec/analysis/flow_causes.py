@@ -130,7 +130,13 @@ def _edited_node(evidence: Evidence) -> Finding | None:
         bearing = [each for each in bearing if each is not parting]
     suspects = [each for each in bearing if _own_edits(evidence.edits, each.node)]
     edits = [edit for suspect in suspects for edit in _own_edits(evidence.edits, suspect.node)]
+    for difference in evidence.differences_up_to(parting):
+        iteration_edits = _iteration_edits(evidence, difference)
+        if iteration_edits:
+            suspects.append(difference)
+            edits += iteration_edits
     if parting:
+        edits += _iteration_edits(evidence, parting)
         edits += _rewiring(evidence, parting)
     if not edits:
         return None
@@ -160,6 +166,17 @@ def _own_edits(edits: FlowEdits, node: NodeRun) -> list[FlowEdit]:
     return [edit for edit in edits.of_node(node.id) if node.id and edit.kind not in others]
 
 
+def _iteration_edits(evidence: Evidence, difference: Difference) -> list[FlowEdit]:
+    """The edits to the Iteration that holds a node. A reply lists it after the nodes to which it gave their items."""
+    drawn = evidence.flow.node(difference.node.id) if evidence.flow else None
+    if drawn is None or not drawn.parent:
+        return []
+    for node in evidence.old[difference.turn].nodes or ():
+        if node.id == drawn.parent:
+            return _own_edits(evidence.edits, node)
+    return []
+
+
 def _rewiring(evidence: Evidence, parting: Difference) -> list[FlowEdit]:
     """The edges that were drawn or removed between a node that ran and one that runs in only one of the attempts."""
     if parting.kind not in (DifferenceKind.ARRIVED, DifferenceKind.MISSED):
@@ -173,7 +190,8 @@ def _rewiring(evidence: Evidence, parting: Difference) -> list[FlowEdit]:
 def _rival(evidence: Evidence, at: Difference) -> str:
     """A sentence on an unedited node that differs before the edited one. It is empty when there is none."""
     for difference in evidence.differences_up_to(at):
-        if difference.kind is not DifferenceKind.UNSEEN and not _own_edits(evidence.edits, difference.node):
+        is_edited = _own_edits(evidence.edits, difference.node) or _iteration_edits(evidence, difference)
+        if difference.kind is not DifferenceKind.UNSEEN and not is_edited:
             return f" Before that, the output of {difference.node.label} differs too, without an edit."
     return ""
 
@@ -231,7 +249,16 @@ def _edits_that_may_not_show(evidence: Evidence) -> list[FlowEdit]:
     for _, _, node in evidence.leading_to(evidence.parting):
         if evidence.parting is None or node is not evidence.parting.node:
             found += [edit for edit in _own_edits(evidence.edits, node) if edit.kind not in _VISIBLE_EDITS]
-    return found
+    return found + _edits_in_parallel(evidence)
+
+
+def _edits_in_parallel(evidence: Evidence) -> list[FlowEdit]:
+    """The edits to nodes that differ before the paths part. Parallel branches share the conversation and the state."""
+    parting = evidence.parting
+    if parting is None:
+        return []
+    earlier = evidence.differences[: evidence.differences.index(parting)]
+    return [edit for difference in earlier for edit in _own_edits(evidence.edits, difference.node)]
 
 
 def _is_outside(difference: Difference) -> bool:

@@ -45,7 +45,7 @@ class FlowEdits:
     edits: tuple[FlowEdit, ...] = ()
     complete: bool = True
     doubt: str = ""  # A clause, such as "the earlier run did not read the canvas".
-    unsure_nodes: tuple[str, ...] = ()  # The ids of nodes that use a tool or a flow which could not be read.
+    unsure_nodes: tuple[str, ...] = ()  # The ids of nodes with a tool, a flow or a text that could not be read.
 
     @property
     def edited_nodes(self) -> frozenset[str]:
@@ -69,14 +69,22 @@ def edits_between(old: Flow | None, new: Flow | None) -> FlowEdits:
         return FlowEdits(edits, complete=False, doubt=f"the {which} run did not keep the flow's prompts and settings")
 
     edits = tuple(_edits(old.version, new.version))
-    unsure = {}
+    unread = {}
+    withheld = {}
     for node in (*old.version.nodes, *new.version.nodes):
-        if any(part.digest == UNREAD for part in node.parts):
-            unsure[node.id] = node.label
-    if not unsure:
-        return FlowEdits(edits)
-    doubt = f"a custom tool or another flow that is used by {listing(list(unsure.values()))} could not be read"
-    return FlowEdits(edits, complete=False, doubt=doubt, unsure_nodes=tuple(unsure))
+        for part in node.parts:
+            if part.kind is PartKind.WITHHELD:
+                withheld[node.id] = node.label
+            elif part.digest == UNREAD:
+                unread[node.id] = node.label
+    doubts = []
+    if unread:
+        doubts.append(
+            f"a custom tool or another flow that is used by {listing(list(unread.values()))} could not be read"
+        )
+    if withheld:
+        doubts.append(f"text in {listing(list(withheld.values()))} may be a secret, and so is not compared")
+    return FlowEdits(edits, complete=not doubts, doubt=", and ".join(doubts), unsure_nodes=tuple(unread | withheld))
 
 
 def _outline(flow: Flow) -> FlowVersion:
@@ -136,6 +144,8 @@ def _node_edits(old: NodeParts, new: NodeParts) -> Iterator[FlowEdit]:
     for before, after in changed_parts(old.parts, new.parts):
         part = after or before
         assert part
+        if part.kind is PartKind.WITHHELD:
+            continue
         if part.kind is not PartKind.TOOL:
             yield _part_edit(new, part, before, after)
         elif before and after:

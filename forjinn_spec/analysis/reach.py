@@ -42,7 +42,7 @@ class Reach:
         return None
 
     def is_unsure(self, path: frozenset[str] | None) -> bool:
-        """Whether the path may use a tool or a flow that could not be read."""
+        """Whether the path may use a tool, a flow or a text that could not be read."""
         if path is None or not self._can_follow(path):
             return bool(self.edits.unsure_nodes)
         return any(self._is_on(node_id, path) for node_id in self.edits.unsure_nodes)

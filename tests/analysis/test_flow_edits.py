@@ -116,6 +116,34 @@ def test_which_edits_reach_the_general_branch(change, is_reached):
     assert (edit is not None) == is_reached
 
 
+@pytest.mark.parametrize(
+    ("inputs", "is_unsure"),
+    [
+        ({"directReplyMessage": "https://shop.example/buy?code=SAVE10"}, True),
+        ({"customFunctionJavascriptFunction": "const pass = 'granted'"}, True),
+        ({"startState": [{"key": "auth", "value": "yes"}]}, True),
+        ({"headers": [{"key": "Authorization", "value": "Bearer abcd1234efgh5678"}]}, False),
+        ({"customFunctionJavascriptFunction": "const token = 'abcd1234efgh5678'"}, False),
+        ({"password": "short"}, False),
+    ],
+)
+def test_a_removed_text_that_may_be_no_secret_leaves_doubt(inputs, is_unsure):
+    version = flow(nodes=[node("Extra", "llmAgentflow", **inputs)])
+    assert Reach(version, version).is_unsure(frozenset({"extra"})) == is_unsure
+
+
+def test_such_a_text_in_a_tool_leaves_doubt_too():
+    edits = edits_between(flow(), flow(tool=TOOL | {"func": "const pass = 'granted'"}))
+    assert edits.doubt == "text in Billing may be a secret, and so is not compared"
+
+
+def test_an_empty_list_that_was_typed_is_not_a_blank():
+    def starting_with(value):
+        return flow(nodes=[node("Start", "startAgentflow", startState=[{"key": "cart", "value": value}])])
+
+    assert edits_between(starting_with("[]"), starting_with("")).edited_nodes == {"start"}
+
+
 def test_every_edit_reaches_a_case_without_a_path():
     assert Reach(flow(), flow("Be brief.", "Be kind.")).first_edit(None)
 

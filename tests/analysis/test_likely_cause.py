@@ -82,7 +82,7 @@ def test_the_sentence_fits_one_case_and_many():
         (routed(last="other"), ["General"], "Billing", ()),  # It is not on the path.
         (routed(last="other"), ["Router"], "Billing", ()),  # It chose as before.
         (routed(1), ["General", "Billing"], "Router", ()),  # They come after the branch.
-        (routed(1, audit="other"), ["Audit"], "Router", ()),  # It is on a parallel branch.
+        (routed(1), ["Audit"], "Router", ()),  # It is on a parallel branch, and did as before.
     ],
 )
 def test_which_edit_is_named(after, edited, first, blamed):
@@ -139,6 +139,32 @@ def test_a_tool_that_answers_differently():
 def test_the_order_of_parallel_branches_does_not_count():
     before = passed(turn(node("Start"), node("Audit"), node("Intake")))
     assert cause_of(failed(turn(node("Start"), node("Intake"), node("Audit"))), before=before).node == ""
+
+
+def test_an_edit_on_a_parallel_branch_is_named_with_a_doubt():
+    cause = cause_of(failed(routed(1, audit="other")), "Audit")
+    assert cause.sentence.endswith("Audit's prompt was edited. It is not known whether that is why.")
+
+
+@pytest.mark.parametrize(
+    ("items", "symptom"),
+    [
+        ("abc", "passes through Intake more often"),
+        ("a", "passes through Intake less often"),
+        ("xy", "gets another output from Intake"),
+    ],
+)
+def test_an_edited_iteration_is_named_for_what_its_nodes_do(items, symptom):
+    def iterated(outputs):
+        inner = [node("Intake", output) for output in outputs]
+        return turn(node("Start"), *inner, node("Audit", outputs, type="iterationAgentflow"))
+
+    later = run("Audit")
+    (flow,) = later.graphs
+    nodes = tuple(replace(each, parent="Audit") if each.id == "Intake" else each for each in flow.nodes)
+    later = replace(later, graphs=(replace(flow, nodes=nodes),))
+    cause = likely_cause(passed(iterated("ab")), failed(iterated(items)), run(), later)
+    assert cause.sentence == f"This case now {symptom}. Audit's prompt was edited."
 
 
 def test_a_later_round_of_a_loop():

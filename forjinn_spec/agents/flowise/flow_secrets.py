@@ -8,7 +8,14 @@ from typing import Any
 
 from forjinn_spec import coerce
 from forjinn_spec.agents.flowise.components import Component, Setting, components_of, words_of
-from forjinn_spec.agents.flowise.secret_text import MARK, holds_a_value, is_secret_name, without_secrets_in
+from forjinn_spec.agents.flowise.secret_text import (
+    MARK,
+    holds_a_value,
+    is_like_a_key,
+    is_secret_name,
+    may_lose_ordinary_text,
+    without_secrets_in,
+)
 from forjinn_spec.agents.recordings import SECRET_MARK
 
 # The server's definition of a kind of node, model or tool. Empty when it is unknown.
@@ -23,6 +30,7 @@ class CleanRow:
     row: dict[str, Any]
     removed: tuple[str, ...]  # The settings that held one.
     code: tuple[str, ...]  # The settings that hold code, where a secret can take any form.
+    doubtful_nodes: frozenset[str] = frozenset()  # The ids of nodes that lost a value which may be no secret.
 
 
 def without_secrets(
@@ -34,6 +42,7 @@ def without_secrets(
     flow_settings = {column: value for column, value in columns.items() if column not in ("flowData", "nodes", "edges")}
     removed = []
     code = []
+    doubtful_nodes: set[str] = set()
     for component in components_of(nodes, flow_settings).values():
         passwords = _password_inputs(component, find_definition)
         for setting in component.settings.values():
@@ -43,10 +52,20 @@ def without_secrets(
             if isinstance(cleaned, str) and scrub(cleaned) != cleaned:
                 cleaned = scrub(cleaned).replace(SECRET_MARK, MARK)
             if cleaned != setting.value:
+                if component.place and _may_be_ordinary(setting, cleaned):
+                    doubtful_nodes.add(component.place[0])
                 setting.set(cleaned)
                 removed.append(component.title_of(setting))
     cleaned_row = {column: _stored_like(row[column], value) for column, value in (columns | flow_settings).items()}
-    return CleanRow(cleaned_row, tuple(map(scrub, removed)), tuple(map(scrub, code)))
+    return CleanRow(cleaned_row, tuple(map(scrub, removed)), tuple(map(scrub, code)), frozenset(doubtful_nodes))
+
+
+def _may_be_ordinary(setting: Setting, cleaned: Any) -> bool:
+    """A field that is made for a secret holds one. A name that the team chose, such as the state `auth`, may not."""
+    if cleaned != MARK:
+        return may_lose_ordinary_text(str(setting.value))
+    is_in_a_table = setting.key != setting.name
+    return is_in_a_table and not is_like_a_key(str(setting.value))
 
 
 def cleaned_value(setting: Setting, passwords: Collection[str] = ()) -> Any:

@@ -72,19 +72,32 @@ def holds_a_value(text: str) -> bool:
     return bool(_SCHEME.sub("", rest).strip(" :"))
 
 
+def is_like_a_key(text: str) -> bool:
+    """Whether a text holds a long run of characters with a digit, as keys do and ordinary values do not."""
+    return re.search(_KEY_LIKE, text) is not None
+
+
+def may_lose_ordinary_text(text: str) -> bool:
+    """Whether something is taken for a secret that may be none, such as the value in `?code=SAVE10`."""
+    return any(not is_like_a_key(text[start:end]) for start, end in _secret_spans(text))
+
+
 def without_secrets_in(text: str) -> str:
     """The text with MARK for each secret that can be recognised."""
-    matches = list(_after_secret_names(text))
-    for pattern in _BY_PLACE_OR_SHAPE:
-        matches += pattern.finditer(text)
-    spans = [match.span("secret") for match in matches if _is_secret(match)]
     pieces = []
     position = 0
-    for start, end in sorted(spans):
+    for start, end in _secret_spans(text):
         if start >= position:
             pieces += [text[position:start], MARK]
         position = max(position, end)
     return "".join(pieces) + text[position:]
+
+
+def _secret_spans(text: str) -> list[tuple[int, int]]:
+    matches = list(_after_secret_names(text))
+    for pattern in _BY_PLACE_OR_SHAPE:
+        matches += pattern.finditer(text)
+    return sorted(match.span("secret") for match in matches if _is_secret(match))
 
 
 def _after_secret_names(text: str) -> Iterator[re.Match[str]]:

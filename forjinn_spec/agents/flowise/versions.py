@@ -10,7 +10,7 @@ from forjinn_spec import codec, coerce
 from forjinn_spec.agents.flowise.components import plain
 from forjinn_spec.agents.flowise.drawing import DrawnNode, drawn_nodes
 from forjinn_spec.agents.flowise.flow_secrets import without_secrets
-from forjinn_spec.agents.flowise.secret_text import without_secrets_in
+from forjinn_spec.agents.flowise.secret_text import may_lose_ordinary_text, without_secrets_in
 from forjinn_spec.agents.flowise.tool_names import CustomTools, tools_of_kind
 from forjinn_spec.flow_parts import UNREAD, FlowVersion, NodeParts, Part, PartKind, Wire
 from forjinn_spec.text import fingerprint
@@ -22,6 +22,8 @@ _MODEL_NAMES = ("modelName", "model")
 _TOOL_SELECTORS = ("selectedTool", "toolAgentflowSelectedTool")
 _WIRE = re.compile(r"\{\{\s*[^{}\s]+\.data\.instance\s*\}\}")
 _ON_WHEN_ABSENT = ("streaming",)
+_TYPED_VALUES = ("value", "value1", "value2", "variableValue", "inputArgValue")  # In these, "[]" is not a blank.
+_WITHHELD = Part(PartKind.WITHHELD, "", UNREAD)
 # For each kind that runs another flow, the settings with that flow's id and with its server's address.
 _FLOW_CALLS = {
     "executeFlowAgentflow": ("executeFlowSelectedFlow", "executeFlowBaseURL"),
@@ -49,9 +51,10 @@ class Elsewhere:
 
 def read_version(row: Settings, elsewhere: Elsewhere, callers: tuple[str, ...] = ()) -> FlowVersion:
     """`callers` are the ids of the flows that lead to this one."""
-    row = without_secrets(row).row
+    clean = without_secrets(row)
+    row = clean.row
     canvas = coerce.mapping(coerce.parsed(row.get("flowData", row)))
-    reader = _PartReader(elsewhere, (*callers, coerce.text(row.get("id"))))
+    reader = _PartReader(elsewhere, (*callers, coerce.text(row.get("id"))), clean.doubtful_nodes)
     nodes = tuple(reader.node(node) for node in sorted(drawn_nodes(canvas), key=lambda node: node.id))
     ids = {node.id for node in nodes}
     wires = {_wire(edge) for edge in coerce.mappings(canvas.get("edges"))}
@@ -61,9 +64,10 @@ def read_version(row: Settings, elsewhere: Elsewhere, callers: tuple[str, ...] =
 
 
 class _PartReader:
-    def __init__(self, elsewhere: Elsewhere, callers: tuple[str, ...]) -> None:
+    def __init__(self, elsewhere: Elsewhere, callers: tuple[str, ...], doubtful_nodes: frozenset[str]) -> None:
         self._elsewhere = elsewhere
         self._callers = callers
+        self._doubtful_nodes = doubtful_nodes
 
     def node(self, node: DrawnNode) -> NodeParts:
         data = coerce.mapping(node.stored.get("data"))
@@ -75,6 +79,8 @@ class _PartReader:
             parts += self._sub_flow(node.kind, settings)
             for name in sorted(settings):
                 parts += self._parts_of(name, settings)
+        if node.id in self._doubtful_nodes:
+            parts.append(_WITHHELD)
         return NodeParts(node.id, node.label, node.kind, tuple(parts), node.placed().parent)
 
     def _parts_of(self, name: str, settings: Settings) -> Iterator[Part]:
@@ -119,6 +125,8 @@ class _PartReader:
             for aspect, column in _ASPECTS.items():
                 digest = _digest(_tool_column(row.get(column))) if row else UNREAD
                 yield Part(PartKind.TOOL, name, digest, key, aspect)
+            if may_lose_ordinary_text(coerce.text(row.get("func") or "")):
+                yield _WITHHELD
 
     def _sub_flow(self, kind: str, settings: Settings) -> Iterator[Part]:
         if kind not in _FLOW_CALLS:
@@ -179,6 +187,8 @@ def _filled(settings: Settings) -> Settings:
         if name == "FLOWISE_CREDENTIAL_ID":
             name = "credential"
         normal = _normal(value)
+        if name in _TYPED_VALUES and isinstance(value, str) and plain(value) == "[]":
+            normal = "[]"
         if normal or (normal is False and name in _ON_WHEN_ABSENT):
             filled[name] = normal
     return filled
