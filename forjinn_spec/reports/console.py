@@ -99,7 +99,9 @@ class Console(Listener):
         if self._progress:
             self._progress.stop()
         say()
-        self.show_groups(summary)
+        all_said_once = self._shared_errors.total() == sum(group.count for group in summary.groups)
+        if not all_said_once:
+            self.show_groups(summary)
         if self._unexplained:
             cases = count(self._unexplained, "case")
             say(f"{cases} like earlier ones got only a headline; `forjinn-spec report -v` explains all.", "dim")

@@ -61,7 +61,7 @@ def test_the_flow_is_read_once_and_before_the_first_prompt(cli, agent):
     assert [heard.method for heard in agent.heard] == ["GET"] + ["POST"] * 8
 
 
-def test_a_stored_flow_holds_no_prompt(cli, agent, tmp_path):
+def test_only_the_history_holds_a_flows_prompt(cli, agent, tmp_path):
     inputs = {"llmMessages": [{"role": "system", "content": "Never say tulip"}], "llmModelConfig": {"modelName": "m"}}
     canvas = {"nodes": [{"id": "llm_0", "data": {"name": "llmAgentflow", "label": "Writer", "inputs": inputs}}]}
     row = {"id": flow(1), "name": "ours", "flowData": json.dumps(canvas)}
@@ -70,7 +70,8 @@ def test_a_stored_flow_holds_no_prompt(cli, agent, tmp_path):
     spec("prompt: a, expect: [not_empty]")
     cli("run --record --json out.json --html out.html")
     assert report()["run"]["graphs"][0]["nodes"][0]["model"] == "m"
-    assert [path for path in tmp_path.rglob("*") if path.is_file() and b"tulip" in path.read_bytes()] == []
+    holders = [path.name for path in tmp_path.rglob("*") if path.is_file() and b"tulip" in path.read_bytes()]
+    assert {name.partition(".")[0] for name in holders} == {"history"}
 
 
 def test_a_key_on_the_canvas_is_not_stored(cli, agent, monkeypatch, tmp_path):
