@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.reports.sheet_rows import Cell, fitted, table_of
 from forjinn_spec.results import Run
+from forjinn_spec.spec.report_sheets import CHECKSUM, REVIEWER, checksum_of
 from forjinn_spec.text import printable
 
 _BYTE_ORDER_MARK = "\ufeff"  # Without it, Excel does not read the file as UTF-8.
@@ -21,12 +22,19 @@ _WORDS_IN_VALUES = {*_MONTHS, "sept", "am", "pm", "a", "p", "e", "t", "z"}
 
 def csv_report(run: Run, summary: Summary) -> Iterator[str]:
     headings, rows = table_of(run)
-    yield _BYTE_ORDER_MARK + _line(headings)
+    yield _BYTE_ORDER_MARK + _line([*headings[:-1], CHECKSUM, REVIEWER])
     for row in rows:
-        yield _line([fitted(cell, _as_text) if isinstance(cell, str) else cell for cell in row])
+        cells = [_written(cell) for cell in row[:-1]]
+        yield _line([*cells, checksum_of(cells), ""])
 
 
-def _line(cells: Sequence[Cell]) -> str:
+def _written(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return fitted(cell, _as_text)
+    return "" if cell is None else str(cell)
+
+
+def _line(cells: Sequence[str]) -> str:
     line = io.StringIO()
     csv.writer(line).writerow(cells)
     return line.getvalue()

@@ -6,19 +6,21 @@ import re
 from collections.abc import Iterator, Sequence
 from copy import copy
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.writer.excel import ExcelWriter
 
 from forjinn_spec.analysis.groups import worth_showing
 from forjinn_spec.analysis.summary import Rollup, Summary
 from forjinn_spec.reports.formatting import closing, worst_first
 from forjinn_spec.reports.sheet_rows import Cell, fitted, table_of
 from forjinn_spec.results import Run
-from forjinn_spec.spec.report_sheets import HEADINGS, JUDGED, REVIEWER, SHEET_TITLES
+from forjinn_spec.spec.report_sheets import CREATOR, HEADINGS, JUDGED, REVIEWER, SHEET_TITLES
 from forjinn_spec.text import percent
 
 _WIDTHS = {"Case": 28, "File": 22, "Prompt": 40, "Answer": 60, "Reasons": 50, "Tools": 30, JUDGED: 28, REVIEWER: 24}
@@ -44,12 +46,13 @@ _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[
 
 def xlsx_report(run: Run, summary: Summary) -> bytes:
     book = Workbook(write_only=True)
-    book.properties.creator = "forjinn-spec"
+    book.properties.creator = CREATOR
+    book.properties.modified = book.properties.created  # Another time shows that someone saved it again.
     results_title, summary_title = SHEET_TITLES
     _write_results(book.create_sheet(results_title), run)
     _write_summary(book.create_sheet(summary_title), run, summary)
     file = io.BytesIO()
-    book.save(file)
+    ExcelWriter(book, ZipFile(file, "w", ZIP_DEFLATED)).save()  # book.save would change the time.
     return file.getvalue()
 
 

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import warnings
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -29,6 +30,8 @@ HEADINGS = (
     "Tokens",
     JUDGED,
 )
+CHECKSUM = "Checksum"  # A CSV's last column but one, which shows whether its row was edited.
+CREATOR = "forjinn-spec"
 SHEET_TITLES = ("Results", "Summary")
 _EVIDENCE = "For calibrate"
 _PART_CHARACTERS = 32_000  # Excel holds 32,767 in a cell.
@@ -41,6 +44,11 @@ def headings(evidence_parts: int) -> list[str]:
     """A report's first row, with so many columns for the evidence."""
     numbered = [f"{_EVIDENCE} {number}" for number in range(1, evidence_parts + 1)]
     return [*HEADINGS, *numbered, REVIEWER]
+
+
+def checksum_of(cells: Sequence[str]) -> str:
+    """The checksum of the cells before it in a CSV's row. Its first letter keeps Excel from reading a number."""
+    return f"x{zlib.crc32(json.dumps(cells).encode()):08x}"
 
 
 def evidence_cells(evidence: Mapping[str, Any]) -> list[str]:
@@ -95,14 +103,25 @@ def is_untouched_report(path: Path, is_workbook: bool) -> bool:
     try:
         if is_workbook:
             with _workbook(path) as book:
-                if book.properties.lastModifiedBy or tuple(book.sheetnames) != SHEET_TITLES:
+                if _was_saved_again(book.properties) or tuple(book.sheetnames) != SHEET_TITLES:
                     return False
                 return _are_untouched(_rows_of(book.worksheets[0]))
         csv.field_size_limit(limits.TABLE_BYTES)
         with path.open(encoding="utf-8-sig", newline="") as file:
-            return _are_untouched(csv.reader(file))
+            return _have_their_checksums(csv.reader(file))
     except Exception:  # What cannot be read is not known to be ours.
         return False
+
+
+def _was_saved_again(properties: Any) -> bool:
+    """Not every program signs a workbook that it saves, but each changes the time or drops the creator."""
+    return bool(properties.lastModifiedBy) or properties.creator != CREATOR or properties.modified != properties.created
+
+
+def _have_their_checksums(rows: Iterator[list[str]]) -> bool:
+    if next(rows, [])[-2:] != [CHECKSUM, REVIEWER]:
+        return False
+    return all(row[-2:] == [checksum_of(row[:-2]), ""] for row in rows)
 
 
 def _are_untouched(rows: Iterable[Sequence[object]]) -> bool:

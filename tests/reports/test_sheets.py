@@ -1,6 +1,7 @@
 """The XLSX and CSV reports: what they show, what they never replace, and reading a reviewer's verdicts back."""
 
 import csv
+from datetime import timedelta
 from pathlib import Path
 
 import openpyxl
@@ -180,3 +181,27 @@ def test_check_says_what_every_verdict_is_about(cli, judge):
     review("r.csv", "pass")
     assert cli("calibrate r.csv").code == 2
     assert "judge: 1 row" in cli("calibrate r.csv --check", ["judge: It is kind"]).out
+
+
+@BOTH
+def test_an_unedited_report_is_replaced_whatever_it_holds(kind):
+    save(run_answering([*CONVERTED, *AWKWARD, *LONG, "a\rb", "\ud800"]), kind)
+    save(run_answering(["Hello"]), kind)
+    assert [row["Answer"] for row in rows_of(f"r.{kind}")] == ["Hello"]
+
+
+@pytest.mark.parametrize("old, new", [(b",Hello,", b",Hello (rude),"), (b",\r\n", b",\r\nA note\r\n")])
+def test_a_csv_that_was_edited_anywhere_is_not_replaced(cli, old, new):
+    save(run_answering(["Hello"]), "csv")
+    path = Path("r.csv")
+    path.write_bytes(path.read_bytes().replace(old, new))
+    assert "someone has edited" in cli("run --csv r.csv").out
+
+
+def test_a_workbook_that_was_saved_without_a_name_is_not_replaced(cli):
+    save(run_answering(["Hello"]), "xlsx")
+    book = openpyxl.load_workbook("r.xlsx")
+    book["Results"]["F2"] = "Hello (rude)"
+    book.properties.created -= timedelta(minutes=1)  # It is saved later than it was made.
+    book.save("r.xlsx")
+    assert "someone has edited" in cli("run --xlsx r.xlsx").out
