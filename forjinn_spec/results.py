@@ -5,7 +5,7 @@ A record's docstring is also its description in the JSON report's schema, so it 
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, overload
 
@@ -226,6 +226,17 @@ class CaseResult:
 
 # The causes of an error that mean the case was not run, as opposed to going wrong.
 NOT_RUN_CAUSES = (Cause.NOT_RUN, Cause.FAIL_FAST)
+RUN_SIDES_AGAIN = "run the command with --versus again; if it has --max-calls, allow enough for all the sides"
+
+
+def without_resume(result: CaseResult) -> CaseResult:
+    """The result for a side of --versus, whose cases that were not run cannot be resumed."""
+    attempts = []
+    for attempt in result.attempts:
+        if attempt.cause in NOT_RUN_CAUSES:
+            attempt = replace(attempt, remedy=RUN_SIDES_AGAIN)
+        attempts.append(attempt)
+    return replace(result, attempts=tuple(attempts))
 
 
 def not_run(case: CaseInfo, why: str, remedy: str = "", cause: Cause = Cause.NOT_RUN) -> CaseResult:

@@ -48,7 +48,8 @@ def regression_verdict(comparison: Comparison) -> Conclusion:
     if comparison.first_lacks_most:
         doubts.append("run A lacks most of the cases of run B. Compare two runs of the same cases")
     if summary.not_run:
-        doubts.append(f"run B never came to {count(summary.not_run, 'case')}. Finish it with: run --resume")
+        remedy = "Run it with --versus again" if comparison.runs[1].side else "Finish it with: run --resume"
+        doubts.append(f"run B never came to {count(summary.not_run, 'case')}. {remedy}")
     errors = summary.cases.errors - summary.not_run
     if errors:
         doubts.append(f"{count(errors, 'case')} of run B ended in an error. Mend that, and run again")

@@ -15,7 +15,16 @@ from forjinn_spec.flow_parts import FlowVersion
 from forjinn_spec.history.database import connect, connect_read_only, path_in
 from forjinn_spec.history.flow_versions import PromptChange, prompt_changes
 from forjinn_spec.history.locks import remove_lock
-from forjinn_spec.results import NOT_RUN_CAUSES, CaseInfo, CaseResult, OnDemandResults, Run, RunInfo, not_run
+from forjinn_spec.results import (
+    NOT_RUN_CAUSES,
+    RUN_SIDES_AGAIN,
+    CaseInfo,
+    CaseResult,
+    OnDemandResults,
+    Run,
+    RunInfo,
+    not_run,
+)
 
 T = TypeVar("T")
 
@@ -62,17 +71,19 @@ class Archive:
         cases = self._decode(tuple[CaseInfo, ...], plan)
         # Of two results of a case, the later one counts.
         row_ids = dict(self._query("select position, rowid from results where run = ? order by rowid", number))
+        run_info = self._decode(RunInfo, info)
+        remedy = RUN_SIDES_AGAIN if run_info.side else "finish it with --resume"
 
         def read_result(index: int) -> CaseResult:
             case = cases[index]
             if case.position not in row_ids:
-                return not_run(case, "the run did not finish", "finish it with --resume")
+                return not_run(case, "the run did not finish", remedy)
             query = "select result from results where rowid = ? and run = ?"
             (result,) = self._row_of_run(run_id, query, row_ids[case.position], number)
             return self._decode(CaseResult, result)
 
         return Run(
-            info=self._decode(RunInfo, info),
+            info=run_info,
             results=OnDemandResults(len(cases), read_result),
             request=self._decode(dict[str, Any], request),
         )

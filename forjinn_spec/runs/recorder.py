@@ -21,7 +21,7 @@ from forjinn_spec.history.git import revision
 from forjinn_spec.history.journal import EncodedResult, Journal
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.writing import write_reports
-from forjinn_spec.results import CaseInfo, CaseResult, Run, RunInfo
+from forjinn_spec.results import CaseInfo, CaseResult, Run, RunInfo, without_resume
 from forjinn_spec.runs.canvas_notes import canvas_notes
 from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.regressions import FlowsOf, Regressions
@@ -141,6 +141,8 @@ class RunRecorder:
         return case.position in self._buffer
 
     def add(self, results: Sequence[CaseResult]) -> None:
+        if self._info.side:
+            results = [without_resume(result) for result in results]
         if self._regressions:
             results = [self._regressions.explained(result) for result in results]
         self._journal.add([self._keep(result) for result in results])

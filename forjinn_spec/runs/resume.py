@@ -104,6 +104,9 @@ def unpassed(run: Run, cases: Sequence[CaseInfo]) -> set[str]:
         earlier_ids.add(result.case.id)
         if result.needs_attention:
             failed.append(result.case)
+    if not failed and run.info.side:
+        message = "no case matched: the last run was made with --versus, and none failed on its side A"
+        raise refuse(message, "--failed looks only at side A; choose the cases with -k")
     if not failed:
         raise refuse("no case matched: in the last run, none failed or ended in an error", "run without --failed")
 

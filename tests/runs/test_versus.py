@@ -199,3 +199,22 @@ def test_ctrl_c_stores_every_side(cli, flows, spawn):
     assert statuses("out.2.json") == ["ERROR"]
     assert len(flows.posts) == 1
     assert "Interrupted." in cli("report").out
+
+
+def test_no_report_advises_to_resume(cli, flows):
+    project("good good one", "good good two")
+    out = cli(VERSUS, "-v --max-calls 3 --junit r.xml --json r.json --csv r.csv").out
+    for text in (out, *(Path(name).read_text("utf-8") for name in ("r.xml", "r.2.json", "r.2.csv"))):
+        assert "--resume" not in text
+        assert "with --versus again" in text
+
+
+def test_the_file_of_a_side_is_not_another_report(cli, flows):
+    project("good good")
+    assert cli(VERSUS, "--json r.json --html r.2.json").code == 2
+
+
+def test_failed_says_that_it_looks_at_the_first_side(cli, flows):
+    project("good bad")
+    cli(VERSUS)
+    assert "only at side A" in cli(VERSUS, "--failed").out

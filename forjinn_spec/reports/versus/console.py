@@ -49,7 +49,7 @@ def _explanations(grid: Grid, only_differences: bool) -> Iterator[str]:
     left_out = 0
     errors = set()
     for column, result in wording.to_explain(grid, only_differences):
-        if result.cause in NOT_RUN_CAUSES:  # The advice to resume does not hold here.
+        if result.cause in NOT_RUN_CAUSES:  # One line stands for them all.
             error = (column.letter, result.message)
             if error not in errors:
                 errors.add(error)

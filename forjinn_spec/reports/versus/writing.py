@@ -28,8 +28,14 @@ def clear_grid_reports(paths: Mapping[str, Path], sides: int, spare: str | None 
     for name, path in paths_of_side(paths, 0).items():
         if str(path).startswith("/dev/"):
             raise refuse(f"--{name} writes one file for each side, which {path} cannot take", "name a file")
+    named = {path.resolve() for path in paths.values()}
     for number in range(1, sides):
-        clear_reports(paths_of_side(paths, number), spare)
+        own = paths_of_side(paths, number)
+        for name, path in own.items():
+            if path.resolve() in named:
+                message = f"--{name} writes side {number + 1} to {shown(path)}, and another report has that path"
+                raise refuse(message, "give the other report another name")
+        clear_reports(own, spare)
 
 
 def write_grid_reports(
