@@ -305,6 +305,7 @@ class Verdict:
     options: dict[str, Any] | None = None  # A judged check's, so that a label can be tried on another judge.
     cause: Cause | None = None
     tool: str = ""  # The tool whose call no mock answered.
+    acceptable: bool = True  # False where `accept` edits no check, as under `always`, in a set or with `each`.
 
     @property
     def message(self) -> str:

@@ -50,5 +50,7 @@ def _may_be_accepted(verdict: Verdict) -> bool:
     """`accept` changes no warning, no cell of a sheet and no template. A public verdict does not show which it is."""
     if verdict.check not in _ACCEPTABLE or verdict.warning or not verdict.expected:
         return False
+    if not verdict.acceptable:
+        return False
     span = verdict.span
     return span is None or not (span.cell or "{{" in span.excerpt)

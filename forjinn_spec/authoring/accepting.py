@@ -159,7 +159,7 @@ class _FilePlanner:
             place = f"{bound.span.file}:{bound.span.line}" if bound.span else case.info.file
             item = Item(place, case.info.name, bound.check.check_name)
             try:
-                require_acceptable(slot, failed, case, result)
+                require_acceptable(slot, case, result)
                 new = self._new_value(slot, case, result)
                 edit = self._editor.edit(new.node, new.value)
             except NotAccepted as reason:

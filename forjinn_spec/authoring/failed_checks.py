@@ -1,6 +1,6 @@
 """The checks that a stored result failed, and the rules for which of them may be accepted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from forjinn_spec.authoring.new_values import BUDGETS, SIMILARITIES, Turns, can_be_accepted
@@ -67,7 +67,7 @@ def failed_slots(case: Case, result: CaseResult) -> list[Slot]:
     return failed
 
 
-def require_acceptable(slot: Slot, failed: Sequence[Slot], case: Case, result: CaseResult) -> None:
+def require_acceptable(slot: Slot, case: Case, result: CaseResult) -> None:
     """Raises NotAccepted unless the check is of a kind to accept, and the replies are fit to become the truth."""
     bound = slot.check_in(case)
     if slot.turn is not None and slot.position < len(case.turns[slot.turn].always):
@@ -77,7 +77,7 @@ def require_acceptable(slot: Slot, failed: Sequence[Slot], case: Case, result: C
     if not can_be_accepted(bound.check):
         raise NotAccepted("no new value for this check follows from the reply")
     if not isinstance(bound.check, BUDGETS):
-        for other in (each.check_in(case) for each in failed):
+        for other in _unmet_checks(case, result):
             if _is_guard(other):
                 raise NotAccepted(f"the case also fails `{other.check.check_name}`, so its reply is not taken as right")
     for attempt in result.attempts:
@@ -94,6 +94,14 @@ def require_reference_of_its_own(turn: int, case: Case) -> None:
             is_plugin = not type(check).__module__.startswith("forjinn_spec.")
             if isinstance(check, Voted) or is_nested_similarity or is_plugin:
                 raise NotAccepted(f"`{bound.check.check_name}` may read the same reference, and would be loosened")
+
+
+def _unmet_checks(case: Case, result: CaseResult) -> Iterator[BoundCheck]:
+    """The checks that failed in any attempt, those under `warn` included."""
+    for slot in _slots(case):
+        verdicts = [slot.verdict_in(attempt) for attempt in result.attempts]
+        if any(verdict is not None and verdict.status is Status.FAIL for verdict in verdicts):
+            yield slot.check_in(case)
 
 
 def _require_sound(turns: Turns) -> None:

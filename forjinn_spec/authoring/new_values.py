@@ -127,6 +127,8 @@ def _updated(node: Node, wanted: Any, found: Any, allow_quoted: bool) -> Any:
         return {key: _updated(item, wanted[key], found[key], allow_quoted) for key, item in node.values.items()}
     if isinstance(node, Seq) and isinstance(found, list) and len(node.items) == len(found):
         return [_updated(*parts, allow_quoted) for parts in zip(node.items, wanted, found, strict=True)]
+    if found == {}:
+        raise NotAccepted("the reply has {} there, and a check for {} would pass on any keys and values")
     _require_no_key(found)
     return found
 

@@ -94,6 +94,8 @@ class ValueEditor:
         if isinstance(node, Map) and isinstance(value, dict) and set(node.values) == set(value):
             for key, item in node.values.items():
                 yield from self._splices(item, value[key])
+        elif isinstance(node, Seq) and _is_reordered(node, value) and self._has_an_item_a_line(node):
+            yield from self._reordering_splices(node, value)
         elif isinstance(node, Seq) and isinstance(value, list) and len(node.items) == len(value):
             for item, new_item in zip(node.items, value, strict=True):
                 yield from self._splices(item, new_item)
@@ -137,6 +139,21 @@ class ValueEditor:
             if not isinstance(item, Scalar) or before.strip() != "-" or spans_lines:
                 return False
         return True
+
+    def _reordering_splices(self, node: Seq, values: list[Any]) -> Iterator[Splice]:
+        """Each item moves with the comment beside it."""
+        self._require_plain_value(node)
+        unused = list(node.items)
+        for place, value in zip(node.items, values, strict=True):
+            position = [_is_written_as(item, value) for item in unused].index(True)
+            start, end = self._rest_of_line(unused.pop(position))
+            yield Splice(*self._rest_of_line(place), self._text[start:end])
+
+    def _rest_of_line(self, item: Node) -> tuple[int, int]:
+        """Where an item starts, and where its line ends."""
+        start = self._extent(item).start
+        line_end = _LINE_END.search(self._text, start)
+        return start, line_end.start() if line_end else len(self._text)
 
     def _line_splices(self, node: Seq, values: list[Any]) -> Iterator[Splice]:
         """Lines are added and removed, so that each item which stays keeps its comment."""
@@ -226,6 +243,12 @@ def typed_value(node: Node) -> Any:
 
 def _is_written_as(node: Node, value: Any) -> bool:
     return json.dumps(typed_value(node), sort_keys=True) == json.dumps(value, sort_keys=True)
+
+
+def _is_reordered(node: Seq, value: Any) -> bool:
+    if not isinstance(value, list):
+        return False
+    return Counter(json.dumps(typed_value(item)) for item in node.items) == Counter(map(json.dumps, value))
 
 
 def _walk(node: Node) -> Iterator[Node]:

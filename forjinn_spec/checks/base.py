@@ -158,6 +158,7 @@ class BoundCheck:
     span: Span | None = None
     optional: bool = False  # It may be skipped without cost.
     warning: bool = False  # It is reported, and never fails its case.
+    acceptable: bool = True  # False where `accept` edits no check, as under `always`, in a set or with `each`.
 
     def walk(self) -> Iterator[Check]:
         """This check and every check inside it."""
@@ -169,7 +170,12 @@ class BoundCheck:
         """The check's verdict, marked with its name and place. A check that breaks gives an error verdict."""
         result = _evaluate_safely(self.check, subject)
         return replace(
-            result, check=self.check.check_name, span=self.span, optional=self.optional, warning=self.warning
+            result,
+            check=self.check.check_name,
+            span=self.span,
+            optional=self.optional,
+            warning=self.warning,
+            acceptable=self.acceptable,
         )
 
 

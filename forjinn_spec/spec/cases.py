@@ -13,7 +13,7 @@ from forjinn_spec.model import Exchange, Reply
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec import case_rules
 from forjinn_spec.spec.cell_lists import texts_of
-from forjinn_spec.spec.expectations import Expectations
+from forjinn_spec.spec.expectations import Expectations, not_acceptable
 from forjinn_spec.spec.mocking import MockCompiler
 from forjinn_spec.spec.plan import AgentRef, Case, Given, Target, Turn
 from forjinn_spec.spec.reporting import reporting
@@ -77,6 +77,10 @@ class CaseCompiler:
         target = None
         if not given and "trace" not in node.values:
             target = self._target(node, scope, turns)
+
+        if "each" in node.values or given or any(turn.simulation for turn in turns):
+            turns = [replace(turn, checks=not_acceptable(turn.checks)) for turn in turns]
+            checks = not_acceptable(checks)
 
         check_names = _names_of_checks_that_can_fail(turns, checks)
         if problems.errors == errors_before and not node.damaged and not self.file_damaged:

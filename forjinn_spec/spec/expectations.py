@@ -1,7 +1,7 @@
 """Compiling a list of checks."""
 
 import textwrap
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -36,6 +36,11 @@ class _Context:
     folder: Folder  # Where its paths start.
     open_sets: tuple[str, ...] = ()  # The sets that it is inside of.
     depth: int = 0  # How many sets and checks it is inside of.
+
+
+def not_acceptable(checks: Iterable[BoundCheck]) -> tuple[BoundCheck, ...]:
+    """The checks, marked so that their remedies do not offer `accept`."""
+    return tuple(replace(bound, acceptable=False) for bound in checks)
 
 
 @dataclass
@@ -131,7 +136,7 @@ class Expectations:
         elif name in self.sets:
             node, folder = self.sets[name]
             inside = replace(context, folder=folder, open_sets=(*context.open_sets, name), depth=context.depth + 1)
-            yield from self._compile_list(node, inside)
+            yield from not_acceptable(self._compile_list(node, inside))
         elif name in BUILT_IN_SETS:
             for check_name in BUILT_IN_SETS[name]:
                 yield self.optional(check_name, key.span)

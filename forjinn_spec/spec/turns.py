@@ -8,7 +8,7 @@ from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.patterns import Pattern
 from forjinn_spec.model import Message
 from forjinn_spec.spec.cell_lists import texts_of
-from forjinn_spec.spec.expectations import Expectations
+from forjinn_spec.spec.expectations import Expectations, not_acceptable
 from forjinn_spec.spec.file_access import Folder
 from forjinn_spec.spec.plan import Save, Simulation, Turn
 from forjinn_spec.spec.reporting import reporting
@@ -23,7 +23,7 @@ def compile_turn(node: Map, scope: Scope, expectations: Expectations, always: No
     return Turn(
         message=_message(node, scope, expectations.folder),
         span=node.span,
-        always=expectations.compile(always, scope),
+        always=not_acceptable(expectations.compile(always, scope)),
         checks=expectations.compile(node.values.get("expect"), scope),
         reference=scope.text(node.values.get("reference")) or None,
         saves=_saves(node, scope, expectations.as_written),

@@ -193,3 +193,45 @@ def test_a_comment_is_never_lost():
     editor = ValueEditor("a: [x, # one\n  y]", "a.yaml")
     with pytest.raises(NotAccepted, match="comment"):
         editor.edit(editor.tree.values["a"], ["x"])
+
+
+@pytest.mark.parametrize(
+    "expect, reply, reason",
+    [
+        ("[{equals: Old}, {warn: {not_contains: password}}]", "The password is x", "also fails `not_contains`"),
+        ("[{json: {a: 1}}]", '{"a": {}}', "would pass on any keys"),
+        ("[{calls_tool: {name: t, with: {a: 1}}}]", calling(("t", {"a": {}})), "would pass on any keys"),
+    ],
+)
+def test_a_forbidden_answer_or_a_value_that_anything_fits_is_left(cli, agent, expect, reply, reason):
+    spec(f"prompt: Hi, expect: {expect}")
+    before = SPEC.read_text()
+    answers(agent, reply)
+    cli("run")
+    assert reason in cli("accept --yes").out
+    assert SPEC.read_text() == before
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_comment_moves_with_its_item(end):
+    editor = ValueEditor(f"order:{end}- verify  # who asks{end}- 'refund'{end}- log # last", "a.yaml")
+    edit = editor.edit(editor.tree.values["order"], ["log", "refund", "verify"])
+    assert editor.text_with([edit]) == f"order:{end}- log # last{end}- 'refund'{end}- verify  # who asks"
+
+
+@pytest.mark.parametrize(
+    "top, case, offered",
+    [
+        ("", "prompt: Hi, expect: [{equals: Old}]", True),
+        ("always: [{equals: Old}]", "prompt: Hi", False),
+        ("check_sets: {old: [{equals: Old}]}", "prompt: Hi, expect: [{use: old}]", False),
+        ("", "each: [{a: Hi}],\n    prompt: '{{ a }}',\n    expect: [{equals: Old}]", False),
+        ("", "given: {answer: New}, expect: [{equals: Old}]", False),
+    ],
+)
+def test_a_remedy_offers_accept_only_where_it_edits(cli, agent, top, case, offered):
+    write(SPEC, f"chatflow: {flow(1)}\n{top}\ncases:\n  - {{{case}}}\n")
+    answers(agent, "New")
+    assert ("forjinn-spec accept" in cli("run").out) == offered
+    assert ("forjinn-spec accept" in cli("report last").out) == offered
+    assert (cli("accept --yes").code == 0) == offered
