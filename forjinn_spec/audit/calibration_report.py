@@ -92,7 +92,11 @@ def _with_interval(pairs: Pairs, measure: Callable[[Pairs], float | None]) -> st
     if value is None:
         return "unknown: it needs both passing and failing labels"
     low, high = calibration.bootstrap(pairs, measure)
-    return f"{value:.3f} (95% interval {low:.3f} to {high:.3f})"
+    return f"{_three_decimals(value)} (95% interval {_three_decimals(low)} to {_three_decimals(high)})"
+
+
+def _three_decimals(value: float) -> str:
+    return f"{value:.3f}".replace("-0.000", "0.000")
 
 
 def _threshold_lines(rows: Sequence[JudgedLabel]) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from forjinn_spec import coerce
-from forjinn_spec.audit.reviewed_reports import reviewed_rows
+from forjinn_spec.audit.reviewed_reports import holds_report, reviewed_rows
 from forjinn_spec.checks.base import BoundCheck, Check
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.checks.combining import AllOf
@@ -17,7 +17,6 @@ from forjinn_spec.diagnostics import Problem, Problems, Refused, refuse
 from forjinn_spec.files import shown
 from forjinn_spec.model import Exchange, Reply, ToolCall
 from forjinn_spec.spec.expectations import checks_from
-from forjinn_spec.spec.report_sheets import is_report
 from forjinn_spec.spec.rows import read_rows
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.spec.templates import variable_name
@@ -68,7 +67,7 @@ def read_labels(
     checks = _CheckCache(catalog, settings)
     known_headers = [header for headers in _HEADERS.values() for header in headers]
     labels: dict[str, Label] = {}
-    from_report = is_report(path)
+    from_report = holds_report(path)
     rows = reviewed_rows(path, default_check, problems) if from_report else read_rows(path, known_headers, problems)
     for where, cells in rows:
         row = {variable_name(header): value for header, value in cells.items()}

@@ -4,13 +4,26 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from forjinn_spec.diagnostics import Problems, Span, refuse
+from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.files import shown
-from forjinn_spec.spec.report_sheets import REVIEWER, evidence_in
+from forjinn_spec.spec.report_sheets import REVIEWER, are_report_headings, evidence_in, is_report
 from forjinn_spec.spec.rows import DataRow
 from forjinn_spec.spec.tables import read_tables
 from forjinn_spec.spec.templates import variable_name
 from forjinn_spec.text import count, listing
+
+
+def holds_report(path: Path) -> bool:
+    """Whether the file is a spreadsheet report, also with a title or notes above its headings."""
+    if is_report(path):
+        return True
+    if path.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+        return False
+    try:
+        tables = read_tables(path, [variable_name(REVIEWER)], Problems(), allow_reports=True)
+    except Refused:  # Reading it as labels will say what is wrong.
+        return False
+    return any(are_report_headings(table.headers) for table in tables)
 
 
 def reviewed_rows(path: Path, chosen_check: str | None, problems: Problems) -> list[DataRow]:

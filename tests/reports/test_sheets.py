@@ -205,3 +205,20 @@ def test_a_workbook_that_was_saved_without_a_name_is_not_replaced(cli):
     book.properties.created -= timedelta(minutes=1)  # It is saved later than it was made.
     book.save("r.xlsx")
     assert "someone has edited" in cli("run --xlsx r.xlsx").out
+
+
+@pytest.mark.parametrize("above", [b"Reviewed by Ann\r\n\r\n", b"sep=;\r\n"])
+def test_calibrate_reads_a_report_with_a_line_above_its_headings(cli, judge, above):
+    spec("prompt: one, expect: [{judge: It is kind}]")
+    cli("run --csv r.csv")
+    review("r.csv", "pass")
+    path = Path("r.csv")
+    path.write_bytes(above + path.read_bytes())
+    assert "judge: 1 row" in cli("calibrate r.csv").out
+
+
+def test_a_kappa_of_zero_has_no_sign(cli, judge):
+    spec(*(f"prompt: {word}, expect: [{{judge: It is kind}}]" for word in ("one", "two", "three")))
+    cli("run --csv r.csv")
+    review("r.csv", "fail", "pass", "pass")
+    assert "0.000 (95% interval 0.000 to 0.000)" in cli("calibrate r.csv").out
