@@ -25,6 +25,7 @@ from forjinn_spec.text import count, listing
 REPEAT = "add `repeat: 5` to see how often it happens"
 _LOOK_AT_EDIT = "undo or mend the edit; if the new behaviour is right, change the checks"
 _LOOK_AT_EDITS = "`forjinn-spec compare` lists the edits"
+_LOOK_AT_ERROR = "the error says what to do"
 _LOOK_OUTSIDE = "look at what it answered; a `mock` keeps a tool's or a request's answer the same"
 _MOST_EDITS_NAMED = 3
 
@@ -50,6 +51,7 @@ class Evidence:
     edits: FlowEdits
     flow: Flow | None  # As it was in the later run.
     broke_off: bool = False  # The later attempt ended in an error, in a turn that shows nothing.
+    unsent: bool = False  # The later attempt ended before its first turn, as when it names a node that is gone.
 
     @cached_property
     def differences(self) -> list[Difference]:
@@ -69,7 +71,7 @@ class Evidence:
 
     @property
     def same_answers(self) -> bool:
-        if self.broke_off or not self.texts_kept:
+        if self.broke_off or self.unsent or not self.texts_kept:
             return False
         return all(old.answer == new.answer for old, new in zip(self.old, self.new, strict=False))
 
@@ -120,7 +122,21 @@ def _feeding(flow: Flow | None, node: NodeRun) -> set[str] | None:
 
 def flow_finding(evidence: Evidence) -> Finding:
     """The best that the flow's side of things can say."""
+    if evidence.unsent:
+        return _unsent(evidence.edits)
     return _edited_node(evidence) or _without_an_edited_node(evidence)
+
+
+def _unsent(edits: FlowEdits) -> Finding:
+    """No model ran, so none can have varied. Any edit may have taken away what the case names, even a new name."""
+    symptom = now("end", "in an error before a prompt is sent")
+    if not edits.edits:
+        return Finding(CauseReason.UNKNOWN, symptom, "No edit to the flow is known.", _LOOK_AT_ERROR)
+    explanation = "The flow was edited."
+    if len(edits.edits) <= _MOST_EDITS_NAMED:
+        explanation = _sentences(edits.edits)
+    explanation += " It is not known whether that is why."
+    return Finding(CauseReason.FLOW_EDITED, symptom, explanation, _LOOK_AT_EDITS)
 
 
 def _edited_node(evidence: Evidence) -> Finding | None:

@@ -113,7 +113,8 @@ def _evidence(passing: Attempt, failing: Attempt, edits: FlowEdits, flow: Flow |
         if _deciding(turn.verdicts, failing.status):  # A later turn cannot be why this one failed.
             new = new[: number + 1]
             break
-    return Evidence(replied_turns(passing)[: len(new)], new, edits, flow, broke_off)
+    unsent = failing.status is Status.ERROR and bool(passing.turns) and not failing.turns
+    return Evidence(replied_turns(passing)[: len(new)], new, edits, flow, broke_off, unsent)
 
 
 def _weigh(

@@ -124,6 +124,18 @@ def test_without_the_canvas_the_cause_is_unknown():
     assert cause.sentence.startswith("This case now leaves Router by General. It is not known")
 
 
+@pytest.mark.parametrize(
+    ("edited", "explanation"),
+    [
+        (["Start"], "Start's prompt was edited. It is not known whether that is why."),
+        ([], "No edit to the flow is known."),
+    ],
+)
+def test_a_case_that_was_not_sent_is_not_put_down_to_a_model(edited, explanation):
+    cause = cause_of(failed(status=Status.ERROR), *edited)
+    assert cause.sentence == f"This case now ends in an error before a prompt is sent. {explanation}"
+
+
 def test_another_environment():
     assert cause_of(failed(routed(1)), environment="staging").reason is CauseReason.TARGET_CHANGED
 
