@@ -265,6 +265,8 @@ def _edits_that_may_not_show(evidence: Evidence) -> list[FlowEdit]:
     for _, _, node in evidence.leading_to(evidence.parting):
         if evidence.parting is None or node is not evidence.parting.node:
             found += [edit for edit in _own_edits(evidence.edits, node) if edit.kind not in _VISIBLE_EDITS]
+        if evidence.parting is None:  # A check or a mock may know the node by its old name.
+            found += [edit for edit in evidence.edits.of_node(node.id) if edit.kind is EditKind.NODE_RENAMED]
     return found + _edits_in_parallel(evidence)
 
 

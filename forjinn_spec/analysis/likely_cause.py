@@ -150,6 +150,9 @@ def _weigh(
         elif unchanged and failed and not rejudged and all(verdict.judge_calls for verdict in failed):
             explanation = "The judge is the same too, so most likely it varied."
             finding = Finding(CauseReason.VARIED, same_answer, explanation, REPEAT)
+            if any(call.method == "chatflow" for verdict in failed for call in verdict.judge_calls):
+                explanation = "The judge is a flow, whose edits are not followed, so it was edited or it varied."
+                finding = Finding(CauseReason.UNKNOWN, same_answer, explanation, _LOOK_AT_JUDGE)
             if other_judging:
                 explanation = "The settings of a judge were changed."
                 finding = Finding(CauseReason.JUDGE_CHANGED, same_answer, explanation, _LOOK_AT_JUDGE)

@@ -136,6 +136,22 @@ def test_a_case_that_was_not_sent_is_not_put_down_to_a_model(edited, explanation
     assert cause.sentence == f"This case now ends in an error before a prompt is sent. {explanation}"
 
 
+def test_a_renamed_node_on_the_path_is_named_with_a_doubt():
+    (flow,) = run().graphs
+    nodes = tuple(replace(each, label="Bills") if each.id == "Billing" else each for each in flow.version.nodes)
+    renamed = replace(flow, version=replace(flow.version, nodes=nodes))
+    cause = cause_of(failed(routed()), graphs=(renamed,))
+    assert cause.sentence.endswith("Billing was renamed to Bills. It is not known whether that is why.")
+
+
+def test_a_judge_that_is_a_flow_is_not_said_to_be_the_same():
+    def judged(status):
+        verdict = Verdict(status, "it", check="judge", judge_calls=(JudgeCall("chatflow", "id", "1", ""),))
+        return CaseResult(CASE, status, attempts=(Attempt(status, (routed(),), (verdict,)),))
+
+    assert cause_of(judged(Status.FAIL), before=judged(Status.PASS)).reason is CauseReason.UNKNOWN
+
+
 def test_another_environment():
     assert cause_of(failed(routed(1)), environment="staging").reason is CauseReason.TARGET_CHANGED
 
