@@ -4,9 +4,10 @@ Text in a draft is literal: braces in it never become a template. A template is 
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from forjinn_spec import review
 from forjinn_spec.authoring.yaml_text import inline, key_text
 from forjinn_spec.model import Message
 
@@ -71,6 +72,13 @@ class CaseDraft:
     """The reason for not running it."""
     other_keys: Mapping[str, Any] = field(default_factory=dict)
     """Any other keys of a case, such as `description`, `repeat` or `given`."""
+
+    def to_review(self, reason: str) -> "CaseDraft":
+        """The same case, skipped until a person has looked at it. It needs no check. A second reason joins the first."""
+        tags = tuple(dict.fromkeys([*self.tags, review.TAG]))
+        if review.is_waiting(self.skip):
+            return replace(self, tags=tags, skip=f"{self.skip}; {reason}")
+        return replace(self, tags=tags, skip=review.PREFIX + reason)
 
     def lines(self) -> list[str]:
         """The case as an item of `cases:`, without indent or line ends."""

@@ -74,7 +74,8 @@ class SpecText:
         lines = self._inserted(self._lines, len(self._lines), [line])
         return SpecText("".join(lines), self._file_name)
 
-    def with_case_added(self, case_lines: Sequence[str]) -> str:
+    def with_case_added(self, case_lines: Sequence[str], count: int = 1) -> str:
+        """`count` says how many cases the lines hold."""
         if self.tree is None or "cases" not in self.tree.values:
             new_lines = [f"{self._margin}cases:", *_indented(case_lines, self._margin + "  ")]
             return "".join(self._inserted(self._lines, len(self._lines), new_lines))
@@ -89,7 +90,7 @@ class SpecText:
         if not last.keeps_blank_lines:
             new_lines.insert(0, "")
         lines = self._inserted(self._lines, self._line_for_new_case(last), new_lines)
-        return self._verified(lines, len(self.cases), added=1, removed=0)
+        return self._verified(lines, len(self.cases), added=count, removed=0)
 
     def with_case_replaced(self, position: int, case_lines: Sequence[str]) -> str:
         indent = self._dash_indent("changed in")
@@ -239,4 +240,4 @@ class SpecText:
 
 
 def _indented(lines: Sequence[str], indent: str) -> list[str]:
-    return [indent + line for line in lines]
+    return [indent + line if line else "" for line in lines]

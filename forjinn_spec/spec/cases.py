@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from forjinn_spec import review
 from forjinn_spec.checks.base import BoundCheck
 from forjinn_spec.checks.combining import JUDGE_ALL
 from forjinn_spec.diagnostics import Problems
@@ -83,7 +84,9 @@ class CaseCompiler:
             checks = not_acceptable(checks)
 
         check_names = _names_of_checks_that_can_fail(turns, checks)
-        if problems.errors == errors_before and not node.damaged and not self.file_damaged:
+        skip = self._reason(node, "skip", scope)
+        is_sound = problems.errors == errors_before and not node.damaged and not self.file_damaged
+        if is_sound and not review.is_waiting(skip):
             case_rules.report_pointless_case(node, turns, check_names, problems)
 
         repeat, must_pass = self._repeat_and_must_pass(node, problems)
@@ -110,7 +113,7 @@ class CaseCompiler:
             checks=checks,
             target=target,
             given=given,
-            skip=self._reason(node, "skip", scope),
+            skip=skip,
             known_issue=self._reason(node, "known_issue", scope),
             with_saved=partial(self._compile_with_saved, node, scope) if saves_values else None,
             override_span=override_node.span if override_node else None,

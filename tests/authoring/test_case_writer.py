@@ -236,3 +236,25 @@ def test_adding_and_then_removing_gives_the_same_bytes(spec_file, text):
     assert added[-1].turns[0].message.prompt == prompt
     writer().remove(count)
     assert PATH.read_bytes() == before
+
+
+@pytest.mark.parametrize("before", [HEAD, HEAD + A, HEAD + KEEPS_BLANKS + "tags: x\n"])
+def test_add_all_names_each_case_and_puts_the_comment_above(before):
+    cases = writer(before).add_all([DRAFT, DRAFT], comment="From\na\0file")
+    assert [case.info.name for case in cases[-2:]] == ["New", "New (2)"]
+    assert "# From\n# a file\n- name: New\n" in on_disk().replace("  ", "")
+
+
+def test_add_all_renames_no_case():
+    assert [case.info.name for case in writer(HEAD + NEW).add_all([DRAFT])] == ["New", "New (2)"]
+
+
+def test_add_all_writes_nothing_if_one_case_is_wrong():
+    with pytest.raises(Refused):
+        writer(HEAD + A).add_all([DRAFT, CaseDraft(turns=[TurnDraft(prompt="No check")])])
+    assert on_disk() == HEAD + A
+
+
+def test_a_case_to_review_needs_no_check():
+    [case] = writer(HEAD).add(CaseDraft(turns=[TurnDraft(prompt="Hi")]).to_review("one").to_review("two"))
+    assert (case.skip, case.info.tags) == ("to review: one; two", ("to-review",))
