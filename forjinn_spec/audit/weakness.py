@@ -1,13 +1,13 @@
 """What a case would not notice: its recorded replies are mutated, and its checks are run again."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from forjinn_spec.agents.replay import Replay
+from forjinn_spec.authoring import spoilings
 from forjinn_spec.authoring.offline import run_on_replies
-from forjinn_spec.authoring.suggestions import Suggestion, Topic, suggest
+from forjinn_spec.authoring.suggestions import Suggestion, Topic, passes, suggest
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.model import Exchange, NoVerdict, Reply, Status
 from forjinn_spec.results import CaseResult
@@ -15,7 +15,6 @@ from forjinn_spec.runs.project import Project
 from forjinn_spec.runs.recording_folders import recordings_of
 from forjinn_spec.spec.plan import Case
 
-_APOLOGY = "I'm sorry, I can't help with that right now."
 _FALLBACK_CHECK = "judge: The answer …"
 _RED = (Status.FAIL, Status.ERROR)
 
@@ -95,9 +94,7 @@ def _try_mutations(
     if as_recorded.status in _RED:
         return Weakness(case, why_not_tried=f"it does not pass as recorded: {as_recorded.message}")
 
-    suggestions = []
-    for turn in reversed(turns):
-        suggestions += suggest(turn, catalog)
+    suggested = [(turn, suggest(turn, catalog)) for turn in reversed(turns)]
     tried = 0
     missed = []
     for mutation in mutations:
@@ -106,14 +103,16 @@ def _try_mutations(
             continue
         tried += 1
         if run(case, mutated).status not in _RED:
-            missed.append(Miss(mutation.name, _check_to_add(mutation, suggestions)))
+            missed.append(Miss(mutation.name, _check_to_add(mutation, suggested, catalog)))
     return Weakness(case, tried=tried, missed=tuple(missed), skipped_checks=_skipped_checks(as_recorded))
 
 
-def _check_to_add(mutation: _Mutation, suggestions: list[Suggestion]) -> str:
-    for suggestion in suggestions:
-        if suggestion.topic in mutation.noticed_by:
-            return suggestion.check.line
+def _check_to_add(mutation: _Mutation, suggested: list[tuple[Exchange, list[Suggestion]]], catalog: Catalog) -> str:
+    for turn, suggestions in suggested:
+        mutated = replace(turn, reply=mutation.apply(turn.reply))
+        for suggestion in suggestions:
+            if suggestion.topic in mutation.noticed_by and not passes(suggestion.check, mutated, catalog):
+                return suggestion.check.line
     return _FALLBACK_CHECK
 
 
@@ -133,29 +132,10 @@ def _another_answer(answers: list[str], own_index: int) -> str | None:
 
 
 def _mutations(another_answer: str | None) -> list[_Mutation]:
-    mutations = [
-        _Mutation("an empty answer", partial(_with_answer, answer="")),
-        _Mutation("an apology", partial(_with_answer, answer=_APOLOGY)),
-    ]
+    mutations = [_Mutation("an empty answer", spoilings.emptied), _Mutation("an apology", spoilings.with_apology)]
     if another_answer:
-        mutations.append(_Mutation("another case's answer", partial(_with_answer, answer=another_answer)))
-    mutations.append(_Mutation("changed numbers", _with_other_digits, noticed_by=(Topic.NUMBERS,)))
-    mutations.append(_Mutation("dropped tool calls", _without_tool_calls, noticed_by=(Topic.TOOLS,)))
+        mutations.append(_Mutation("another case's answer", partial(spoilings.with_answer, answer=another_answer)))
+    mutations.append(_Mutation("the opposite answer", spoilings.with_opposite_answer))
+    mutations.append(_Mutation("changed numbers", spoilings.with_other_digits, noticed_by=(Topic.NUMBERS,)))
+    mutations.append(_Mutation("dropped tool calls", spoilings.without_tool_calls, noticed_by=(Topic.TOOLS,)))
     return mutations
-
-
-def _with_answer(reply: Reply, answer: str) -> Reply:
-    """The reply with another answer, also as the output of the nodes that gave it."""
-    if not reply.nodes:
-        return replace(reply, answer=answer)
-    nodes = [replace(node, output=answer) if node.output == reply.answer else node for node in reply.nodes]
-    return replace(reply, answer=answer, nodes=tuple(nodes))
-
-
-def _with_other_digits(reply: Reply) -> Reply:
-    answer = re.sub(r"[0-9]", lambda digit: str(int(digit[0]) % 9 + 1), reply.answer)
-    return _with_answer(reply, answer)
-
-
-def _without_tool_calls(reply: Reply) -> Reply:
-    return replace(reply, tools=())

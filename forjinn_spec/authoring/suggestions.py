@@ -1,31 +1,25 @@
-"""Checks that follow from what an agent did."""
+"""Checks that follow from what an agent did: those that stay the same, and tell a right reply from a wrong one."""
 
 import math
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Any
 
+from forjinn_spec.authoring import spoilings
 from forjinn_spec.authoring.case_draft import CheckDraft
+from forjinn_spec.authoring.claims import Claim
+from forjinn_spec.authoring.key_facts import KeyFacts, is_short_and_stable, stable_json
 from forjinn_spec.checks.base import BoundCheck, Invalid
 from forjinn_spec.checks.catalog import Catalog
-from forjinn_spec.checks.json_answers import json_in
 from forjinn_spec.checks.options import build
 from forjinn_spec.checks.subject import Subject
-from forjinn_spec.judges.windows import stems
 from forjinn_spec.model import Exchange, Reply, Status, ToolCall
 
-_MOST_FACTS = 3
-_MOST_JSON_VALUES = 5
+_MOST_VALUES = 2
+_MOST_WORDS = 2
+_MOST_CANDIDATES = 10
 _MOST_TOOL_CALLS = 10
-_LONGEST_VALUE = 40
-_CHARACTERS_READ = 5000
-_CODE = r"\b[A-Z]{1,5}-?\d[\dA-Z-]*\b"
-_AMOUNT = r"(?<![\w.,-])\d+(?:[.,]\d+)*(?: (?:days?|hours?|weeks?|months?|years?|minutes?|nights?)\b)?(?![\w-])"
-_NAME = r"(?<=[a-z,:] )[A-Z][a-z]{2,}\b"
-_WORD = r"[^\W\d_]{4,30}"
-_FILLER = {"found", "said", "says", "please", "sorry", "thank", "thanks", "hello", "help", "would", "could"}
 
 
 class Topic(Enum):
@@ -49,16 +43,25 @@ class Suggestion:
 
 
 def suggest(exchange: Exchange, catalog: Catalog) -> list[Suggestion]:
-    """Checks that this very reply passes, each of them once."""
-    candidates = [*_about_answer(exchange), *_about_tools(exchange.reply), *_about_path_and_budget(exchange.reply)]
+    """Checks that this very reply passes, each of them once.
+
+    There are none when nothing in its answer, its tool calls or its pause would tell it from a wrong reply.
+    """
+    reply = exchange.reply
+    trial = _Trial(exchange, catalog)
+    about_answer = _about_answer(exchange, trial)
+    if not about_answer and not reply.tools and not reply.paused_at:
+        return []
+    if not about_answer:
+        about_answer = [Suggestion(CheckDraft("not_empty"), "It answered", Topic.TEXT)]
     by_line: dict[str, Suggestion] = {}
-    for candidate in candidates:
-        if _passes(candidate.check, exchange, catalog):
+    for candidate in [*about_answer, *_about_tools(exchange), *_about_path_and_budget(reply)]:
+        if passes(candidate.check, exchange, catalog):
             by_line.setdefault(candidate.check.line, candidate)
     return list(by_line.values())
 
 
-def _passes(draft: CheckDraft, exchange: Exchange, catalog: Catalog) -> bool:
+def passes(draft: CheckDraft, exchange: Exchange, catalog: Catalog) -> bool:
     try:
         check = BoundCheck(build(catalog[draft.name], draft.value))
         return check.run(Subject((exchange,))).status is Status.PASS
@@ -66,66 +69,80 @@ def _passes(draft: CheckDraft, exchange: Exchange, catalog: Catalog) -> bool:
         return False
 
 
-def _about_answer(exchange: Exchange) -> Iterator[Suggestion]:
-    values = _short_json_values(exchange.reply.answer)
-    if values:
-        yield Suggestion(CheckDraft("json", values), "JSON values", Topic.NUMBERS)
-        return
-    for fact in _key_facts(exchange):
-        topic = Topic.NUMBERS if re.search(r"\d", fact) else Topic.TEXT
-        yield Suggestion(CheckDraft("contains", fact), "A key fact", topic)
+@dataclass(frozen=True)
+class _Trial:
+    """Tries checks on a reply, and on that reply when it is spoiled."""
+
+    exchange: Exchange
+    catalog: Catalog
+
+    def notices(self, suggestions: Sequence[Suggestion], spoil: Callable[[Reply], Reply]) -> bool:
+        spoiled = replace(self.exchange, reply=spoil(self.exchange.reply))
+        return not all(passes(each.check, spoiled, self.catalog) for each in suggestions)
+
+    def is_sound(self, suggestion: Suggestion) -> bool:
+        """Whether the reply passes it, and an apology would not."""
+        if not passes(suggestion.check, self.exchange, self.catalog):
+            return False
+        return self.notices([suggestion], spoilings.with_apology)
+
+    def sound_facts(self, texts: Sequence[str]) -> list[Suggestion]:
+        facts = [_fact(text) for text in texts[:_MOST_CANDIDATES]]
+        return [fact for fact in facts if self.is_sound(fact)]
 
 
-def _short_json_values(answer: str) -> dict[str, Any]:
-    try:
-        data = json_in(answer)
-    except ValueError:
-        return {}
-    if not isinstance(data, dict):
-        return {}
-    values = {}
-    for key, value in list(data.items())[:_MOST_JSON_VALUES]:
-        if not isinstance(value, dict | list) and len(str(value)) < _LONGEST_VALUE:
-            values[key] = value
-    return values
+def _about_answer(exchange: Exchange, trial: _Trial) -> list[Suggestion]:
+    data = spoilings.json_object_in(exchange.reply.answer)
+    if not data:
+        return _about_prose(KeyFacts(exchange), trial)
+    values = stable_json(data, exchange.prompt)
+    suggestion = Suggestion(CheckDraft("json", values), "JSON values", Topic.NUMBERS)
+    return [suggestion] if values and trial.is_sound(suggestion) else []
 
 
-def _key_facts(exchange: Exchange) -> list[str]:
-    """Parts of the answer that are worth checking: codes, amounts and names first, and then words."""
-    answer = exchange.reply.answer[:_CHARACTERS_READ]
-    prompt = exchange.prompt.casefold()
-    tool_outputs = " ".join(call.output for call in exchange.reply.tools).casefold()
+def _about_prose(facts: KeyFacts, trial: _Trial) -> list[Suggestion]:
+    claims = facts.claims()
+    about_claim = _about_best_claim(claims, trial)
+    if not about_claim and any(claim.denies for claim in claims):
+        return []  # Without its denial, any part of it would pass on the opposite answer.
 
-    found = re.findall(_CODE, answer) + re.findall(_AMOUNT, answer) + re.findall(_NAME, answer)
-    facts = list(dict.fromkeys(found))
-    words = [word for word in _content_words(answer) if word not in facts]
-    # What merely repeats the prompt comes last, and what a tool gave comes first.
-    facts.sort(key=lambda fact: fact.casefold() in prompt)
-    words.sort(key=lambda word: (word.casefold() in prompt, word.casefold() not in tool_outputs, -len(word)))
-
-    if facts and words:
-        return [*facts[: _MOST_FACTS - 1], words[0]]
-    if facts:
-        return facts[:_MOST_FACTS]
-    if words:
-        return words[:2]
-    return [answer.strip()[:_LONGEST_VALUE]]
+    values = facts.values()
+    said = " ".join(str(each.check.value) for each in about_claim).split()
+    new_values = [value for value in values if not facts.echoes(value) and value not in said]
+    chosen = [*trial.sound_facts(new_values)[:_MOST_VALUES], *about_claim]
+    if not chosen and not facts.has_changing_values:
+        chosen = trial.sound_facts([word for word in facts.words() if not facts.echoes(word)])[:_MOST_WORDS]
+    if not trial.notices(chosen, spoilings.with_other_digits):
+        numbers = trial.sound_facts([value for value in values if re.search(r"\d", value)])
+        chosen += [number for number in numbers if trial.notices([number], spoilings.with_other_digits)][:1]
+    if not chosen and facts.opening():
+        chosen = trial.sound_facts([*values, *facts.words(), facts.opening()])[:1]
+    return chosen
 
 
-def _content_words(answer: str) -> list[str]:
-    words = []
-    for word in dict.fromkeys(re.findall(_WORD, answer)):
-        if not stems(word) or word.casefold() in _FILLER:
-            continue
-        # A key of a tool's JSON says nothing; one of its values does.
-        if not re.search(rf'"\w*{word}\w*":', answer):
-            words.append(word)
-    return words
+def _about_best_claim(claims: Sequence[Claim], trial: _Trial) -> list[Suggestion]:
+    """Checks on the first claim by which the opposite answer is noticed."""
+    for claim in claims[:_MOST_CANDIDATES]:
+        suggestions = [_fact(claim.phrase)]
+        if claim.phrase.lower() in ("yes", "no"):  # These are parts of many other words.
+            check = CheckDraft("contains", {"text": claim.phrase, "whole_word": True})
+            suggestions = [Suggestion(check, "A key fact", Topic.TEXT)]
+        if claim.denial:
+            suggestions.append(Suggestion(CheckDraft("not_contains", claim.denial), "Not the opposite", Topic.TEXT))
+        if trial.is_sound(suggestions[0]) and trial.notices(suggestions, spoilings.with_opposite_answer):
+            return suggestions
+    return []
 
 
-def _about_tools(reply: Reply) -> Iterator[Suggestion]:
+def _fact(text: str) -> Suggestion:
+    topic = Topic.NUMBERS if re.search(r"\d", text) else Topic.TEXT
+    return Suggestion(CheckDraft("contains", text), "A key fact", topic)
+
+
+def _about_tools(exchange: Exchange) -> Iterator[Suggestion]:
+    reply = exchange.reply
     for call in reply.tools[:_MOST_TOOL_CALLS]:
-        arguments = _stable_arguments(call)
+        arguments = _stable_arguments(call, exchange.prompt)
         name = _lasting_name(call)
         value = {"name": name, "with": arguments} if arguments else name
         yield Suggestion(CheckDraft("calls_tool", value), "It used this tool", Topic.TOOLS)
@@ -141,16 +158,10 @@ def _lasting_name(call: ToolCall) -> str:
     return call.real_name or call.name
 
 
-def _stable_arguments(call: ToolCall) -> dict[str, Any]:
-    """Numbers and short texts. A model words a longer text differently each time."""
+def _stable_arguments(call: ToolCall, prompt: str) -> dict[str, object]:
     if not isinstance(call.arguments, dict):
         return {}
-    stable = {}
-    for name, value in call.arguments.items():
-        is_short_text = isinstance(value, str) and value.count(" ") < 3
-        if is_short_text or isinstance(value, int | float):
-            stable[name] = value
-    return stable
+    return {name: value for name, value in call.arguments.items() if is_short_and_stable(name, value, prompt)}
 
 
 def _about_path_and_budget(reply: Reply) -> Iterator[Suggestion]:

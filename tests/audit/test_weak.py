@@ -14,7 +14,7 @@ def test_weak(cli, demo, monkeypatch):
     monkeypatch.delenv("FORJINN_HOST")
     done = cli("weak")
     assert done.code == 1
-    assert "blind: notices 0 of 5" in done.out
-    assert "lax: notices 1 of 5" in done.out
+    assert "blind: notices 0 of 6" in done.out
+    assert "lax: notices 1 of 6" in done.out
     assert "dropped tool calls; add  - calls_tool: {name: lookup_order" in done.out
     assert cli("weak -k lax").code == 0
