@@ -179,6 +179,8 @@ _SETTINGS = {
     "as_written": _described(FLAG, "Compare text only as written, unless a check says otherwise."),
     "allow_skips": _described(FLAG, "Let a case pass although one of its checks lacked its input."),
     "chatflows": _named({**_ALIAS, "type": ["string", "object"], "x-read": "text"}, "Short names for flows."),
+    "chatflow": _described(TEXT, "The flow for sheets that name none: its id, alias or address."),
+    "columns": _named(TEXT, "For a heading of your sheets, the column or check that it stands for, or `ignore`."),
     "judge": _described(_ONE_JUDGE, "Who decides the judged checks."),
     "judges": _named(_ONE_JUDGE, "Other judges, which a check names with `by`."),
     "embeddings": _described(

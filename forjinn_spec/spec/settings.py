@@ -76,6 +76,8 @@ class Settings:
     mock_sets: Mapping[str, Node] = field(default_factory=dict)  # By name.
     block_unmocked: bool = False  # No tool may run, whatever a spec says.
     redirects: tuple[str, ...] = ()  # Each --chatflow ALIAS=FLOW.
+    columns: Mapping[str, str] = field(default_factory=dict)  # For a sheet's heading, what it stands for.
+    sheet_chatflow: Node | None = None  # The chatflow of the sheets that name none.
 
     @cached_property
     def flow_names(self) -> FlowNames:
@@ -212,6 +214,10 @@ def _with_setting(settings: Settings, layer: Map, key: str) -> Settings:
         case "chatflows":
             aliases = {name: _alias(name, chatflow, root) for name, chatflow in value.items()}
             return replace(settings, chatflows={**settings.chatflows, **aliases})
+        case "chatflow":
+            return replace(settings, sheet_chatflow=layer.values[key])
+        case "columns":
+            return replace(settings, columns={**settings.columns, **value})
         case "judge":
             return replace(settings, judge=_judge(value, settings))
         case "judges":
