@@ -1,7 +1,7 @@
 """What an agent was asked, what it did, and what a check made of it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 from typing import Any
@@ -246,6 +246,8 @@ class Exchange:
     reference: str | None = None  # The ideal answer.
     pause_expected: bool = False
     expected_tools: tuple[str, ...] | None = None  # The calls that a trace itself says were right.
+    # The passages that the spec says the answer should rest on. A trace's digest is made from the repr.
+    sources: tuple[str, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

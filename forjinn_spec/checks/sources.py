@@ -80,7 +80,7 @@ class QuotesSources(Reading):
         quotations: list[str] = []
         for reading in self.readings(subject.answer):
             quotations = quotations or _quotations(reading)
-        sources = subject.sources
+        sources = subject.grounds
         if not quotations:
             raise Missing("the answer quotes nothing of five words or more", "ask for a quotation, or use `faithful`")
         invented = [text for text in quotations if not self._stands_in(text, sources)]

@@ -194,6 +194,11 @@ class Subject:
             raise Missing("the reply has no sources", remedy)
         return found
 
+    @property
+    def grounds(self) -> list[str]:
+        """What the answer should rest on: the spec's own `sources`, or else those that were retrieved."""
+        return [text for turn in self.turns for text in turn.sources] or self.sources
+
     def blind_spots(self, aspect: Aspect) -> list[BlindSpot]:
         return [spot for turn in self.turns for spot in turn.reply.blind_spots_of(aspect)]
 

@@ -100,7 +100,7 @@ class AttemptRunner:
         turn = self._case.turns[0]
         prompt = turn.message.prompt or given.exchange.prompt
         reference = turn.reference or given.exchange.reference
-        exchange = replace(given.exchange, prompt=prompt, reference=reference)
+        exchange = replace(given.exchange, prompt=prompt, reference=reference, sources=turn.sources)
         return self._keep(self._add_exchange(exchange, turn, turn.checks, decision_follows=False))
 
     def _hold_against_flow(self, target: Target) -> tuple[Verdict, ...]:
@@ -139,7 +139,7 @@ class AttemptRunner:
         if turn.simulation:
             return self._simulate(conversation, turn, turn.simulation, decision_follows)
         reply = self._send(conversation, turn.message)
-        exchange = Exchange(str(turn.message), reply, turn.reference)
+        exchange = Exchange(str(turn.message), reply, turn.reference, sources=turn.sources)
         verdicts = self._add_exchange(exchange, turn, turn.checks, decision_follows)
         return self._keep(verdicts + self._save_values(turn))
 

@@ -15,6 +15,7 @@ from forjinn_spec.runs.request import Request, split_chatflows
 from forjinn_spec.runs.running import prepare
 from forjinn_spec.spec.compiler import TABLE_SUFFIXES
 from forjinn_spec.spec.loading import YAML_SUFFIXES
+from forjinn_spec.spec.rows import JSON_SUFFIXES
 
 # The options whose field in a Request has another name.
 _FIELDS = {"stream": "streaming", "var": "variables"}
@@ -102,7 +103,7 @@ def _has_arguments(config: pytest.Config) -> bool:
 
 
 def _may_hold_specs(path: str) -> bool:
-    return os.path.isdir(path) or path.lower().endswith(YAML_SUFFIXES + TABLE_SUFFIXES)
+    return os.path.isdir(path) or path.lower().endswith(YAML_SUFFIXES + TABLE_SUFFIXES + JSON_SUFFIXES)
 
 
 def _path_of(argument: str) -> str:

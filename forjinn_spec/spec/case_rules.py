@@ -9,7 +9,7 @@ from forjinn_spec.spec.schema import ACTIONS, MOCK_KEYS
 from forjinn_spec.spec.tree import Map, scalars
 from forjinn_spec.text import listing
 
-_TURN_ONLY_KEYS = (*ACTIONS, "attach", "save", "interrupt")
+_TURN_ONLY_KEYS = (*ACTIONS, "attach", "save", "interrupt", "sources")
 _KEYS_THAT_NEED_AN_AGENT = ("turns", "form", "approve", "reject", "simulate", "attach", "save", "override", "interrupt")
 _FREE_FORM_KEYS = ("vars", "form", "override", "each", "mock")
 _KEYS_THAT_HOLD_CHECKS = ("expect", "turns", "always", "cases")
@@ -83,7 +83,7 @@ def report_pointless_case(case: Map, turns: Sequence[Turn], check_names: Sequenc
     if not check_names:
         remedy = "add `expect:` with a check that can fail, such as `- contains: …`"
         if case.span.cell:
-            remedy = "fill a check's column, such as `contains`; for the reference, add a column `correct` with yes"
+            remedy = "fill in its expected answer, or a check's column, such as `contains`"
         problems.add("this case has no check, so it could never fail", remedy, case.span)
     elif turns and turns[0].message.decision:
         message = "nothing has paused yet, so there is nothing to answer"

@@ -224,6 +224,8 @@ class CaseCompiler:
             problems.add("this row names no chatflow", remedy, node.keys["chatflow"].span)
         elif not node.damaged and not self.file_damaged:
             missing = "a column `chatflow`" if is_row else "`chatflow: ID` at the top of the file"
+            if is_row:
+                missing += ", or `chatflow: ID` to forjinn.yaml"
             remedy = f"add {missing}, or pass --chatflow ID"
             problems.add("no chatflow is named, so there is no agent to ask", remedy, self.spec.span)
 

@@ -18,8 +18,10 @@ from forjinn_spec.files import read_bytes, read_text, shown
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec.case_rules import report_keys_inside_data
 from forjinn_spec.spec.cases import CaseCompiler, Choices
+from forjinn_spec.spec.columns import Vocabulary
 from forjinn_spec.spec.expectations import Expectations
 from forjinn_spec.spec.file_access import Folder
+from forjinn_spec.spec.json_tables import is_json_list
 from forjinn_spec.spec.mocking import MockCompiler
 from forjinn_spec.spec.naming import CompiledCase, with_unique_names
 from forjinn_spec.spec.plan import Case, Given
@@ -51,6 +53,10 @@ class Compiler:
     usage: Usage = field(default_factory=Usage)  # What the templates of all the files have used.
     _case_count: int = 0
     _file_hashes: dict[Path, str] = field(default_factory=dict)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.catalog, self.settings.columns)
 
     def file(
         self, path: Path, identity: str, folder: Folder, problems: Problems, text: str | None = None
@@ -96,8 +102,9 @@ class Compiler:
         errors_before = problems.errors
         suffix = path.suffix.lower()
         tree: Node | None
-        if suffix in TABLE_SUFFIXES:
-            tree = spec_of_table(path, self.catalog, problems)
+        if is_table(path):
+            chatflow = self.settings.sheet_chatflow
+            tree = spec_of_table(path, self.vocabulary, problems, chatflow, needs_checks=not self.choices.judge_all)
         elif suffix in (*UNREADABLE_TABLE_SUFFIXES, ".docx"):
             raise refuse("this kind of file cannot be read", "save it as .xlsx or .csv", Span(shown(path)))
         else:
@@ -175,6 +182,10 @@ class Compiler:
             except Refused:  # The case has reported it already.
                 self._file_hashes[file] = ""
         return self._file_hashes[file]
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in TABLE_SUFFIXES or is_json_list(path)
 
 
 def too_many_cases(span: Span) -> Refused:

@@ -7,7 +7,7 @@ from pathlib import Path
 from forjinn_spec import limits
 from forjinn_spec.diagnostics import Problems, Refused, Span
 from forjinn_spec.files import read_text, shown
-from forjinn_spec.spec.compiler import TABLE_SUFFIXES, Compiler
+from forjinn_spec.spec.compiler import Compiler, is_table
 from forjinn_spec.spec.file_access import Folder
 from forjinn_spec.spec.rows import count_rows
 from forjinn_spec.spec.table_spec import count_cases
@@ -19,8 +19,8 @@ from forjinn_spec.spec.yaml_tree import parse_yaml
 def case_counts(path: Path, folder: Folder, compiler: Compiler) -> Iterator[tuple[int, Span]]:
     """How many cases each part of a file makes, at least. Mistakes are left for the compiler to report."""
     with suppress(Refused):
-        if path.suffix.lower() in TABLE_SUFFIXES:
-            yield count_cases(path, compiler.catalog), Span(shown(path))
+        if is_table(path):
+            yield count_cases(path, compiler.vocabulary), Span(shown(path))
             return
         spec = parse_yaml(read_text(path, limits.SPEC_BYTES), shown(path), Problems())
         if not isinstance(spec, Map):

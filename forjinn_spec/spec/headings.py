@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
+from forjinn_spec.text import nearest
+
 PROMPT = "prompt"
 REFERENCE = "reference"
 SOURCES = "sources"
@@ -132,3 +134,11 @@ def question_column(headings: Sequence[str], columns: Mapping[str, str] | None =
         if everyday_meaning(mapped_heading(heading, columns or {}) or heading) == PROMPT:
             return index
     return None
+
+
+def nearest_meaning(heading: str) -> str | None:
+    """The key or check whose everyday heading this one may be a misspelling of."""
+    key = nearest(heading_key(heading), _MEANINGS, cutoff=0.85)
+    if key is None or _MEANINGS[key] in (ANSWER, RESPONSE, EARLIER_ANSWER, EARLIER_SOURCES, EARLIER_RESULT):
+        return None
+    return _MEANINGS[key]

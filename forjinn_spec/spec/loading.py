@@ -8,20 +8,22 @@ from pathlib import Path
 
 from forjinn_spec import limits
 from forjinn_spec.checks.base import Invalid
-from forjinn_spec.checks.catalog import Catalog
-from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
+from forjinn_spec.diagnostics import Problem, Problems, Refused, Span, refuse
 from forjinn_spec.files import shown
-from forjinn_spec.spec.compiler import TABLE_SUFFIXES, UNREADABLE_TABLE_SUFFIXES, Compiler, too_many_cases
+from forjinn_spec.spec.columns import Vocabulary, columns_line
+from forjinn_spec.spec.compiler import TABLE_SUFFIXES, UNREADABLE_TABLE_SUFFIXES, Compiler, is_table, too_many_cases
 from forjinn_spec.spec.counting import case_counts
 from forjinn_spec.spec.file_access import Folder
+from forjinn_spec.spec.json_tables import may_hold_cases
 from forjinn_spec.spec.plan import Case, Plan
 from forjinn_spec.spec.report_sheets import is_report
+from forjinn_spec.spec.rows import JSON_SUFFIXES
 from forjinn_spec.spec.settings import FILE_NAMES
 from forjinn_spec.spec.table_spec import looks_like_spec
 from forjinn_spec.text import did_you_mean
 
 YAML_SUFFIXES = (".yaml", ".yml")
-_SPEC_SUFFIXES = YAML_SUFFIXES + TABLE_SUFFIXES + UNREADABLE_TABLE_SUFFIXES
+_SPEC_SUFFIXES = YAML_SUFFIXES + TABLE_SUFFIXES + JSON_SUFFIXES + UNREADABLE_TABLE_SUFFIXES
 
 
 @dataclass
@@ -64,7 +66,7 @@ def load_plan(arguments: Sequence[str], compiler: Compiler) -> Plan:
     warnings = problems.settle()
     if not cases:
         remedy = "a spec ends in .yaml; `forjinn-spec init` makes a first one"
-        raise refuse(f"there is no spec in {', '.join(arguments)}", remedy)
+        raise Refused([*warnings, Problem(f"there is no spec in {', '.join(arguments)}", remedy)])
     numbered = [replace(case, info=replace(case.info, position=position)) for position, case in enumerate(cases)]
     return Plan(cases=tuple(numbered), warnings=warnings, files={name: path for path, name in names.items()})
 
@@ -73,7 +75,7 @@ def _refuse_too_many_cases(candidates: list[_Candidate], compiler: Compiler) -> 
     data_files: set[Path] = set()
     total = 0
     for candidate in candidates:
-        if candidate.is_data(data_files):
+        if candidate.is_data(data_files) or (_is_other_json(candidate.path) and not candidate.named):
             continue
         folder = Folder(candidate.path.parent, candidate.boundary, used=data_files)
         for count, span in case_counts(candidate.path, folder, compiler):
@@ -120,6 +122,8 @@ def _discover(arguments: Sequence[str], root: Path, problems: Problems) -> list[
         boundary = _boundary_of(given, root)
         paths = files_in(given) if given.is_dir() else [given]
         for path in paths:
+            if path.name.startswith("~$") and len(given_paths) > 1:  # A pattern has found Excel's lock file.
+                continue
             span = Span(shown(path))
             if not Path(os.path.realpath(path)).is_relative_to(boundary):
                 problems.add("this link leads outside the project", "copy the file in instead", span)
@@ -160,18 +164,32 @@ def _common_folder(candidates: list[_Candidate], root: Path) -> Path:
 def _compile(candidate: _Candidate, name: str, compiler: Compiler, data_files: set[Path]) -> None:
     """Fill in the candidate's cases and problems, and add the files that it reads to `data_files`."""
     try:
-        if candidate.named or _is_spec(candidate.path, compiler.catalog, candidate.problems):
+        if candidate.named or _is_spec(candidate.path, compiler.vocabulary, candidate.problems):
             folder = Folder(candidate.path.parent, candidate.boundary, used=data_files)
             candidate.cases = compiler.file(candidate.path, name, folder, candidate.problems)
     except Refused as refusal:
         candidate.problems.extend(refusal.problems)
 
 
-def _is_spec(path: Path, catalog: Catalog, problems: Problems) -> bool:
-    if path.suffix.lower() not in TABLE_SUFFIXES or looks_like_spec(path, catalog):
+def _is_other_json(path: Path) -> bool:
+    return path.suffix.lower() in JSON_SUFFIXES and not is_table(path)
+
+
+def _is_spec(path: Path, vocabulary: Vocabulary, problems: Problems) -> bool:
+    """Whether a file that was found in a folder is run. One that may hold cases is never left out in silence."""
+    span = Span(shown(path))
+    if _is_other_json(path):
+        if may_hold_cases(path):
+            message = "no spec reads this file, and it is no list of rows, so it is not run"
+            remedy = 'make it valid JSON like [{"question": "…"}, …]; if it is a spec, end its name in .yaml'
+            problems.add(message, remedy, span, warning=True)
+        return False
+    if not is_table(path) or looks_like_spec(path, vocabulary):
         return True
     message = "no spec reads this table, and it has no column `prompt`, so it is not run"
-    problems.add(message, "add that column, or name the file under `each`", Span(shown(path)), warning=True)
+    line = columns_line({"Your heading": "prompt"})
+    remedy = f"add that column, or name the file under `each`; or name the questions' column in forjinn.yaml:\n{line}"
+    problems.add(message, remedy, span, warning=True)
     return False
 
 

@@ -86,6 +86,7 @@ class Turn:
     reference: str | None = None
     saves: tuple[Save, ...] = ()
     simulation: Simulation | None = None
+    sources: tuple[str, ...] = ()  # The passages that the answer should rest on.
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from forjinn_spec.files import read_text, shown
 from forjinn_spec.spec.tables import Table, read_tables, report_excel_damage
 from forjinn_spec.spec.templates import variable_name
 
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 _START_OF_VALUE = re.compile(r"[^\s\ufeff]")
 
@@ -28,7 +28,7 @@ class DataRow(NamedTuple):
 def read_rows(path: Path, wanted: Collection[str], problems: Problems) -> list[DataRow]:
     """`wanted` names the columns that will be used. It serves to find a table's header."""
     suffix = path.suffix.lower()
-    if suffix in _JSON_SUFFIXES:
+    if suffix in JSON_SUFFIXES:
         return _json_rows(read_text(path, limits.TABLE_BYTES, problems), shown(path))
     if suffix not in _TABLE_SUFFIXES:
         remedy = "use CSV, TSV, XLSX, JSON or JSONL"
@@ -63,7 +63,12 @@ def _table_rows(table: Table, wanted: Collection[str], problems: Problems) -> li
 
 
 def _json_rows(text: str, name: str) -> list[DataRow]:
-    numbered_rows = list(_json_documents(text, name))
+    return [DataRow(f" for row {number} of {name}", _as_text(row, name)) for number, row in json_objects(text, name)]
+
+
+def json_objects(text: str, name: str, number: Callable[[str], str] = str) -> list[tuple[int, dict[str, Any]]]:
+    """The rows of a JSON or JSONL file, each with its position. `number` makes the value for a number's text."""
+    numbered_rows = list(json_documents(text, name, number))
     if len(numbered_rows) == 1:
         _, document = numbered_rows[0]
         listed_rows = _list_of_rows(document, name)
@@ -73,10 +78,10 @@ def _json_rows(text: str, name: str) -> list[DataRow]:
         raise refuse("this file has no rows", "add one object for each case", Span(name))
     if len(numbered_rows) > limits.TABLE_ROWS:
         raise refuse(f"this file has more than {limits.TABLE_ROWS:,} rows", "split it", Span(name))
-    for number, row in numbered_rows:
+    for position, row in numbered_rows:
         if not isinstance(row, dict):
-            raise refuse(f"row {number} is not an object", 'write each row like {"question": "…"}', Span(name))
-    return [DataRow(f" for row {number} of {name}", _as_text(row, name)) for number, row in numbered_rows]
+            raise refuse(f"row {position} is not an object", 'write each row like {"question": "…"}', Span(name))
+    return numbered_rows
 
 
 def _list_of_rows(document: Any, name: str) -> list[Any] | None:
@@ -86,7 +91,7 @@ def _list_of_rows(document: Any, name: str) -> list[Any] | None:
     return document if isinstance(document, list) else None
 
 
-def _json_documents(text: str, name: str) -> Iterator[tuple[int, Any]]:
+def json_documents(text: str, name: str, number: Callable[[str], str] = str) -> Iterator[tuple[int, Any]]:
     """One document, or one after another, each with its line. Numbers stay as typed."""
     line = 1
 
@@ -99,7 +104,7 @@ def _json_documents(text: str, name: str) -> Iterator[tuple[int, Any]]:
         return mapping
 
     decoder = json.JSONDecoder(
-        parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=object_without_repeats
+        parse_float=number, parse_int=number, parse_constant=number, object_pairs_hook=object_without_repeats
     )
     start = 0
     end = 0

@@ -96,6 +96,7 @@ _TURN = {
     "interrupt": _described(FLAG, "Close the stream at the answer's first word. Later turns start a new chat."),
     "expect": _described(CHECKS, "The checks. Beside `turns`, they judge the whole conversation."),
     "reference": _described(TEXT, "The ideal answer, for checks that compare."),
+    "sources": _described(_TEXTS, "Passages that the answer should rest on, in place of those retrieved.", minItems=0),
     "save": _named(_SAVE, "Values to take from the answer, as variables for later turns."),
 }
 _SAID = {"user": _described(TEXT, "What the user said."), "agent": _described(TEXT, "What the agent answered.")}

@@ -1,4 +1,4 @@
-"""A CSV or XLSX file as a spec by itself: it becomes the same tree as a YAML spec."""
+"""A sheet or a JSON list as a spec by itself: it becomes the same tree as a YAML spec."""
 
 import re
 from dataclasses import dataclass
@@ -9,23 +9,35 @@ from forjinn_spec.checks.options import is_bare, options_of
 from forjinn_spec.diagnostics import Problems, Span
 from forjinn_spec.files import shown
 from forjinn_spec.spec.cells import CellText, list_in
-from forjinn_spec.spec.schema import MOCK_KEYS
+from forjinn_spec.spec.columns import (
+    CASE_KEYS,
+    FORM,
+    TURN_KEYS,
+    Column,
+    Vocabulary,
+    is_promptfoo_assertion,
+    read_columns,
+)
+from forjinn_spec.spec.headings import (
+    EARLIER_SOURCES,
+    EXPECTED_TOOLS,
+    GIVEN,
+    IGNORE,
+    PROMPT,
+    REFERENCE,
+    SOURCES,
+    everyday_meaning,
+)
+from forjinn_spec.spec.json_tables import json_table
+from forjinn_spec.spec.rows import JSON_SUFFIXES
+from forjinn_spec.spec.sheet_slips import warn_of_doubtful_columns, without_totals
 from forjinn_spec.spec.tables import Table, read_tables, report_excel_damage
 from forjinn_spec.spec.templates import variable_name
-from forjinn_spec.spec.tree import Map, Node, Place, Scalar, Seq, from_value, mark_as_data, scalars
+from forjinn_spec.spec.tree import Map, Node, Place, Scalar, Seq, as_text, from_value, mark_as_data, scalars
 from forjinn_spec.spec.yaml_tree import parse_yaml
 from forjinn_spec.text import nearest
 
-_SAME_AS = {"question": "prompt", "input": "prompt", "expected": "reference", "expected_output": "reference"}
-_PROMPT_COLUMNS = ("prompt", "question", "input")
-_TURN_KEYS = ("prompt", "reference", "attach", "approve", "reject")
-_CASE_KEYS = ("name", "description", "tags", "chatflow", "skip", "known_issue", "repeat", "must_pass", *MOCK_KEYS)
-_COLUMNS = (*_TURN_KEYS, *_CASE_KEYS, "conversation")
-# Only names that nobody would mean as a check: any other unknown column might be one, and is refused.
-_NOTE_COLUMNS = (
-    "id", "no", "nr", "note", "notes", "comment", "comments", "remark", "remarks", "owner", "author", "reviewer",
-    "ticket", "date", "created", "updated", "priority", "category", "topic",
-)  # fmt: skip
+_DISTINCT_CHECKS = ("contains", "equals", "matches", "judge")
 _TICKS = ("x", "✓", "y")
 
 
@@ -36,8 +48,12 @@ class _Cell:
     table: Table
     row: int
     column: int  # Counts from 0.
-    meaning: str  # The key or check that its column stands for; empty for a column of notes.
+    holds: Column  # What its column stands for.
     text: str
+
+    @property
+    def meaning(self) -> str:
+        return self.holds.meaning
 
     def span(self, node: Node) -> Span:
         return self.table.span(self.row, self.column, self.text)
@@ -63,26 +79,50 @@ class _WholeFile:
         return Span(self.name)
 
 
-def looks_like_spec(path: Path, catalog: Catalog) -> bool:
+def _tables(path: Path, vocabulary: Vocabulary, problems: Problems) -> list[Table]:
+    if path.suffix.lower() in JSON_SUFFIXES:
+        return [json_table(path, problems)]
+    return read_tables(path, vocabulary, problems)
+
+
+def looks_like_spec(path: Path, vocabulary: Vocabulary) -> bool:
     """Whether a table is meant as a spec. If its column `prompt` is misspelt, it must be refused, not passed over."""
-    # A check whose name is one ordinary word could as well be a column of data.
-    checks = [name for name in catalog if "_" in name] + ["contains", "equals", "matches", "judge"]
-    spec_columns = (*_PROMPT_COLUMNS, *checks)
-    for table in read_tables(path, spec_columns, Problems()):
-        for header in table.headers:
-            name = variable_name(header)
-            if name in spec_columns or nearest(name, ["prompt"], 0.8):
-                return True
+    for table in _tables(path, vocabulary, Problems()):
+        are_labels = "check" in table.headers and ("verdict" in table.headers or "score" in table.headers)
+        if not are_labels and any(_marks_a_spec(header, vocabulary) for header in table.headers):
+            return True
     return False
 
 
-def spec_of_table(path: Path, catalog: Catalog, problems: Problems) -> Map | None:
-    """The tree of a spec with a case for each row or conversation, or None when there is no case."""
+def _marks_a_spec(heading: str, vocabulary: Vocabulary) -> bool:
+    column = vocabulary.column(heading)
+    if column.meaning == PROMPT or column.field or column.node or is_promptfoo_assertion(heading):
+        return True
+    if vocabulary.is_check(column.meaning):
+        # A check whose name is one ordinary word could as well be a column of data.
+        return "_" in column.meaning or column.meaning in _DISTINCT_CHECKS or everyday_meaning(heading) is not None
+    return nearest(variable_name(heading), [PROMPT, "question"], 0.8) is not None and column.meaning != IGNORE
+
+
+def spec_of_table(
+    path: Path, vocabulary: Vocabulary, problems: Problems, chatflow: Node | None = None, needs_checks: bool = True
+) -> Map | None:
+    """The tree of a spec with a case for each row or conversation, or None when there is no case.
+
+    `chatflow` serves a table without that column. `needs_checks` is false when the run adds checks of its own.
+    """
     cases: list[Node] = []
-    for table in read_tables(path, (*_PROMPT_COLUMNS, *_COLUMNS, *catalog), problems):
-        meanings = _column_meanings(table, catalog, problems)
-        if meanings:
-            cases += _cases(table, meanings, catalog, problems)
+    for table in _tables(path, vocabulary, problems):
+        columns = read_columns(table, vocabulary, problems)
+        if columns is None or (needs_checks and _report_no_checks(table, columns, vocabulary, problems)):
+            continue
+        table = without_totals(table, columns, problems)
+        warn_of_doubtful_columns(table, columns, vocabulary, problems)
+        for case in _cases(table, columns, vocabulary, problems):
+            if chatflow and "chatflow" not in case.keys and GIVEN not in case.keys:
+                key = Scalar("chatflow", plain=True, place=chatflow.place)
+                case.put(key, from_value(as_text(chatflow), chatflow.place))
+            cases.append(case)
     if not cases:
         return None
     place = Node(_WholeFile(shown(path)), line=1, column=1).place
@@ -91,16 +131,17 @@ def spec_of_table(path: Path, catalog: Catalog, problems: Problems) -> Map | Non
     return spec
 
 
-def count_cases(path: Path, catalog: Catalog) -> int:
+def count_cases(path: Path, vocabulary: Vocabulary) -> int:
     """How many cases `spec_of_table` would give."""
     total = 0
-    for table in read_tables(path, (*_PROMPT_COLUMNS, *_COLUMNS, *catalog), Problems()):
-        meanings = _column_meanings(table, catalog, Problems())
-        if not meanings:
+    for table in _tables(path, vocabulary, Problems()):
+        columns = read_columns(table, vocabulary, Problems())
+        if columns is None:
             continue
         conversations = set()
-        for _, texts in table.rows:
-            filled = {meaning: text for meaning, text in zip(meanings, texts, strict=True) if meaning and text}
+        for _, texts in without_totals(table, columns, Problems()).rows:
+            filled = {column.meaning: text for column, text in zip(columns, texts, strict=True) if text}
+            filled.pop(IGNORE, None)
             if "conversation" in filled:
                 conversations.add(filled["conversation"])
             elif filled:
@@ -109,62 +150,34 @@ def count_cases(path: Path, catalog: Catalog) -> int:
     return total
 
 
-def _column_meanings(table: Table, catalog: Catalog, problems: Problems) -> list[str] | None:
-    """The key or check that each column stands for, or None when the header has a mistake."""
-    errors_before = problems.errors
-    meanings: list[str] = []
-    for column, header in enumerate(table.headers):
-        meaning = _meaning_of(header)
-        span = table.span(table.header_row, column, header)
-        if meaning in _COLUMNS and meaning in meanings:
-            problems.add(f"two columns hold the {meaning}", "remove one", span)
-        elif meaning and meaning not in _COLUMNS and meaning not in catalog:
-            remedy = _unknown_column_remedy(meaning, catalog)
-            problems.add(f'there is no column or check called "{header}"', remedy, span)
-        meanings.append(meaning)
-    if problems.errors > errors_before:
-        return None
-    if "prompt" not in meanings:
-        span = Span(table.name, table.header_row)
-        problems.add('this table has no column "prompt"', "add it, with what the user says", span)
-        return None
-    return meanings
+def _report_no_checks(table: Table, columns: list[Column], vocabulary: Vocabulary, problems: Problems) -> bool:
+    """Say it once for a table in which no row has a check. Returns whether that is so."""
+    for index, column in enumerate(columns):
+        if (column.meaning in (REFERENCE, "skip") or vocabulary.is_check(column.meaning)) and table.cells_of(index):
+            return False
+    remedy = 'fill a column such as "Expected answer" or "Must contain"; `forjinn-spec draft --from` suggests checks'
+    problems.add("this table has no check, so it could never fail", remedy, Span(table.name, table.header_row))
+    return True
 
 
-def _meaning_of(header: str) -> str:
-    name = variable_name(header)
-    if header.startswith("#") or name in _NOTE_COLUMNS:
-        return ""
-    return _SAME_AS.get(name, name) or header
-
-
-def _unknown_column_remedy(name: str, catalog: Catalog) -> str:
-    if name in ("answer", "output"):
-        return 'did you mean "reference"?'
-    suggestion = catalog.suggest(name) or nearest(name, _COLUMNS)
-    if suggestion:
-        return f'did you mean "{suggestion}"?'
-    return "if it only holds notes, start its name with #; else name a check, such as contains"
-
-
-def _cases(table: Table, meanings: list[str], catalog: Catalog, problems: Problems) -> list[Map]:
+def _cases(table: Table, columns: list[Column], vocabulary: Vocabulary, problems: Problems) -> list[Map]:
     """A case for each row, except that rows with the same `conversation` are the turns of one case."""
     cases = []
     conversations: dict[str, Map] = {}
     for number, texts in table.rows:
         cells = [
-            _Cell(table=table, row=number, column=column, meaning=meanings[column], text=table.cell_text(column, text))
+            _Cell(table=table, row=number, column=column, holds=columns[column], text=table.cell_text(column, text))
             for column, text in enumerate(texts)
         ]
-        filled_cells = [cell for cell in cells if cell.meaning and cell.text]
+        filled_cells = [cell for cell in cells if cell.meaning != IGNORE and cell.text]
         if not filled_cells:
             continue
         for cell in filled_cells:
             report_excel_damage(table, number, cell.column, cell.text, problems)
 
         cells_by_meaning = {cell.meaning: cell for cell in cells}
-        prompt_cell = cells_by_meaning["prompt"]
-        conversation = cells_by_meaning["conversation"].text if "conversation" in meanings else ""
+        prompt_cell = cells_by_meaning.get(PROMPT) or cells_by_meaning.get(FORM) or cells_by_meaning[GIVEN]
+        conversation = cells_by_meaning["conversation"].text if "conversation" in cells_by_meaning else ""
         turn = Map(prompt_cell.place)
         if conversation:
             if conversation not in conversations:
@@ -175,9 +188,12 @@ def _cases(table: Table, meanings: list[str], catalog: Catalog, problems: Proble
         else:
             case = turn
             cases.append(case)
-        _put_row(filled_cells, prompt_cell, case, turn, catalog, problems)
+        if GIVEN in cells_by_meaning:
+            _put_given(case, cells_by_meaning)
+        _put_row(filled_cells, case, turn, problems)
+        _put_checks(filled_cells, prompt_cell, turn, vocabulary, problems)
 
-        if "chatflow" in meanings and "chatflow" not in case.values:
+        if "chatflow" in cells_by_meaning and "chatflow" not in case.values:
             # A key without a value lets a message point at the empty cell.
             case.keys["chatflow"] = cells_by_meaning["chatflow"].key("chatflow")
     for conversation, case in conversations.items():
@@ -187,22 +203,63 @@ def _cases(table: Table, meanings: list[str], catalog: Catalog, problems: Proble
     return cases
 
 
-def _put_row(
-    cells: list[_Cell], prompt_cell: _Cell, case: Map, turn: Map, catalog: Catalog, problems: Problems
-) -> None:
+def _put_given(case: Map, cells_by_meaning: dict[str, _Cell]) -> None:
+    """An empty cell is an empty answer, so that no row of such a sheet calls the agent."""
+    answer = cells_by_meaning[GIVEN]
+    given = {"answer": answer.text}
+    sources = cells_by_meaning.get(EARLIER_SOURCES) or cells_by_meaning.get(SOURCES)
+    if sources and sources.text:
+        given[SOURCES] = sources.text
+    case.put(answer.key(GIVEN), answer.node(given))
+
+
+def _put_row(cells: list[_Cell], case: Map, turn: Map, problems: Problems) -> None:
     """Put a row's cells into its case and its turn, which are one node outside a conversation."""
+    fields = [cell for cell in cells if cell.holds.field]
+    if fields:
+        form = Map(fields[0].place)
+        for cell in fields:
+            form.put(cell.key(cell.holds.field), cell.node(cell.text))
+        turn.put(fields[0].key(FORM), form)
     for cell in cells:
-        if cell.meaning in _TURN_KEYS:
-            turn.put(cell.key(cell.meaning), cell.node(cell.text))
-        elif cell.meaning in _CASE_KEYS:
+        if cell.meaning == FORM and not cell.holds.field:
+            if fields:
+                problems.add("this row fills the form twice", "keep this cell or the fields", cell.key(FORM).span)
+            turn.put(cell.key(FORM), _as_yaml(cell, problems))
+        elif cell.meaning in TURN_KEYS:
+            turn.put(cell.key(cell.meaning), cell.node(_turn_text(cell, problems)))
+        elif cell.meaning in CASE_KEYS:
             _put_in_case(case, cell, problems)
-    checks = [_check(cell, catalog, problems) for cell in cells if cell.meaning in catalog]
-    if checks:
-        turn.put(prompt_cell.key("expect"), Seq(checks, prompt_cell.place))
-    if not any(key in turn.values for key in ("prompt", "approve", "reject")):
+    if GIVEN not in case.values and not any(key in turn.values for key in (PROMPT, FORM, "approve", "reject")):
         problems.add("this row has no prompt", "fill it in, or delete the row", turn.span)
         turn.damaged = True
         case.damaged = True
+
+
+def _turn_text(cell: _Cell, problems: Problems) -> str:
+    """ragas keeps a list of true statements under `ground_truths`, and a whole conversation under `user_input`."""
+    name = variable_name(cell.holds.heading)
+    items = list_in(cell.text) if name in ("ground_truths", "ground_truth", "user_input") else None
+    if not items:
+        return cell.text
+    if cell.meaning == REFERENCE and all(isinstance(item, str) for item in items):
+        return "\n".join(items)
+    if cell.meaning == PROMPT and all(isinstance(item, dict) and "content" in item for item in items):
+        remedy = "give each of the user's messages a row, and join the rows with a column `conversation`"
+        span = cell.table.heading_span(cell.column)
+        problems.add("this column holds whole conversations, not questions", remedy, span)
+    return cell.text
+
+
+def _put_checks(cells: list[_Cell], prompt_cell: _Cell, turn: Map, vocabulary: Vocabulary, problems: Problems) -> None:
+    checks: list[Node] = []
+    for cell in cells:
+        if vocabulary.is_check(cell.meaning):
+            checks += _checks(cell, vocabulary.catalog, problems)
+    if not checks:
+        checks = [cell.node("correct") for cell in cells if cell.meaning == REFERENCE]
+    if checks:
+        turn.put(prompt_cell.key("expect"), Seq(checks, prompt_cell.place))
 
 
 def _put_in_case(case: Map, cell: _Cell, problems: Problems) -> None:
@@ -236,10 +293,30 @@ def _split_names(text: str) -> list[str]:
     return [name.strip() for name in re.split(r"[,;\n→]|->", text) if name.strip()]
 
 
-def _check(cell: _Cell, catalog: Catalog, problems: Problems) -> Node:
-    value = _check_value(cell, catalog, problems)
+def _checks(cell: _Cell, catalog: Catalog, problems: Problems) -> list[Node]:
+    if cell.meaning == EXPECTED_TOOLS:
+        checks = [cell.node({"calls_tool": name}) for name in _tool_names(cell.text)]
+    else:
+        checks = [_check(cell, cell.meaning, _check_value(cell, catalog, problems))]
+    if not cell.holds.node:
+        return checks
+    options = Map(cell.place)
+    options.put(cell.key("name"), cell.node(cell.holds.node))
+    options.put(cell.key("expect"), Seq(checks, cell.place))
+    return [_check(cell, "node", options)]
+
+
+def _tool_names(text: str) -> list[str]:
+    """DeepEval writes each call as an object with the tool's name."""
+    items = list_in(text)
+    if items is None:
+        return _split_names(text)
+    return [str(item.get("name") or "") if isinstance(item, dict) else str(item) for item in items]
+
+
+def _check(cell: _Cell, name: str, value: Node) -> Node:
     check = Map(value.place)
-    check.put(cell.key(cell.meaning), value)
+    check.put(cell.key(name), value)
     return check
 
 
@@ -266,6 +343,7 @@ def _check_value(cell: _Cell, catalog: Catalog, problems: Problems) -> Node:
         return cell.node("true")
     if "x-names" in first_option:
         return cell.node(_split_names(cell.text))
-    if cell.meaning == "contains_any" or (cell.meaning == "not_contains" and "\n" in cell.text):
+    has_text_on_each_line = cell.meaning == "not_contains" or (cell.meaning == "contains" and cell.holds.is_everyday)
+    if cell.meaning == "contains_any" or (has_text_on_each_line and "\n" in cell.text):
         return cell.node([CellText(line) for line in cell.text.splitlines() if line.strip()])
     return cell.node(cell.text)

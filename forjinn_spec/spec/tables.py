@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -59,6 +59,13 @@ class Table:
         header = self.headers[column]
         return Span(self.name, line=row, column=column + 1, length=len(text), excerpt=text[:200], cell=header)
 
+    def heading_span(self, column: int) -> Span:
+        return self.span(self.header_row, column, self.headers[column])
+
+    def cells_of(self, column: int) -> list[str]:
+        """The cells of a column that are not empty."""
+        return [cells[column] for _, cells in self.rows if cells[column]]
+
 
 class _Header(NamedTuple):
     """The row that holds the columns' names."""
@@ -67,7 +74,7 @@ class _Header(NamedTuple):
     wanted_names: int  # How many of the wanted columns it names.
 
 
-def read_tables(path: Path, wanted: Collection[str], problems: Problems, allow_reports: bool = False) -> list[Table]:
+def read_tables(path: Path, wanted: Container[str], problems: Problems, allow_reports: bool = False) -> list[Table]:
     """The file's table, or one for each sheet that has a `wanted` column. Those names also mark the header row."""
     tables = _tables_in(path, wanted, problems)
     if not allow_reports and any(are_report_headings(table.headers) for table in tables):
@@ -76,7 +83,7 @@ def read_tables(path: Path, wanted: Collection[str], problems: Problems, allow_r
     return tables
 
 
-def _tables_in(path: Path, wanted: Collection[str], problems: Problems) -> list[Table]:
+def _tables_in(path: Path, wanted: Container[str], problems: Problems) -> list[Table]:
     data = read_bytes(path, limits.TABLE_BYTES)
     name = shown(path)
     if data.startswith(_OLD_EXCEL_SIGNATURE):
@@ -115,7 +122,7 @@ def trimmed_rows(rows: Iterable[Row], name: str) -> Iterator[Row]:
         yield number, cells
 
 
-def _workbook_tables(data: bytes, name: str, wanted: Collection[str], problems: Problems) -> list[Table]:
+def _workbook_tables(data: bytes, name: str, wanted: Container[str], problems: Problems) -> list[Table]:
     from forjinn_spec.spec.workbooks import read_sheets  # openpyxl is slow to import.
 
     sheets = {title: rows for title, rows in read_sheets(data, name, problems).items() if rows}
@@ -133,7 +140,7 @@ def _workbook_tables(data: bytes, name: str, wanted: Collection[str], problems: 
     return [_table(f"{name}[{title}]", sheets[title], wanted) for title in chosen]
 
 
-def _text_rows(text: str, name: str, wanted: Collection[str]) -> tuple[str, list[Row]]:
+def _text_rows(text: str, name: str, wanted: Container[str]) -> tuple[str, list[Row]]:
     """The separator and the rows."""
     separator_line = _SEPARATOR_LINE.match(text)
     if separator_line:
@@ -147,7 +154,7 @@ def _text_rows(text: str, name: str, wanted: Collection[str]) -> tuple[str, list
     return separator, list(trimmed_rows(_split(text, separator, name, strict=True), name))
 
 
-def _find_separator(text: str, name: str, wanted: Collection[str]) -> str:
+def _find_separator(text: str, name: str, wanted: Container[str]) -> str:
     """The separator that gives a header with the most wanted names, and among those the most columns."""
 
     def fit(separator: str) -> tuple[int, int]:
@@ -185,14 +192,13 @@ def _split(text: str, separator: str, name: str, strict: bool) -> Iterator[Row]:
         raise refuse(f"the quotes in row {number} do not pair up", remedy, Span(name, number)) from None
 
 
-def _find_header(rows: list[Row], wanted: Collection[str]) -> _Header:
+def _find_header(rows: list[Row], wanted: Container[str]) -> _Header:
     """The first row that names a wanted column, or else the first with several cells. Rows above it are a title."""
-    wanted_names = set(wanted)
     candidates = []
     widths = []
     for position, (_, cells) in enumerate(rows[:_HEADER_WITHIN_ROWS]):
         names = {variable_name(cell[:100]) for cell in cells}
-        candidates.append(_Header(position, wanted_names=len(names & wanted_names)))
+        candidates.append(_Header(position, wanted_names=len([name for name in names if name in wanted])))
         widths.append(len([cell for cell in cells if cell]))
     wide = [candidate for candidate in candidates if widths[candidate.position] > 1]
     matching = [candidate for candidate in candidates if candidate.wanted_names]
@@ -206,12 +212,14 @@ def _find_header(rows: list[Row], wanted: Collection[str]) -> _Header:
     return first
 
 
-def _table(name: str, rows: list[Row], wanted: Collection[str]) -> Table:
+def _table(name: str, rows: list[Row], wanted: Container[str]) -> Table:
     header_position = _find_header(rows, wanted).position
     rows_below = rows[header_position + 1 :]
     if not rows_below:
         raise _no_rows(name)
     header_row, headers = rows[header_position]
+    if not headers[0] and all(cells[0].isdigit() for _, cells in rows_below):
+        headers = ["#", *headers[1:]]  # pandas numbers the rows in a first column without a heading.
     named_columns = [column for column, header in enumerate(headers) if header]
     body = []
     for number, cells in rows_below:

@@ -28,6 +28,7 @@ def compile_turn(node: Map, scope: Scope, expectations: Expectations, always: No
         reference=scope.text(node.values.get("reference")) or None,
         saves=_saves(node, scope, expectations.as_written),
         simulation=_simulation(node, scope),
+        sources=tuple(text for item in node.each("sources") for text in texts_of(item, scope) if text.strip()),
     )
 
 

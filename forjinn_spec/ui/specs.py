@@ -34,7 +34,9 @@ def list_specs() -> str:
     files: dict[str, list[CaseInfo]] = {name: [] for name in spec_files()}
     problems: tuple[Problem, ...] = ()
     try:
-        for case in project.plan(needs_chatflow=False).cases:
+        plan = project.plan(needs_chatflow=False)
+        problems = plan.warnings
+        for case in plan.cases:
             files.setdefault(case.info.file, []).append(case.info)
     except Refused as refusal:
         # A project that has no spec yet has made no mistake.

@@ -50,13 +50,12 @@ def test_rows_that_share_a_conversation_are_turns():
     "text, words",
     [
         ("prompt,contians\na,b\n", 'a.csv:1: row 1, column "contians"'),
-        ("prompt,answer\na,b\n", 'did you mean "reference"?'),
         ("prompt,max_tokens\na,5\nb,many\n", 'row 3, column "max_tokens"'),
         ('prompt,max_tokens\na,"1,250"\n', "ambiguous"),
         ("prompt,contains\na,b,c\n", "under no header"),
         ('prompt,contains\n"a,b\n', "do not pair up"),
         ("prompt,contains\n,b\n", "no prompt"),
-        ("prompt,reference\na,b\n", "no check"),
+        ("prompt,reference\na,b\nc,\n", "no check"),
         ("prompt,contains\n", "no rows"),
     ],
 )
@@ -130,7 +129,7 @@ def test_csv_spectrum():
     "name, text, words",
     [
         ("b.csv", "promt,contains\na,b\n", 'did you mean "prompt"?'),
-        ("b.csv", "Customer question,never_calls\na,b\n", "no column or check"),
+        ("b.csv", "What they ask,never_calls\na,b\n", "no column or check"),
         ("b.csv", "prompt,not_contains\na,#N/A\n", "Excel's error"),
         ("b.csv", f"chatflow,prompt,contains\n{flow(1)},a,b\n,c,d\n", 'row 3, column "chatflow"'),
         ("b.ods", "", "save it as .xlsx"),

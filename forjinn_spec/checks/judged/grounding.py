@@ -63,11 +63,11 @@ class Faithful(Strict):
 
     known_as = ("Faithfulness", "Groundedness", "TurnFaithfulness")
     example = Example("faithful", _GOOD, _INVENTED)
-    needs = ("sources",)
     what = "the answer's faithfulness"
 
     def measure(self, prompter: Prompter) -> Finding:
-        verdicts = support_for(prompter, _claims_in_answer(prompter), prompter.subject.sources, GROUNDED)
+        grounds = prompter.subject.grounds  # Raises Missing before any call is paid for.
+        verdicts = support_for(prompter, _claims_in_answer(prompter), grounds, GROUNDED)
         return share_passed(verdicts, NOT_SUPPORTED)
 
 
@@ -76,7 +76,6 @@ class NoContradiction(Strict):
 
     known_as = ("Hallucination", "Contradiction")
     example = Example("no_contradiction", _GOOD, _INVENTED)
-    needs = ("sources",)
     what = "the answer's consistency with the sources"
     _PER_ITEM = PerItem(
         "Each item is a source. Does the agent's answer say something that contradicts it, so that both cannot be "
@@ -89,16 +88,17 @@ class NoContradiction(Strict):
     )
 
     def measure(self, prompter: Prompter) -> Finding:
+        grounds = prompter.subject.grounds  # Raises Missing before any call is paid for.
         local_judge = prompter.subject.helpers.entailer
         if local_judge is None:
-            return self._PER_ITEM.ask(prompter, prompter.subject.sources)
+            return self._PER_ITEM.ask(prompter, grounds)
         return share_passed(self._local_verdicts(prompter, local_judge), self._PER_ITEM.fault)
 
     def _local_verdicts(self, prompter: Prompter, local_judge: Entailer) -> list[ItemVerdict]:
         """A verdict on each source, by the claim that contradicts it most."""
         claims = claims_of(prompter, prompter.subject.answer)
         verdicts = []
-        for source in prompter.subject.sources:
+        for source in prompter.subject.grounds:
             entailments = local_judge.weigh([source], claims, prompter.log)
             contradictions = [entailment.contradiction for entailment in entailments]
             contradiction, claim = max(zip(contradictions, claims, strict=True))
