@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from forjinn_spec.cli import accepting, audit, authoring, cleaning, importing, results, running, specs
+from forjinn_spec.cli import accepting, audit, authoring, cleaning, generating, importing, results, running, specs
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.reports.terminal import prepare_streams, say
@@ -19,6 +19,7 @@ _SECTIONS = {
         authoring.ui,
         authoring.draft,
         importing.import_cases,
+        generating.generate,
         accepting.accept,
         specs.validate,
         specs.list_cases,

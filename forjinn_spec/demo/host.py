@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from forjinn_spec.agents.base import Agent, AttemptId, Connection, Conversation
 from forjinn_spec.agents.flowise import conversation
 from forjinn_spec.agents.flowise.agent import FlowiseAgent, FlowiseHost
+from forjinn_spec.agents.outline import Outline, Passages
 from forjinn_spec.demo.flows import FLOWS
 from forjinn_spec.demo.mocking import Tools, require_applicable
 from forjinn_spec.flow import Flow, NoFlow
@@ -49,6 +50,12 @@ class _DemoAgent:
 
     def describe(self) -> Flow | NoFlow:
         return self.agent.describe()
+
+    def outline(self) -> Outline:
+        return self.agent.outline()
+
+    def passages(self, per_store: int) -> Passages:
+        return self.agent.passages(per_store)
 
 
 class DemoHost(FlowiseHost):

@@ -41,11 +41,18 @@ class _Candidate:
         return self.path in data_files and not self.named
 
 
-def load_plan(arguments: Sequence[str], compiler: Compiler) -> Plan:
-    """The plan for these files, folders and patterns. Raises Refused with every mistake that was found."""
+def load_plan(arguments: Sequence[str], compiler: Compiler, unfinished: Path | None = None) -> Plan:
+    """The plan for these files, folders and patterns. Raises Refused with every mistake that was found.
+
+    `unfinished` is a spec that is about to get its first case. It is passed over, and the plan may then be empty.
+    """
     _check_chatflow_flag(compiler)
     problems = Problems()
     candidates = _discover(arguments, compiler.settings.root, problems)
+    if unfinished:
+        candidates = [each for each in candidates if os.path.realpath(each.path) != os.path.realpath(unfinished)]
+        if not candidates:
+            return Plan(cases=())
     base = _common_folder(candidates, compiler.settings.root)
     names = {candidate.path: candidate.path.relative_to(base).as_posix() for candidate in candidates}
 
@@ -64,7 +71,7 @@ def load_plan(arguments: Sequence[str], compiler: Compiler) -> Plan:
             problems.absorb(candidate.problems)
     _warn_of_unused_variables(compiler, problems)
     warnings = problems.settle()
-    if not cases:
+    if not cases and not unfinished:
         remedy = "a spec ends in .yaml; `forjinn-spec init` makes a first one"
         raise Refused([*warnings, Problem(f"there is no spec in {', '.join(arguments)}", remedy)])
     numbered = [replace(case, info=replace(case.info, position=position)) for position, case in enumerate(cases)]

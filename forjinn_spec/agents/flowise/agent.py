@@ -13,7 +13,9 @@ from forjinn_spec.agents.flowise.flow_secrets import CleanRow, without_secrets
 from forjinn_spec.agents.flowise.footprint import Footprint
 from forjinn_spec.agents.flowise.lookups import grant
 from forjinn_spec.agents.flowise.mocking.destinations import Destinations
+from forjinn_spec.agents.flowise.outline import read_outline, read_passages
 from forjinn_spec.agents.leftovers import Leftover, Removal
+from forjinn_spec.agents.outline import Outline, Passages
 from forjinn_spec.flow import Flow, FlowKind, MissingPermission, NoFlow
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.spec.flow_files import flow_of_row
@@ -41,6 +43,12 @@ class FlowiseAgent:
 
     def editable(self) -> EditableFlow:
         return self.client.editable(self.ref)
+
+    def outline(self) -> Outline:
+        return read_outline(self.client, self.ref)
+
+    def passages(self, per_store: int) -> Passages:
+        return read_passages(self.client, self.ref, per_store)
 
     def discard_copies(self) -> None:
         self.copies.discard(self.ref)

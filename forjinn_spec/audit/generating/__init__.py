@@ -1,0 +1,1 @@
+"""`generate`: cases that the judge's model writes from a canvas, and that a run then confirms."""
