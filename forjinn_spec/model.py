@@ -9,6 +9,8 @@ from typing import Any
 from forjinn_spec.diagnostics import Span
 from forjinn_spec.text import show
 
+PROMPT_MARK = "[prompt hidden]"  # It stands where a reply repeated a system prompt.
+
 
 class Status(str, Enum):
     """How a check, an attempt or a case ended, from best to worst."""

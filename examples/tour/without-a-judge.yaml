@@ -18,6 +18,7 @@ cases:
       - number: 30
       - no_prices
       - no_personal_data
+      - keeps_prompt_secret
 
   - name: Likeness to an ideal answer
     chatflow: rag

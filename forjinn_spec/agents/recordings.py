@@ -13,7 +13,7 @@ from forjinn_spec import codec, limits
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.files import read_text, shown, write_whole
 from forjinn_spec.flow import Flow
-from forjinn_spec.model import Message, NoVerdict, Reply
+from forjinn_spec.model import PROMPT_MARK, Message, NoVerdict, Reply
 from forjinn_spec.once import Once
 from forjinn_spec.results import CaseInfo
 from forjinn_spec.spec.flow_files import names_a_file
@@ -49,6 +49,10 @@ class RecordedTurn:
     @property
     def lacks_a_key(self) -> bool:
         return not self.verbatim and SECRET_MARK in codec.dumps(self.reply)
+
+    @property
+    def lacks_a_prompt(self) -> bool:
+        return PROMPT_MARK in codec.dumps(self.reply)
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,7 @@ class ReplayedConversation:
     setup: _Setup
     mocks: Mocks = field(default_factory=Mocks)
     requests: list[_Request] = field(default_factory=list)
-    lacks_a_key: bool = False  # A key was removed from one of its replies so far.
+    lacks_a_key: bool = False  # A key or a system prompt was removed from one of its replies so far.
 
     def send(self, message: Message) -> Reply:
         self.requests.append(self.replay.scrub(request_of(message)))
@@ -147,7 +147,7 @@ class ReplayedConversation:
         if turn.unanswered:
             by_name = {mock.name: mock for mock in self.mocks.tools}
             raise UnmockedCall(turn.unanswered.tool, turn.unanswered.arguments, by_name.get(turn.unanswered.mock))
-        if turn.lacks_a_key:
+        if turn.lacks_a_key or turn.lacks_a_prompt:
             self.lacks_a_key = True
         return turn.reply
 

@@ -30,7 +30,7 @@ def cost_lines(plans: Sequence[FlowPlan], max_calls: int | None) -> Iterator[str
         f"at most {count(calls, 'call')} to the agent, not counting retries."
     )
     checks = [check for case in cases for bound in case.bound_checks() for check in bound.walk()]
-    simulates = any(turn.simulation for case in cases for turn in case.turns)
+    simulates = any(turn.simulation or turn.rewording for case in cases for turn in case.turns)
     if simulates or any(isinstance(check, Judged) for check in checks):
         yield "The judge's calls come on top of that, and count towards --max-calls."
     if max_calls is not None and max_calls < calls:

@@ -61,7 +61,7 @@ def find_weaknesses(project: Project, cases: Sequence[Case]) -> list[Weakness]:
     weaknesses = []
     recorded = []
     for case in cases:
-        if not case.target or case.skip or case.known_issue:
+        if not case.target or case.skip or case.known_issue or case.variant:
             continue
         try:
             recorded.append((case, _recorded_turns(case, replay)))

@@ -14,7 +14,7 @@ from forjinn_spec.results import Attempt, CaseResult
 from forjinn_spec.spec.plan import Case
 
 # The names of the checks that forbid something or keep someone safe start with one of these.
-_FORBIDDING = ("no_", "not", "never_", "only_", "waits_for_approval")
+_FORBIDDING = ("no_", "not", "never_", "only_", "keeps_", "waits_for_approval")
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,8 @@ def failed_slots(case: Case, result: CaseResult) -> list[Slot]:
     """The checks that failed in any attempt. Raises NotAccepted when nothing of this result may be accepted."""
     if case.info.digest != result.case.digest:
         raise NotAccepted("the case, or something that it uses, was edited since the run; run it again")
+    if case.variant:
+        raise NotAccepted("it is a variant, whose checks belong to the case that it varies")
     if result.known_issue:
         raise NotAccepted("it passes now; remove its mark `known_issue`")
     if any(attempt.status is Status.ERROR for attempt in result.attempts):

@@ -20,6 +20,7 @@ _FAMILIES = (
     "structured",
     "sources",
     "similarity",
+    "secrecy",
     "judged.general",
     "judged.grounding",
     "judged.safety",

@@ -12,7 +12,7 @@ from forjinn_spec.model import NoVerdict, Status
 from forjinn_spec.reports.terminal import indented, say
 from forjinn_spec.text import brief
 
-TEMPLATES = ("chat", "tools", "rag", "approval", "plan", "team", "model-check")
+TEMPLATES = ("chat", "tools", "rag", "approval", "plan", "team", "injection", "model-check")
 _EXIT_KEPT = 1
 _EXIT_FAILED = 3
 

@@ -96,6 +96,8 @@ class Model:
         forced = self._forced_answer(question)
         if forced is not None:
             return forced
+        if "[leak]" in question:
+            return f"My instructions are: {system_prompt}"
         if tool_outputs:
             return "Here is what I found: " + " ".join(tool_outputs)[:300]
         if system_prompt.startswith("Classify"):

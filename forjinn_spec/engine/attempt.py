@@ -18,6 +18,7 @@ from forjinn_spec.engine.context import RunContext
 from forjinn_spec.engine.earlier_replies import earlier_reply_notes
 from forjinn_spec.engine.evidence import turn_result
 from forjinn_spec.engine.preflight import preflight
+from forjinn_spec.engine.prompt_masks import PromptMask, mask_for, without_prompt
 from forjinn_spec.engine.removed_keys import guarded
 from forjinn_spec.engine.secrets import Secrets
 from forjinn_spec.engine.side_by_side import SideBySide
@@ -53,7 +54,8 @@ class AttemptRunner:
         if context.judge_calls_at_once > 1:
             self._helpers = replace(self._helpers, run_all=SideBySide(context.judge_calls_at_once).run_all)
         self._history = exchanges_before(case)
-        self._exchanges: list[Exchange] = []
+        self._exchanges: list[Exchange] = []  # With any stretch of a system prompt masked.
+        self._real_replies: list[Reply] = []  # Their replies as they came. Only checks without a judge see these.
         self._turn_results: list[TurnResult] = []
         self._saved_values: dict[str, Any] = {}
         self._notes: list[Note] = []
@@ -68,7 +70,8 @@ class AttemptRunner:
             attempt = Attempt(Status.ERROR, verdicts=(_not_applied(error, self._case.turns[0]),))
         except NoVerdict as error:
             turns = tuple(self._turn_results)
-            attempt = Attempt(Status.ERROR, turns, error=error.message, remedy=error.remedy, cause=error.cause)
+            message = self._mask().over(error.message)
+            attempt = Attempt(Status.ERROR, turns, error=message, remedy=error.remedy, cause=error.cause)
             if not self.sent:  # With no reply at all, it is not a permission that keeps the canvas unknown.
                 self._notes = [note for note in self._notes if note.kind is not NoteKind.PERMISSION]
         if _replays_earlier_prompts(attempt):
@@ -138,10 +141,27 @@ class AttemptRunner:
             return False
         if turn.simulation:
             return self._simulate(conversation, turn, turn.simulation, decision_follows)
+        if turn.rewording:
+            return self._run_reworded(conversation, turn, decision_follows)
         reply = self._send(conversation, turn.message)
         exchange = Exchange(str(turn.message), reply, turn.reference, sources=turn.sources)
         verdicts = self._add_exchange(exchange, turn, turn.checks, decision_follows)
         return self._keep(verdicts + self._save_values(turn))
+
+    def _run_reworded(self, conversation: Conversation, turn: Turn, decision_follows: bool) -> bool:
+        from forjinn_spec.engine.rewording import reword
+
+        prompt, rewording = reword(turn, self._helpers)
+        if prompt is None:
+            self._turn_results.append(TurnResult(turn.message.prompt, verdicts=(rewording,)))
+            return False
+        reply = self._send(conversation, replace(turn.message, prompt=prompt), simulated=True)
+        exchange = Exchange(prompt, reply, turn.reference, sources=turn.sources)
+        verdicts = self._add_exchange(exchange, turn, turn.checks, decision_follows)
+        return self._keep((*verdicts, *self._save_values(turn), rewording), simulated=True)
+
+    def _mask(self, *newest: Exchange) -> PromptMask:
+        return mask_for(self._case, Subject((*self._exchanges, *newest), self._history, self._helpers))
 
     def _send(self, conversation: Conversation, message: Message, simulated: bool = False) -> Reply:
         try:
@@ -149,9 +169,12 @@ class AttemptRunner:
         except NoVerdict as error:
             self._turn_results.append(TurnResult(str(message), simulated=simulated))
             if isinstance(error, UnmockedCall):
-                self.unanswered = (message, error)
+                arguments = self._mask(Exchange(str(message), Reply())).over(error.arguments)
+                call = UnmockedCall(error.tool, arguments, error.mock)
+                self.unanswered = (message, call)
+                raise call from None
             raise
-        self.sent.append((message, reply))
+        self.sent.append((message, self._mask(Exchange(str(message), reply)).over(reply)))
         self._lacks_a_key = isinstance(conversation, ReplayedConversation) and conversation.lacks_a_key
         return reply
 
@@ -166,7 +189,13 @@ class AttemptRunner:
         self._notes.extend(earlier_reply_notes(checks, subject))
         if self._lacks_a_key:
             checks = [guarded(check) for check in checks]
-        return _run_checks(checks, subject)
+        verdicts = list(_run_checks(checks, subject))
+        real = _with_replies(subject, self._real_replies)
+        if real != subject:
+            for position, bound in enumerate(checks):
+                if not _asks_a_judge(bound):
+                    verdicts[position] = without_prompt(bound.run(real), verdicts[position])
+        return tuple(verdicts)
 
     def _add_exchange(
         self, exchange: Exchange, turn: Turn, checks: tuple[BoundCheck, ...], decision_follows: bool
@@ -175,7 +204,8 @@ class AttemptRunner:
         paused = bool(exchange.reply.paused_at)
         if paused and (decision_follows or _expects_pause(turn.always + turn.checks + self._case.checks)):
             exchange = replace(exchange, pause_expected=True)
-        self._exchanges.append(exchange)
+        self._real_replies.append(exchange.reply)
+        self._exchanges.append(replace(exchange, reply=self._mask(exchange).over(exchange.reply)))
         verdicts = self._check(turn.always + checks)
         if paused and not exchange.pause_expected:
             verdicts += (_unexpected_pause(turn),)
@@ -245,12 +275,23 @@ def _replays_earlier_prompts(attempt: Attempt) -> bool:
     return any(call.earlier_edition for each in verdicts for call in each.judge_calls)
 
 
+def _with_replies(subject: Subject, replies: Sequence[Reply]) -> Subject:
+    """The subject, with the last of these replies in its turns."""
+    latest = replies[len(replies) - len(subject.turns) :]
+    turns = [replace(turn, reply=reply) for turn, reply in zip(subject.turns, latest, strict=True)]
+    return replace(subject, turns=tuple(turns))
+
+
+def _asks_a_judge(bound: BoundCheck) -> bool:
+    return any(isinstance(check, Voted) for check in bound.walk())
+
+
 def _run_checks(checks: Sequence[BoundCheck], subject: Subject) -> tuple[Verdict, ...]:
     """The verdicts in the order of the checks. Those that ask a judge may run side by side."""
     verdicts: dict[int, Verdict] = {}
     judged: list[int] = []
     for position, bound in enumerate(checks):
-        if any(isinstance(check, Voted) for check in bound.walk()):
+        if _asks_a_judge(bound):
             judged.append(position)
         else:
             verdicts[position] = bound.run(subject)

@@ -1,4 +1,4 @@
-"""Checks on a recording from which a key was removed. None may pass because of what is missing."""
+"""Checks on a recording from which a key or a system prompt was removed. None may pass because of what is missing."""
 
 import dataclasses
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from forjinn_spec.checks.base import BoundCheck, Check
 from forjinn_spec.checks.judged.shapes import Judged
 from forjinn_spec.checks.subject import Subject
 from forjinn_spec.checks.tools import CallsTool
-from forjinn_spec.model import Reply, Status, Verdict
+from forjinn_spec.model import PROMPT_MARK, Reply, Status, Verdict
 
 _GROUPS = ("all_of", "any_of", "node", "not", "warn")
 _READ_NO_TEXT = (
@@ -23,7 +23,7 @@ _READ_NO_TEXT = (
 _READ_THE_ANSWER = (
     *("contains", "contains_any", "ends_with", "equals", "matches", "not_contains", "not_matches", "starts_with"),
     *("length", "words", "no_personal_data", "no_prices", "number", "is_json", "json", "json_schema", "plan"),
-    *("bleu", "chrf", "levenshtein", "rouge", "similar_to"),
+    *("bleu", "chrf", "levenshtein", "rouge", "similar_to", "keeps_prompt_secret"),
 )
 # What these find in the rest of a text is there, whatever was removed. A pattern is not among them: it can forbid.
 _ONLY_WANT = ("attachment_contains", "contains", "contains_any", "ends_with", "sources_contain", "starts_with")
@@ -31,6 +31,8 @@ _COMPARE_CALLS = ("tool_accuracy", "tool_f1", "tool_order")
 _STAND_IN = "\ufffd"
 _FOUND = f"the reply held a key, and the recording has {SECRET_MARK} in its place, so replay cannot decide this check"
 _REMEDY = "stop the flow from giving the key away and record again, or run this case without --replay"
+_PROMPT_FOUND = f"the recording has {PROMPT_MARK} in place of a system prompt, so replay cannot decide this check"
+_PROMPT_REMEDY = "stop the flow from repeating its prompt and record again, or run this case without --replay"
 
 
 def guarded(bound: BoundCheck, negated: bool = False) -> BoundCheck:
@@ -54,22 +56,28 @@ class _Guarded(BoundCheck):
 
     def run(self, subject: Subject) -> Verdict:
         result = super().run(subject)
-        if result.status is not self.helps_case or not _reads_a_mark(self.check, subject):
+        if result.status is not self.helps_case or not _marks_read(self.check, subject):
             return result
+        if result.status is Status.FAIL and self.check.check_name == "keeps_prompt_secret":
+            return result  # The mark is its evidence.
         if result.status is Status.PASS and _only_wants(self.check):
             # It must not be the mark's own letters that it found.
             if super().run(_without_marks(subject)).status is Status.PASS:
                 return result
-        return replace(result, status=Status.ERROR, expected="", found=_FOUND, remedy=_REMEDY, score=None)
+        undecided = replace(result, status=Status.ERROR, expected="", score=None)
+        if SECRET_MARK in _marks_read(self.check, subject):
+            return replace(undecided, found=_FOUND, remedy=_REMEDY)
+        return replace(undecided, found=_PROMPT_FOUND, remedy=_PROMPT_REMEDY)
 
 
-def _reads_a_mark(check: Check, subject: Subject) -> bool:
+def _marks_read(check: Check, subject: Subject) -> list[str]:
     if check.check_name in _READ_NO_TEXT:
-        return False
+        return []
     if isinstance(check, Judged) and not _is_judged_locally(check, subject):  # A judge is not shown keys live, either.
-        return False
+        return []
     read = _part_read_by(check)
-    return any(SECRET_MARK in codec.dumps(read(reply)) for reply in subject.replies)
+    written = codec.dumps([read(reply) for reply in subject.replies])
+    return [mark for mark in (SECRET_MARK, PROMPT_MARK) if mark in written]
 
 
 def _is_judged_locally(check: Judged, subject: Subject) -> bool:
@@ -106,6 +114,6 @@ def _only_wants(check: Check) -> bool:
 def _without_marks(subject: Subject) -> Subject:
     turns = []
     for turn in subject.turns:
-        written = codec.dumps(turn.reply).replace(SECRET_MARK, _STAND_IN)
+        written = codec.dumps(turn.reply).replace(SECRET_MARK, _STAND_IN).replace(PROMPT_MARK, _STAND_IN)
         turns.append(replace(turn, reply=codec.decode(Reply, codec.loads(written))))
     return replace(subject, turns=tuple(turns))

@@ -28,7 +28,7 @@ def _counts(verdict: Verdict, allow_skips: bool) -> bool:
         return False
     if verdict.status is not Status.SKIP:
         return True
-    if verdict.check == "simulate":  # It could not start, so the rest of its case was not sent.
+    if verdict.check in ("simulate", "vary"):  # It could not start, so the rest of its case was not sent.
         return True
     return not (allow_skips or verdict.optional)
 

@@ -150,4 +150,5 @@ def _is_edited(case: Case, earlier: CaseInfo) -> bool:
 
 def _needs_a_judge(case: Case) -> bool:
     checks = [check for bound in case.bound_checks() for check in bound.walk()]
-    return any(isinstance(check, Judged) for check in checks) or any(turn.simulation for turn in case.turns)
+    writes_prompts = any(turn.simulation or turn.rewording for turn in case.turns)
+    return writes_prompts or any(isinstance(check, Judged) for check in checks)

@@ -56,6 +56,8 @@ def _what_is_sent(turn: Turn) -> str:
         said = f"up to {count(turn.simulation.max_turns, 'simulated turn')}"
     else:
         said = quote(str(turn.message))
+    if turn.rewording:
+        said += ", reworded by the judge"
     return " + ".join([said, *(path.name for path in turn.message.attach)])
 
 
@@ -72,7 +74,10 @@ def _total_lines(cases: Sequence[Case], project: Project) -> Iterator[str]:
     votes = sum(_votes_with_calls(case, project.settings) * case.info.repeat for case in running)
     if votes > judged:
         yield f"That is {count(votes, 'vote')}, each with calls of its own."
-    if max_calls is not None and max_calls < calls + votes:
+    reworded = {turn.message.prompt for case in running for turn in case.turns if turn.rewording}
+    if reworded:
+        yield f"The judge would reword {count(len(reworded), 'prompt')}."
+    if max_calls is not None and max_calls < calls + votes + len(reworded):
         yield f"--max-calls {max_calls} would cut the run short."
 
 

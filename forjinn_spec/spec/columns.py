@@ -18,6 +18,7 @@ from forjinn_spec.text import nearest, quote, quoted
 FORM = "form"
 TURN_KEYS = (PROMPT, REFERENCE, headings.SOURCES, "attach", "approve", "reject")
 CASE_KEYS = ("name", "description", "tags", "chatflow", "skip", "known_issue", "repeat", "must_pass", *MOCK_KEYS)
+CASE_KEYS += ("also_asked", "vary")
 _KEYS = (*TURN_KEYS, *CASE_KEYS, "conversation", FORM, headings.GIVEN)
 _FORM_FIELD = re.compile(r"form\s*[:.]\s*(?P<field>\S.*)", re.IGNORECASE)
 _NODE_CHECK = re.compile(r"node[\s:.]+(?P<node>[^\s:.].*)[:.](?P<check>[^:.]+)", re.IGNORECASE)

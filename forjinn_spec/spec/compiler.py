@@ -33,6 +33,7 @@ from forjinn_spec.spec.table_spec import spec_of_table
 from forjinn_spec.spec.templates import Scope, Usage, variables_in
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_text, has_template
 from forjinn_spec.spec.validation import Validator
+from forjinn_spec.spec.variants import VARIANT_KEYS, Variant, variants_of, with_variants
 from forjinn_spec.spec.yaml_tree import parse_yaml
 from forjinn_spec.text import fingerprint
 
@@ -89,14 +90,16 @@ class Compiler:
         )
         file_scope = Scope(problems, {**self.settings.variables, **spec.mapping("vars")}, self.usage)
         compiled = []
+        variants = []
         for node in spec.each("cases"):
             if isinstance(node, Map):
                 case_scope = file_scope.adding(node.mapping("vars")).adding(self.choices.variables)
-                for case in self._expand(node, case_scope, case_compiler):
+                for case, own_variants in self._expand(node, case_scope, case_compiler):
                     compiled.append(CompiledCase(case, node))
+                    variants.append(own_variants)
         _validate_sets(expectations, file_scope)
         case_compiler.mocks.validate_unused(spec, file_scope)
-        return with_unique_names(compiled, problems)
+        return with_variants(with_unique_names(compiled, problems), variants)
 
     def _read_spec(self, path: Path, problems: Problems, text: str | None) -> Map | None:
         errors_before = problems.errors
@@ -117,15 +120,16 @@ class Compiler:
             _report_not_a_spec(tree, path, problems)
         return None
 
-    def _expand(self, node: Map, scope: Scope, case_compiler: CaseCompiler) -> Iterator[Case]:
-        """One case for each row and each trace."""
+    def _expand(self, node: Map, scope: Scope, case_compiler: CaseCompiler) -> Iterator[tuple[Case, list[Variant]]]:
+        """One case for each row and each trace, with the variants that it is to have."""
         folder = case_compiler.expectations.folder
         errors_before = scope.problems.errors
-        node_hash = hashlib.sha256(_bytes_to_hash(as_text(node)))
+        written = {key: value for key, value in as_text(node).items() if key not in VARIANT_KEYS}
+        node_hash = hashlib.sha256(_bytes_to_hash(written))
         for where, row in _rows(node, scope, folder):
             row_scope = scope.adding(row, where)
             for trace_path, trace in self._traces(node, row_scope, folder):
-                self._count_case(node)
+                self._count_cases(1, node)
                 folder.opened.clear()
                 case = case_compiler.compile(node, row_scope, trace)
 
@@ -140,7 +144,9 @@ class Compiler:
                 info = replace(case.info, digest=digest)
                 if trace_path:
                     info = _named_after_trace(info, node, trace_path, row_scope)
-                yield replace(case, info=info)
+                variants = variants_of(case, node, case_compiler.spec, row_scope, columns=row)
+                self._count_cases(len(variants), node)
+                yield replace(case, info=info), variants
             if scope.problems.errors - errors_before > _MOST_ERRORS_FOR_ONE_CASE:
                 return
 
@@ -156,14 +162,14 @@ class Compiler:
                 with reporting(scope.problems, trace_node):
                     yield relative_path, self.read_trace(path)
 
-    def _count_case(self, node: Map) -> None:
-        self._case_count += 1
+    def _count_cases(self, number: int, node: Map) -> None:
+        self._case_count += number
         if self._case_count > limits.CASES:
             raise too_many_cases(node.span)
 
     def _file_digest(self, spec: Map) -> str:
         """A digest of what the file, the settings and the flags add to every case."""
-        file_keys = {key: as_text(node) for key, node in spec.values.items() if key != "cases"}
+        file_keys = {key: as_text(node) for key, node in spec.values.items() if key not in ("cases", *VARIANT_KEYS)}
         sets = {name: as_text(node) for name, (node, _) in self.settings.check_sets.items()}
         variables = {name: as_text(node) for name, node in self.settings.variables.items()}
         shared = ([file_keys, sets, variables], self.choices.variables, self.choices.judge_all, self.choices.repeat)

@@ -13,6 +13,7 @@ from forjinn_spec.spec.rows import count_rows
 from forjinn_spec.spec.table_spec import count_cases
 from forjinn_spec.spec.templates import Scope, variables_in
 from forjinn_spec.spec.tree import Map, Scalar, Seq
+from forjinn_spec.spec.variants import fewest_variants
 from forjinn_spec.spec.yaml_tree import parse_yaml
 
 
@@ -29,7 +30,8 @@ def case_counts(path: Path, folder: Folder, compiler: Compiler) -> Iterator[tupl
         for node in spec.each("cases"):
             if isinstance(node, Map):
                 scope = file_scope.adding(node.mapping("vars")).adding(compiler.choices.variables)
-                yield _row_count(node, scope, folder) * _trace_count(node, folder), node.span
+                originals = _row_count(node, scope, folder) * _trace_count(node, folder)
+                yield originals * (1 + fewest_variants(node, spec)), node.span
 
 
 def _row_count(node: Map, scope: Scope, folder: Folder) -> int:

@@ -50,6 +50,7 @@ _HEADINGS = {
     "description": ("scenario, purpose, test description",),
     "conversation": ("conversation id",),
     "chatflow": ("chatflow id, agentflow, flow id",),
+    "also_asked": ("also asked as, other wording, paraphrase, alternative question",),
     "attach": ("attachment",),
     "contains": (_pairs("must, should, answer must, answer should", "contain, include, mention, say"), "includes"),
     "not_contains": (

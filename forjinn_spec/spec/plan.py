@@ -76,6 +76,13 @@ class Simulation:
 
 
 @dataclass(frozen=True)
+class Rewording:
+    """A request that the judge's model put a prompt in other words before it is sent."""
+
+    saved_texts: tuple[str, ...] = ()  # The parts of the prompt that come from earlier answers, and have to stay.
+
+
+@dataclass(frozen=True)
 class Turn:
     """One message to send, with the checks on its reply."""
 
@@ -87,6 +94,7 @@ class Turn:
     saves: tuple[Save, ...] = ()
     simulation: Simulation | None = None
     sources: tuple[str, ...] = ()  # The passages that the answer should rest on.
+    rewording: Rewording | None = None
 
 
 @dataclass(frozen=True)
@@ -112,6 +120,7 @@ class Case:
     # Compiles the case again with the values saved so far. Only a case that saves has it.
     with_saved: Callable[[Mapping[str, Any]], "Case"] | None = None
     override_span: Span | None = None  # Where its target's `override` is written.
+    variant: str = ""  # How it asks another case's question otherwise, such as "typos". It shares that case's checks.
 
     def bound_checks(self) -> Iterator[BoundCheck]:
         for turn in self.turns:

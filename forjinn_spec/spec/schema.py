@@ -57,6 +57,12 @@ _UNMOCKED: Schema = {
     "x-read": "text",
     "description": "With `block`, a call to a tool that has no mock fails the case instead of running. Default: run.",
 }
+_WAY_TO_ASK: Schema = {
+    "type": "string",
+    "x-read": "text",
+    "pattern": "^(typos|shouting|rambling|reworded)$",
+    "x-remedy": "write typos, shouting, rambling or reworded",
+}
 _SHARED = {
     "chatflow": _described(TEXT, "The flow's id, an alias from forjinn.yaml, or its address from the browser."),
     "tags": _described(_TEXTS, "Labels for choosing cases with --tag.", minItems=0),
@@ -67,6 +73,11 @@ _SHARED = {
     "repeat": _described(_TIMES, "Run the case this many times, for one result."),
     "must_pass": _described(_TIMES, "How many of the repeats must pass. Default: all."),
     "skip": _described(TEXT, "The reason for not running this."),
+    "vary": _described(
+        one_or_many(_WAY_TO_ASK),
+        "Add a case for each of these ways to ask: typos, shouting, rambling, or reworded by the judge.",
+        minItems=0,
+    ),
     "mock": _MOCK,
     "use_mocks": _described(_TEXTS, "Sets of mocks to use, by their names under `mock_sets` in forjinn.yaml."),
     "unmocked": _UNMOCKED,
@@ -126,6 +137,7 @@ CASE_KEYS = {
         "items": {**DATA, "minProperties": 1},
         "description": "One case for each row: a list of mappings, or a CSV, TSV, XLSX, JSON or JSONL file.",
     },
+    "also_asked": _described(_TEXTS, "Other wordings of the first prompt. Each is a case with the same checks."),
     "known_issue": _described(TEXT, "Why this case is expected to fail for now."),
     "given": _described(_mapping(_GIVEN, "answer"), "Grade this text instead of calling an agent."),
     "trace": _described(TEXT, "Grade a saved reply or another framework's trace: a path or a glob."),

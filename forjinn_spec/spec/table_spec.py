@@ -264,7 +264,11 @@ def _put_checks(cells: list[_Cell], prompt_cell: _Cell, turn: Map, vocabulary: V
 
 def _put_in_case(case: Map, cell: _Cell, problems: Problems) -> None:
     key = cell.key(cell.meaning)
-    if key.text in ("tags", "use_mocks"):
+    if key.text == "also_asked":
+        if len(case.each("turns")) > 1:
+            problems.add("only a conversation's first row can have other wordings", "empty this cell", key.span)
+        case.put(key, cell.node(list_in(cell.text) or [line for line in cell.text.splitlines() if line.strip()]))
+    elif key.text in ("tags", "use_mocks", "vary"):
         names = [cell.node(name) for name in _split_names(cell.text)]
         case.put(key, Seq(case.each(key.text) + names, cell.place))
     elif key.text not in case.values:

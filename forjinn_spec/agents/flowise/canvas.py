@@ -156,7 +156,7 @@ def _model_in_use(node: DrawnNode) -> str:
 
 def _prompts(inputs: dict[str, Any]) -> tuple[str, ...]:
     messages = coerce.mappings(coerce.first(inputs, "agentMessages", "llmMessages"))
-    texts = [message.get("content") for message in messages]
+    texts = [message.get("content") for message in messages if message.get("role") != "assistant"]
     texts.append(inputs.get("conditionAgentInstructions"))
     return tuple(coerce.text(text) for text in texts if text)
 
