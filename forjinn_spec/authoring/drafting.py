@@ -1,9 +1,12 @@
 """From a conversation that really happened to a case in a file."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from forjinn_spec import limits
+from forjinn_spec.agents.base import Agent
 from forjinn_spec.authoring.case_draft import CaseDraft, CheckDraft, TurnDraft
 from forjinn_spec.authoring.case_writer import CaseWriter
 from forjinn_spec.authoring.editing import SpecFile
@@ -12,8 +15,11 @@ from forjinn_spec.authoring.offline import run_on_replies
 from forjinn_spec.authoring.suggestions import Suggestion, suggest
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.catalog import Catalog
-from forjinn_spec.diagnostics import refuse
+from forjinn_spec.diagnostics import Span, refuse
+from forjinn_spec.engine.preflight import form_problems
 from forjinn_spec.engine.secrets import MARK, Secrets
+from forjinn_spec.files import shown
+from forjinn_spec.flow import Flow, NoFlow
 from forjinn_spec.model import Exchange, Message, NoVerdict, Reply
 from forjinn_spec.results import CaseResult
 from forjinn_spec.runs.project import Project
@@ -21,7 +27,7 @@ from forjinn_spec.runs.wiring import services_for
 from forjinn_spec.spec.flow_files import names_a_file
 from forjinn_spec.spec.plan import AgentRef, Target
 from forjinn_spec.spec.tree import Map
-from forjinn_spec.text import brief
+from forjinn_spec.text import brief, quote
 
 _LONGEST_DEFAULT_NAME = 60
 _WORD_OF_THE_MARK = CheckDraft("contains", MARK.strip("[]"))
@@ -47,23 +53,37 @@ class SavedCase:
     """Its result on that conversation, with the file's own checks too."""
 
 
-def draft(project: Project, prompts: Sequence[str], path: Path, name: str) -> SavedCase:
-    """Send the prompts, and add a case with the checks that the replies suggest.
+def draft(project: Project, messages: Sequence[Message], path: Path, name: str) -> SavedCase:
+    """Send the messages, and add a case with the checks that the replies suggest.
 
     Raises NoVerdict when the agent gives no reply to build on.
     """
     spec = SpecFile(path).parse()  # A broken file is refused before anything is sent.
-    chatflow = _name_to_write(project, spec.chatflow)
+    chatflow = chatflow_to_write(project, spec.chatflow)
+    for message in messages:
+        if not str(message).strip():
+            raise refuse("a prompt is empty", "type what the user says, in quotes")
+        refuse_unfit_attachments(project, path, message)
+    target = flagged_target(project, spec.tree) or target_for(project, chatflow, spec.tree)
+    project.refuse_unused_redirects()
+    with services_for(project) as services:
+        agent = services.live_agent(target.agent)
+        refuse_unfit_messages(messages, agent.describe())
+        try:
+            turns = list(converse(project, agent, target, messages))
+        except _FaultyRun as error:
+            lines = f"something went wrong in this run, so no case was written:\n{error.message}"
+            raise NoVerdict(lines, "put that right, and draft the case again") from None
+    # The file is read again, since it may have been edited while the agent answered.
+    return save_case(project, SpecFile(path), chatflow, name, turns, review_if_unchecked=True)
+
+
+def chatflow_to_write(project: Project, file_chatflow: str) -> str:
+    chatflow = _name_to_write(project, file_chatflow)
     if not chatflow:
         remedy = "pass --chatflow with the flow's id or address"
         raise refuse("no chatflow is named, so there is no agent to ask", remedy)
-    if not all(prompt.strip() for prompt in prompts):
-        raise refuse("a prompt is empty", "type what the user says, in quotes")
-    target = flagged_target(project, spec.tree) or target_for(project, chatflow, spec.tree)
-    project.refuse_unused_redirects()
-    turns = _converse(project, target, prompts)
-    # The file is read again, since it may have been edited while the agent answered.
-    return save_case(project, SpecFile(path), chatflow, name, turns)
+    return chatflow
 
 
 def _name_to_write(project: Project, file_chatflow: str) -> str:
@@ -84,38 +104,104 @@ def _name_to_write(project: Project, file_chatflow: str) -> str:
     return file_chatflow
 
 
-def _converse(project: Project, target: Target, prompts: Sequence[str]) -> list[ObservedTurn]:
-    turns = []
-    with services_for(project) as services:
-        agent = services.live_agent(target.agent)
-        refuse_form_flow(agent.describe())
-        conversation = agent.start(target)
-        for prompt in prompts:
-            message = Message(prompt)
-            reply = conversation.send(message)
-            _require_sound_reply(project.secrets.scrub(reply))
-            suggestions = suggest_without_secrets(message, reply, project.catalog, project.secrets)
-            turns.append(ObservedTurn(message, reply, [suggestion.check for suggestion in suggestions]))
-    return turns
+def refuse_unfit_attachments(project: Project, spec: Path, message: Message, span: Span | None = None) -> None:
+    """Refuses a file that a case in this spec could not attach."""
+    folder = spec.resolve().parent
+    root = project.settings.root
+    boundary = root if folder.is_relative_to(root) else folder
+    for path in message.attach:
+        name = quote(shown(path))
+        if not os.path.isfile(path) or not os.access(path, os.R_OK):
+            raise refuse(f"there is no file {name} that can be read", "check the attachment's path", span)
+        if not path.resolve().is_relative_to(boundary):
+            remedy = f"copy it into {boundary}"
+            raise refuse(f"{name} is outside the project, so a case could not attach it", remedy, span)
+        if path.stat().st_size > limits.ATTACHMENT_BYTES:
+            megabytes = limits.ATTACHMENT_BYTES // limits.MB
+            raise refuse(f"{name} is larger than {megabytes} MB", "attach a smaller one", span)
+
+
+def refuse_unfit_messages(messages: Sequence[Message], flow: Flow | NoFlow, span: Span | None = None) -> None:
+    """Refuses a prompt where the flow starts with a form, and a form that is not the flow's."""
+    if messages[0].form is None:
+        refuse_form_flow(flow)
+    if isinstance(flow, NoFlow) or flow.form_fields is None:
+        return
+    for form in [message.form for message in messages if message.form is not None]:
+        for problem in form_problems(form, flow.form_fields, flow):
+            if not problem.warning:
+                raise refuse(problem.message, problem.remedy, span)
+
+
+class _FaultyRun(NoVerdict):
+    """A run that gave an answer although something went wrong in it."""
+
+
+def converse(project: Project, agent: Agent, target: Target, messages: Sequence[Message]) -> Iterator[ObservedTurn]:
+    """Each turn of a new conversation, with the checks that it suggests. Raises NoVerdict at an unsound reply."""
+    conversation = agent.start(target)
+    is_paused = False
+    for message in messages:
+        if message.decision and not is_paused:
+            remedy = "leave that turn out, or ask something that needs approval"
+            raise NoVerdict("the flow did not pause, so there is nothing to approve or reject", remedy)
+        reply = conversation.send(message)
+        _require_sound_reply(project.secrets.scrub(reply))
+        is_paused = bool(reply.paused_at)
+        suggestions = suggest_without_secrets(message, reply, project.catalog, project.secrets)
+        yield ObservedTurn(message, reply, [suggestion.check for suggestion in suggestions])
 
 
 def _require_sound_reply(reply: Reply) -> None:
     faults = faults_of(reply)
     if faults:
-        lines = ["something went wrong in this run, so no case was written:", *(str(fault) for fault in faults)]
-        raise NoVerdict("\n".join(lines), "put that right, and draft the case again")
-    if not reply.answer.strip():
+        raise _FaultyRun("\n".join(str(fault) for fault in faults))
+    if not reply.answer.strip() and not reply.paused_at:
         raise NoVerdict("the agent's answer is blank, so there is nothing to build a case on", "check the flow")
 
 
-def save_case(project: Project, file: SpecFile, chatflow: str, name: str, turns: Sequence[ObservedTurn]) -> SavedCase:
+def path_from(folder: Path, file: Path) -> str:
+    """What a spec in this folder calls the file."""
+    return Path(os.path.relpath(file.resolve(), folder.resolve())).as_posix()
+
+
+def turn_draft(message: Message, checks: Sequence[CheckDraft], folder: Path) -> TurnDraft:
+    """The turn as a spec in this folder writes it."""
+    turn = TurnDraft.from_message(message, checks)
+    if not message.attach:
+        return turn
+    return replace(turn, other_keys={"attach": [path_from(folder, path) for path in message.attach]})
+
+
+def case_name(wanted: str, first_message: Message) -> str:
+    return " ".join(wanted.split()) or brief(str(first_message), _LONGEST_DEFAULT_NAME)
+
+
+def to_review_if_unchecked(case: CaseDraft) -> CaseDraft:
+    """A case with a turn that has no check waits for a person."""
+    unchecked = [number for number, turn in enumerate(case.turns, start=1) if not turn.checks]
+    if not unchecked:
+        return case
+    answer = "the answer" if len(case.turns) == 1 else f"the answer of turn {unchecked[0]}"
+    return case.to_review(f"nothing in {answer} both stays the same and tells it from a wrong one, so add a check")
+
+
+def save_case(
+    project: Project,
+    file: SpecFile,
+    chatflow: str,
+    name: str,
+    turns: Sequence[ObservedTurn],
+    review_if_unchecked: bool = False,
+) -> SavedCase:
     """Add the conversation to the file as a case. Without a name, it is named after its first message."""
     writer = CaseWriter(file, project.compiler())
-    wanted_name = " ".join(name.split()) or brief(str(turns[0].message), _LONGEST_DEFAULT_NAME)
     case = CaseDraft(
-        name=writer.unused_name(wanted_name),
-        turns=[TurnDraft.from_message(turn.message, turn.checks) for turn in turns],
+        name=writer.unused_name(case_name(name, turns[0].message)),
+        turns=[turn_draft(turn.message, turn.checks, file.path.parent) for turn in turns],
     )
+    if review_if_unchecked:
+        case = to_review_if_unchecked(case)
     compiled = writer.add(replace(case, chatflow=chatflow))[-1]
     result = run_on_replies(compiled, [turn.reply for turn in turns], project.settings, project.secrets)
     return SavedCase(turns, "\n".join(case.lines()), result)

@@ -19,5 +19,5 @@ def faults_of(reply: Reply) -> list[Problem]:
 def refuse_form_flow(flow: Flow | NoFlow) -> None:
     """Sent a prompt, a flow that starts with a form runs with its fields unfilled."""
     if isinstance(flow, Flow) and flow.form_fields:
-        remedy = f"write its case in the spec, with `form:` and its fields: {quoted(flow.form_fields)}"
+        remedy = f"give its fields with `draft --form`, or under `form:` in a spec: {quoted(flow.form_fields)}"
         raise refuse(f"{title_of(flow)} starts with a form, not with a prompt", remedy)

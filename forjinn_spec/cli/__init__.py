@@ -6,7 +6,18 @@ from typing import Any
 
 import click
 
-from forjinn_spec.cli import accepting, audit, authoring, cleaning, generating, importing, results, running, specs
+from forjinn_spec.cli import (
+    accepting,
+    audit,
+    authoring,
+    cleaning,
+    drafting,
+    generating,
+    importing,
+    results,
+    running,
+    specs,
+)
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.reports.terminal import prepare_streams, say
@@ -17,7 +28,7 @@ _SECTIONS = {
     "Write cases": [
         authoring.init,
         authoring.ui,
-        authoring.draft,
+        drafting.draft,
         importing.import_cases,
         generating.generate,
         accepting.accept,

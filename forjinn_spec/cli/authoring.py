@@ -8,9 +8,7 @@ import click
 
 from forjinn_spec.cli import flags
 from forjinn_spec.files import shown
-from forjinn_spec.model import NoVerdict, Status
 from forjinn_spec.reports.terminal import indented, say
-from forjinn_spec.text import brief
 
 TEMPLATES = ("chat", "tools", "rag", "approval", "plan", "team", "injection", "model-check")
 _EXIT_KEPT = 1
@@ -50,33 +48,6 @@ def ui(port: int | None, no_browser: bool, **options: Any) -> None:
             click.launch(address)
 
     serve(flags.project_of(options), port or 0, announce)
-
-
-@click.command()
-@click.argument("prompts", nargs=-1, required=True, metavar="PROMPT...")
-@click.option("--into", required=True, type=flags.PATH, help="The spec to add the case to. It is made if need be.")
-@click.option("--name", "case_name", default="", help="The case's name. Default: its first prompt.")
-@flags.chatflow
-@flags.settings
-@flags.connection
-def draft(prompts: tuple[str, ...], into: Path, case_name: str, **options: Any) -> None:
-    """Ask the agent, and add a case made from what it did. Several prompts are one conversation."""
-    from forjinn_spec.authoring import drafting
-    from forjinn_spec.runs.project import scrubbing
-
-    project = flags.project_of(options)
-    try:
-        with scrubbing(project.secrets):
-            saved = drafting.draft(project, prompts, into, case_name)
-    except NoVerdict as error:
-        raise NoVerdict(project.secrets.scrub(error.message), project.secrets.scrub(error.remedy)) from None
-    for turn in saved.turns:
-        answer = project.secrets.scrub(turn.reply.answer)
-        say(f"you:   {turn.message}\nagent: {brief(answer, 400)}")
-    say(f"\nAdded to {shown(into)}:\n\n{indented(saved.yaml)}\n")
-    say("These checks say what the agent did, not what it should do. Read them before you commit.", "dim")
-    if saved.result.status in (Status.FAIL, Status.ERROR):
-        say(f"With the file's own checks, it does not pass: {saved.result.message}", "yellow")
 
 
 @click.command()

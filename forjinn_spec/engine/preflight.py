@@ -122,14 +122,14 @@ def _message_problems(turns: Sequence[Turn], flow: Flow) -> Iterator[tuple[Turn,
     for turn in turns:
         if turn.message.form is not None:
             form_was_sent = True
-            for problem in _form_problems(turn.message.form, fields, flow):
+            for problem in form_problems(turn.message.form, fields, flow):
                 yield turn, replace(problem, span=turn.span)
         elif fields and not form_was_sent and not turn.message.decision:
             message = f"{title_of(flow)} starts with a form, not with a prompt"
             yield turn, Problem(message, f"begin with `form:` and its fields: {quoted(fields)}", turn.span)
 
 
-def _form_problems(form: Collection[str], fields: Sequence[str], flow: Flow) -> Iterator[Problem]:
+def form_problems(form: Collection[str], fields: Sequence[str], flow: Flow) -> Iterator[Problem]:
     if not fields:
         yield Problem(f"{title_of(flow)} starts with a prompt, not with a form", "write `prompt:` in place of `form:`")
         return

@@ -30,7 +30,7 @@ def csv_report(run: Run, summary: Summary) -> Iterator[str]:
 
 def _written(cell: Cell) -> str:
     if isinstance(cell, str):
-        return fitted(cell, _as_text)
+        return fitted(cell, as_text)
     return "" if cell is None else str(cell)
 
 
@@ -40,7 +40,7 @@ def _line(cells: Sequence[str]) -> str:
     return line.getvalue()
 
 
-def _as_text(text: str) -> str:
+def as_text(text: str) -> str:
     """The text, after an apostrophe if Excel would otherwise work it out or convert it."""
     text = printable(text)
     if _FORMULA_OR_CONSTANT.match(text) or _looks_like_number_or_date(text):

@@ -27,11 +27,11 @@ _WIDTHS = {"Case": 28, "File": 22, "Prompt": 40, "Answer": 60, "Reasons": 50, "T
 _NARROW = 13
 _SUMMARY_WIDTHS = (70, 11, 11, 11, 11, 11)
 _STATUS_COLUMNS = (HEADINGS.index("Status"), HEADINGS.index("Turn status"))
-_HEADING = "heading"
+HEADING_STYLE = "heading"
 _PLAIN = "plain"
 # The fill and the font's colour of each style.
 _COLOURS = {
-    _HEADING: ("1F3864", "FFFFFF"),
+    HEADING_STYLE: ("1F3864", "FFFFFF"),
     "PASS": ("C6EFCE", "006100"),
     "FAIL": ("FFC7CE", "9C0006"),
     "ERROR": ("FFD9A0", "7A3E00"),
@@ -56,7 +56,7 @@ def xlsx_report(run: Run, summary: Summary) -> bytes:
     return file.getvalue()
 
 
-class _RowWriter:
+class RowWriter:
     """Adds rows to a sheet. A width of 0 hides its column."""
 
     def __init__(self, sheet: Any, widths: Sequence[int]) -> None:
@@ -120,9 +120,9 @@ def _escaped(text: str) -> str:
 def _write_results(sheet: Any, run: Run) -> None:
     headings, rows = table_of(run)
     visible = (*HEADINGS, REVIEWER)
-    writer = _RowWriter(sheet, [_WIDTHS.get(heading, _NARROW) if heading in visible else 0 for heading in headings])
+    writer = RowWriter(sheet, [_WIDTHS.get(heading, _NARROW) if heading in visible else 0 for heading in headings])
     sheet.freeze_panes = "B2"
-    writer.add(headings, _HEADING)
+    writer.add(headings, HEADING_STYLE)
     for row in rows:
         writer.add(row, status_columns=_STATUS_COLUMNS)
 
@@ -135,22 +135,22 @@ def _write_results(sheet: Any, run: Run) -> None:
 
 
 def _write_summary(sheet: Any, run: Run, summary: Summary) -> None:
-    writer = _RowWriter(sheet, _SUMMARY_WIDTHS)
+    writer = RowWriter(sheet, _SUMMARY_WIDTHS)
     info = run.info
-    writer.add([f"Run {info.id} ({info.name})" if info.name else f"Run {info.id}"], _HEADING)
+    writer.add([f"Run {info.id} ({info.name})" if info.name else f"Run {info.id}"], HEADING_STYLE)
     for line in (f"Started {info.started}", info.host, *closing(info, summary)):
         if line:
             writer.add([line])
     if worth_showing(summary.groups):
         writer.add([])
-        writer.add(["Failures by cause", "Cases"], _HEADING)
+        writer.add(["Failures by cause", "Cases"], HEADING_STYLE)
         for group in summary.groups:
             examples = f"For example: {'; '.join(group.examples)}" if group.examples else ""
             writer.add(["\n".join(line for line in (group.title, group.remedy, examples) if line), group.count])
     for title, rollups in (("Check", summary.by_check), ("Tag", summary.by_tag), ("Chatflow", summary.by_chatflow)):
         if rollups:
             writer.add([])
-            writer.add([title, "Passed", "Failed", "Errors", "Skipped", "Pass rate"], _HEADING)
+            writer.add([title, "Passed", "Failed", "Errors", "Skipped", "Pass rate"], HEADING_STYLE)
             for row in _rollup_rows(rollups):
                 writer.add(row)
 
