@@ -74,7 +74,7 @@ class CaseDraft:
     """Any other keys of a case, such as `description`, `repeat` or `given`."""
 
     def to_review(self, reason: str) -> "CaseDraft":
-        """The same case, skipped until a person has looked at it. It needs no check. A second reason joins the first."""
+        """The same case, skipped until a person has read it. It needs no check. A second reason joins the first."""
         tags = tuple(dict.fromkeys([*self.tags, review.TAG]))
         if review.is_waiting(self.skip):
             return replace(self, tags=tags, skip=f"{self.skip}; {reason}")

@@ -2,7 +2,12 @@
 
 import click
 
+from forjinn_spec.cli.promptfoo import import_promptfoo
+
 
 @click.group("import")
 def import_cases() -> None:
     """Make cases from real chats, or from promptfoo's tests."""
+
+
+import_cases.add_command(import_promptfoo)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from forjinn_spec import review
 from forjinn_spec.analysis.groups import FailureGroup, worth_showing
 from forjinn_spec.analysis.remedies import remedy_for as remedy_for
 from forjinn_spec.analysis.stats import Spread
@@ -94,6 +95,9 @@ def notes(info: RunInfo, summary: Summary) -> Iterator[str]:
     """What a reader of the counts alone would miss."""
     if summary.not_run:
         yield f"{count(summary.not_run, 'case')} not run, counted among the errors."
+    if review.TAG in summary.by_tag and summary.by_tag[review.TAG].skipped:
+        waiting = count(summary.by_tag[review.TAG].skipped, "case")
+        yield f"{waiting} to review, skipped until someone does: `forjinn-spec list --tag {review.TAG}` names them."
     if info.left_out:
         yield f"--max-cases left out {count(info.left_out, 'case')}."
     if info.unchanged:

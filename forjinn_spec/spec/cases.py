@@ -92,6 +92,8 @@ class CaseCompiler:
         repeat, must_pass = self._repeat_and_must_pass(node, problems)
         name_node = node.values.get("name")
         tags, content_tags = self._tags(node, scope)
+        if review.is_waiting(skip) and review.TAG not in tags:
+            tags += (review.TAG,)
         info = replace(
             self.file_info,
             name=" ".join(scope.text(name_node).split()) or _default_name(turns, given),

@@ -1,0 +1,1 @@
+"""Converting promptfoo's tests into cases. Nothing in them is run."""
