@@ -19,6 +19,7 @@ _NUMBER_FORMS = (
     (re.compile(r"\d\d?(,\d\d)+,\d{3}(\.\d+)?"), ",", "."),  # 1,25,000
 )
 _THOUSANDS_OR_DECIMALS = re.compile(r"[-+−]?[1-9]\d{0,2}([.,])\d{3}")
+_FULL_WIDTH_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 _DECIMAL_COMMA = re.compile(r"-?\d[\d. ]*,\d\d?")
 
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
@@ -73,7 +74,7 @@ def refuse_ambiguous_number(text: str) -> None:
 
 def plain_number(text: str) -> str:
     """A spreadsheet's number with a decimal point and no other marks. Any other text stays as it is."""
-    signed = text.strip().replace("−", "-")
+    signed = text.strip().replace("−", "-").translate(_FULL_WIDTH_DIGITS)
     digits = signed.removeprefix("-").removeprefix("+")
     sign = signed.removesuffix(digits)
     for pattern, group_mark, decimal_mark in _NUMBER_FORMS:

@@ -23,6 +23,7 @@ _KEYS = (*TURN_KEYS, *CASE_KEYS, "conversation", FORM, headings.GIVEN)
 _FORM_FIELD = re.compile(r"form\s*[:.]\s*(?P<field>\S.*)", re.IGNORECASE)
 _NODE_CHECK = re.compile(r"node[\s:.]+(?P<node>[^\s:.].*)[:.](?P<check>[^:.]+)", re.IGNORECASE)
 _PROMPTFOO_ASSERTION = re.compile(r"__expected\d*", re.IGNORECASE)
+_HINT_OF_EXPECTED = re.compile("expect|truth|ideal|gold|correct", re.IGNORECASE)
 _OF_AN_EARLIER_RUN = (headings.EARLIER_ANSWER, headings.EARLIER_SOURCES, headings.EARLIER_RESULT)
 _UNCLEAR_ANSWERS = (headings.ANSWER, headings.RESPONSE)
 _UNKNOWN = "unknown"
@@ -133,7 +134,7 @@ def read_columns(table: Table, vocabulary: Vocabulary, problems: Problems) -> li
 
     doubts = _doubts(columns, vocabulary)
     if doubts:
-        _report_doubts(doubts, table, problems)
+        _report_doubts(doubts, table, vocabulary, problems)
         return None
     if not any(column.meaning in (PROMPT, FORM, headings.GIVEN) for column in columns):
         line = columns_line({"Your heading": PROMPT})
@@ -147,12 +148,15 @@ def _with_answers_settled(columns: list[Column], vocabulary: Vocabulary) -> list
     """An answer is the expected one only when nothing suggests that an agent gave it. A doubtful one stays as it is."""
     meanings = [column.meaning for column in columns]
     names = [variable_name(column.heading) for column in columns]
-    # A column of expected answers tells what "Answer" is, even while it is ignored.
-    has_expected = REFERENCE in meanings or any(everyday_meaning(name) == REFERENCE for name in names)
-    has_actual = headings.EARLIER_ANSWER in meanings or headings.GIVEN in meanings
+    # The other columns tell what "Answer" is even while they are ignored.
+    meanings_if_read = meanings + [everyday_meaning(name) or "" for name in names]
+    has_expected = REFERENCE in meanings_if_read
+    has_actual = headings.EARLIER_ANSWER in meanings_if_read or headings.GIVEN in meanings
     is_from_ragas = "user_input" in names and "response" in names
-    was_run = any(meaning in _OF_AN_EARLIER_RUN for meaning in meanings) or "contexts" in names
-    was_marked = "correct" in meanings or any(everyday_meaning(name) == headings.EARLIER_RESULT for name in names)
+    was_run = any(meaning in (*_OF_AN_EARLIER_RUN, "correct") for meaning in meanings_if_read) or "contexts" in names
+    unread = [column.heading for column in columns if column.meaning in (_UNKNOWN, IGNORE)]
+    may_have_expected = any(_HINT_OF_EXPECTED.search(heading) for heading in unread)
+    answer_is_expected = (has_actual or not was_run) and not may_have_expected
     unclear_count = len([meaning for meaning in meanings if meaning in _UNCLEAR_ANSWERS])
 
     settled = []
@@ -160,7 +164,7 @@ def _with_answers_settled(columns: list[Column], vocabulary: Vocabulary) -> list
         meaning = column.meaning
         if meaning in _UNCLEAR_ANSWERS and has_expected or meaning == headings.RESPONSE and is_from_ragas:
             meaning = headings.EARLIER_ANSWER
-        elif meaning == headings.ANSWER and unclear_count == 1 and (has_actual or not (was_run or was_marked)):
+        elif meaning == headings.ANSWER and unclear_count == 1 and answer_is_expected:
             meaning = REFERENCE
         elif column.heading.lower() == "contexts" and mapped_heading(column.heading, vocabulary.columns) is None:
             if unclear_count or has_actual:  # Beside an answer, it is ragas's old name for what was retrieved.
@@ -178,7 +182,7 @@ def _doubts(columns: list[Column], vocabulary: Vocabulary) -> list[_Doubt]:
             doubts.append(_unknown_heading(index, column.heading, vocabulary))
         elif column.meaning in _UNCLEAR_ANSWERS:
             message = f"{heading} may hold the expected answer, or what an agent once said"
-            hint = f"if {heading} is the right answer, write reference for ignore; to grade it as it stands, given"
+            hint = f"if {heading} is the right answer, replace ignore with reference; to grade its text, with given"
             doubts.append(_Doubt(index, message, proposal=IGNORE, hint=hint))
         elif column.meaning in _KEYS:
             key = (column.meaning, column.field)
@@ -202,10 +206,11 @@ def _unknown_heading(index: int, heading: str, vocabulary: Vocabulary) -> _Doubt
     return _Doubt(index, message, proposal=IGNORE, hint=hint)
 
 
-def _report_doubts(doubts: list[_Doubt], table: Table, problems: Problems) -> None:
+def _report_doubts(doubts: list[_Doubt], table: Table, vocabulary: Vocabulary, problems: Problems) -> None:
     line = columns_line({table.headers[doubt.index]: doubt.proposal for doubt in doubts})
     hints = dict.fromkeys(doubt.hint for doubt in doubts)
-    remedy = "\n".join(["change the heading, or say in forjinn.yaml what it holds:", line, *hints])
+    where = "add this to the `columns` in" if vocabulary.columns else "put this line in"
+    remedy = "\n".join([f"change the heading, or {where} forjinn.yaml:", line, *hints])
     problems.add("; ".join(doubt.message for doubt in doubts), remedy, table.heading_span(doubts[0].index))
 
 

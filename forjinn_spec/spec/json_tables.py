@@ -60,7 +60,8 @@ def json_table(path: Path, problems: Problems) -> Table:
 
 
 def _cell(value: Any, name: str) -> str:
-    if value in (None, [], {}):
+    is_missing_number = isinstance(value, BareValue) and value == "NaN"  # As pandas leaves an empty cell.
+    if value in (None, [], {}) or is_missing_number:
         return ""
     if isinstance(value, str):
         return str(value).strip()

@@ -11,16 +11,20 @@ from forjinn_spec.spec.tables import Table
 from forjinn_spec.text import quote
 
 _TOTALS_LABEL = re.compile(
-    r"((grand |sub-? ?)?totals?( (questions|cases|tests|rows))?|sum|summe|gesamt|count|average)[\s:=\d()]*",
+    r"((grand |sub-? ?)?totals?( (questions|cases|tests|rows))?|sum|summe|gesamt|count|average)"
+    r"[\s:=\d()]*(questions|cases|tests|rows)?",
     re.IGNORECASE,
 )
-_FIGURE = re.compile(r"[-\d\s.,%/]*|=(SUM|COUNT|AVERAGE|SUBTOTAL).*", re.IGNORECASE)
+_FIGURE = re.compile(
+    r"[-\d\s.,%/]*|\d+ (questions|cases|tests|rows|passed|failed)|=(SUM|COUNT|AVERAGE|SUBTOTAL).*", re.IGNORECASE
+)
 _NEVER_READ_THE_REFERENCE = (
     "contains", "contains_any", "not_contains", "not_empty", "calls_tool", "never_calls", "visits", "never_visits",
     "path", "max_seconds", "max_tokens", EXPECTED_TOOLS,
 )  # fmt: skip
 _MAY_READ_SOURCES = ("faithful", "no_contradiction", "quotes_sources", "use", "all_of", "any_of", "not", "warn", "node")
 _FEWEST_NUMBERED_ROWS = 3
+_PLACEHOLDERS = ("-", "--", "–", "—", "n/a", "n.a.", "na", "nan", "none", "null", "tbd", "todo")
 
 
 def without_totals(table: Table, columns: list[Column], problems: Problems) -> Table:
@@ -47,6 +51,26 @@ def _totals_label(cells: list[str], columns: list[Column]) -> str:
     if fills_a_form or (column.meaning != PROMPT and words[0] != filled[0]):
         return ""
     return label
+
+
+def without_placeholders(table: Table, columns: list[Column], vocabulary: Vocabulary, problems: Problems) -> Table:
+    """The table with empty cells for "n/a" and the like under everyday headings of checks.
+
+    Under "Must not contain" they would make a check that always holds, and keep `correct` from being added.
+    """
+    rows = [(number, list(cells)) for number, cells in table.rows]
+    for index, column in enumerate(columns):
+        if not column.is_everyday or not vocabulary.is_check(column.meaning):
+            continue
+        found = [(number, cells) for number, cells in rows if cells[index].lower() in _PLACEHOLDERS]
+        if found:
+            number, cells = found[0]
+            message = f"{quote(cells[index])} is read as an empty cell, here and further down this column"
+            remedy = f'empty these cells; if the text itself is meant, write ["{cells[index]}"]'
+            problems.add(message, remedy, table.span(number, index, cells[index]), warning=True)
+        for _, cells in found:
+            cells[index] = ""
+    return replace(table, rows=rows)
 
 
 def warn_of_doubtful_columns(table: Table, columns: list[Column], vocabulary: Vocabulary, problems: Problems) -> None:

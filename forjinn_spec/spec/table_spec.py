@@ -30,7 +30,7 @@ from forjinn_spec.spec.headings import (
 )
 from forjinn_spec.spec.json_tables import json_table
 from forjinn_spec.spec.rows import JSON_SUFFIXES
-from forjinn_spec.spec.sheet_slips import warn_of_doubtful_columns, without_totals
+from forjinn_spec.spec.sheet_slips import warn_of_doubtful_columns, without_placeholders, without_totals
 from forjinn_spec.spec.tables import Table, read_tables, report_excel_damage
 from forjinn_spec.spec.templates import variable_name
 from forjinn_spec.spec.tree import Map, Node, Place, Scalar, Seq, as_text, from_value, mark_as_data, scalars
@@ -117,6 +117,7 @@ def spec_of_table(
         if columns is None or (needs_checks and _report_no_checks(table, columns, vocabulary, problems)):
             continue
         table = without_totals(table, columns, problems)
+        table = without_placeholders(table, columns, vocabulary, problems)
         warn_of_doubtful_columns(table, columns, vocabulary, problems)
         for case in _cases(table, columns, vocabulary, problems):
             if chatflow and "chatflow" not in case.keys and GIVEN not in case.keys:

@@ -1,8 +1,10 @@
 """Sheets and lists with the headings that people and other tools give them."""
 
 import json
+import re
 
 import pytest
+import requests
 from support import flow, spec, write
 
 from forjinn_spec import Refused, load
@@ -82,6 +84,8 @@ def test_an_earlier_run_is_mentioned_once():
         ("Question,Response\na,b\nc,d\n", "what an agent once said"),
         ("question,answer,contexts\na,b,c\n", "what an agent once said"),
         ("Question,Answer,Pass/Fail\na,b,fail\n", "what an agent once said"),
+        ("Question,Answer,# retrieved_contexts\na,b,c\n", "what an agent once said"),
+        ("Question,Answer,Expected (draft)\na,b,\n", "what an agent once said"),
         ("Question,Query,contains\na,b,c\n", "two columns"),
         ("Question,Must contian,Sprint\na,b,c\nd,e,f\n", 'columns: {"Must contian": contains, "Sprint": ignore}'),
         ("question,__expected2\na,b\n", "forjinn-spec import promptfoo"),
@@ -127,7 +131,7 @@ def test_a_rows_sources_never_count_as_retrieved():
         _ = Subject((Exchange("Q", Reply("A"), sources=("passage",)),)).sources
 
 
-@pytest.mark.parametrize("totals", ["Total,,1", ",Total,1", "TOTAL:,1,", ",Grand total,"])
+@pytest.mark.parametrize("totals", ["Total,,1", ",Total,1", "TOTAL:,1,", ",Grand total,", ",Total: 1 cases,1 passed"])
 def test_a_row_of_totals_is_no_case(totals):
     plan = plan_of(f"No.,Question,Must contain\n1,Total?,42\n{totals}\n")
     assert [case.info.name for case in plan.cases] == ["Total?"]
@@ -176,3 +180,21 @@ def test_a_folder_with_only_an_unread_sheet_names_it():
     write("specs/a.csv", "Frage,Antwort\na,b\n")
     with pytest.raises(Refused, match="no spec reads this table"):
         load("specs")
+
+
+@pytest.mark.parametrize("cell, checks", [("N/A", ["correct"]), ("-", ["correct"]), ('"[""N/A""]"', ["not_contains"])])
+def test_a_placeholder_does_not_take_the_place_of_a_real_check(cell, checks):
+    plan = plan_of(f"Question,Expected answer,Must not contain\na,b,{cell}\n")
+    assert checks_of(plan.cases[0].turns[0]) == checks
+
+
+def test_full_width_digits_are_a_number():
+    (bound,) = plan_of("Question,Max tokens\na,１５００\n").cases[0].turns[0].checks
+    assert bound.check.total == 1500
+
+
+def test_the_page_names_a_sheet_that_is_not_run(spawn):
+    spec("prompt: a, expect: [not_empty]")
+    write("specs/a.csv", "Frage,Antwort\na,b\n")
+    address = re.search(r"http://\S+", spawn("ui --no-browser --host demo").stdout.readline())[0]
+    assert "no spec reads this table" in requests.Session().get(address).text
