@@ -2,6 +2,7 @@
 
 import click
 
+from forjinn_spec.cli.importing_chats import chats
 from forjinn_spec.cli.promptfoo import import_promptfoo
 
 
@@ -11,3 +12,4 @@ def import_cases() -> None:
 
 
 import_cases.add_command(import_promptfoo)
+import_cases.add_command(chats)

@@ -138,6 +138,7 @@ CASE_KEYS = {
         "description": "One case for each row: a list of mappings, or a CSV, TSV, XLSX, JSON or JSONL file.",
     },
     "also_asked": _described(_TEXTS, "Other wordings of the first prompt. Each is a case with the same checks."),
+    "imported_from": _described(TEXT, "The mark by which `import chats` knows that it has this chat already."),
     "known_issue": _described(TEXT, "Why this case is expected to fail for now."),
     "given": _described(_mapping(_GIVEN, "answer"), "Grade this text instead of calling an agent."),
     "trace": _described(TEXT, "Grade a saved reply or another framework's trace: a path or a glob."),

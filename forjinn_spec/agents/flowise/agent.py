@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 
 from forjinn_spec.agents.base import Access, Agent, AttemptId, Connection
 from forjinn_spec.agents.edits import EditableFlow
+from forjinn_spec.agents.flowise.chats.sources import fetch_chats
 from forjinn_spec.agents.flowise.client import Client
 from forjinn_spec.agents.flowise.conversation import Conversation
 from forjinn_spec.agents.flowise.copies import Copies
@@ -16,6 +18,7 @@ from forjinn_spec.agents.flowise.mocking.destinations import Destinations
 from forjinn_spec.agents.flowise.outline import read_outline, read_passages
 from forjinn_spec.agents.leftovers import Leftover, Removal
 from forjinn_spec.agents.outline import Outline, Passages
+from forjinn_spec.agents.past_chats import PastChat
 from forjinn_spec.flow import Flow, FlowKind, MissingPermission, NoFlow
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.spec.flow_files import flow_of_row
@@ -40,6 +43,9 @@ class FlowiseAgent:
 
     def describe(self) -> Flow | NoFlow:
         return self.client.describe(self.ref)
+
+    def past_chats(self, since: datetime | None) -> list[PastChat]:
+        return fetch_chats(self.client, self.ref, since)
 
     def editable(self) -> EditableFlow:
         return self.client.editable(self.ref)

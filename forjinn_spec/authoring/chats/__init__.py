@@ -1,0 +1,1 @@
+"""Making cases from the chats of real users."""
