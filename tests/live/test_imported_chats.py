@@ -4,6 +4,7 @@ import json
 import os
 import urllib.request
 import uuid
+from http.cookiejar import CookieJar
 from pathlib import Path
 
 import pytest
@@ -14,17 +15,20 @@ from support.lab import BUILDER_KEY, HOST, clear_log, read_log
 
 pytestmark = pytest.mark.live
 INTO = Path("specs/chats.yaml")
-LOGIN_TOKEN = os.environ.get("LAB_LOGIN_TOKEN")
+LOGIN = {"email": "lab@example.com", "password": os.environ.get("LAB_PASSWORD")}
 APPROVE = {"humanInput": {"type": "proceed"}}
 REJECT = {"humanInput": {"type": "reject"}}
 FORM = {"subject": "Delivery", "body": "When will it ship?\nCall +49 151 12345678", "from": "ada@acme.org"}
 
 
-def call(path, body=None, method=None, headers=None):
-    headers = {"Content-Type": "application/json", **(headers or {"Authorization": f"Bearer {BUILDER_KEY}"})}
+def call(path, body=None, method=None, cookies=None):
+    """With the key, or with `cookies` as the builder's own page does."""
+    identity = {"Authorization": f"Bearer {BUILDER_KEY}"} if cookies is None else {"x-request-from": "internal"}
+    headers = {"Content-Type": "application/json", **identity}
     data = None if body is None else json.dumps(body).encode()
     request = urllib.request.Request(f"{HOST}/api/v1/{path}", data, headers, method=method)
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60) as response:
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(cookies))
+    with opener.open(request, timeout=60) as response:
         return json.load(response)
 
 
@@ -69,7 +73,8 @@ def actions(case):
         ("router", ["Where is my invoice?"], "prompt"),
         ("classic", ["What is 6*7?"], "prompt"),
         ("form", [{"form": {"city": "Oslo", "nights": 2}}], "form"),
-        ("approval", ["refund A-17", APPROVE, "refund A-18", REJECT], "prompt approve prompt reject"),
+        ("approval", ["refund A-17", APPROVE, "refund A-18"], "prompt approve prompt"),
+        ("approval", ["refund A-17", {"humanInput": {"type": "reject", "feedback": "Too much"}}], "prompt reject"),
         ("approval", ["refund A-17"], "prompt"),
         ("guarded", ["refund A-17", APPROVE], "prompt approve"),
         ("guarded", ["refund A-17", REJECT], "prompt reject"),
@@ -108,8 +113,9 @@ def test_a_thumbs_down_brings_its_whole_chat_and_its_comment(cli, chat):
 def test_the_builders_export_gives_the_same_chats(cli, chat):
     chat("orders", "Where is A-17?")
     rate_down("orders", chat("orders", "Hello", "refund A-17"))
-    signed_in = {"x-request-from": "internal", "Cookie": f"token={LOGIN_TOKEN}"}
-    export = call("export-import/chatflow-messages", {"chatflowId": flow_id("orders")}, headers=signed_in)
+    cookies = CookieJar()
+    call("auth/login", LOGIN, cookies=cookies)
+    export = call("export-import/chatflow-messages", {"chatflowId": flow_id("orders")}, cookies=cookies)
     cases = imported(cli, "orders", f"--from {write('export.json', json.dumps(export))}")
     assert [("skip" in case, len(actions(case))) for case in cases] == [(True, 2), (False, 1)]
     assert "1 passed" in cli("run").out
