@@ -178,7 +178,7 @@ def test_nothing_is_imported_twice_after_a_case_is_moved_and_reworded(cli, rows)
 
 
 def test_an_argument_is_checked_only_if_the_user_gave_it(cli, rows):
-    call = {"tool": "lookup", "toolInput": {"email": "ada@acme.org", "owner": "Lovelace"}, "toolOutput": "found"}
+    call = {"tool": "lookup", "toolInput": {"email": "ada@acme.org", "owner": "Acm"}, "toolOutput": "found"}
     untraced = {"executionId": None, "execution": None, "usedTools": [call]}
     rows += turn("one", "I am ADA@acme.org", answered=untraced)
     imported(cli)

@@ -1,5 +1,6 @@
 """A chat as a case, without its personal data."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,6 +22,7 @@ from forjinn_spec.text import brief, quote
 
 _TAG = "from-chat"
 _LONGEST_NAME = 60
+_ANY_ANSWER = "OK"
 _NO_CHECK = "the record shows no path and no tool to check: say what a good answer holds"
 
 
@@ -64,7 +66,8 @@ class CaseMaker:
     def _checks(self, turn: PastTurn, said_so_far: list[Message], mask: Mask) -> list[CheckDraft]:
         said = "\n".join(_words_of(message) for message in said_so_far).casefold()
         calls = tuple(_with_users_arguments(call, said, mask) for call in turn.reply.tools)
-        reply = replace(turn.reply, tools=calls)
+        # No check is about the answer's words, which may be personal.
+        reply = replace(turn.reply, tools=calls, answer=_ANY_ANSWER)
         suggestions = suggest_without_secrets(said_so_far[-1], reply, self.catalog, self.secrets)
         return [each.check for each in suggestions if each.topic in (Topic.PATH, Topic.TOOLS)]
 
@@ -130,6 +133,7 @@ def _with_users_arguments(call: ToolCall, said: str, mask: Mask) -> ToolCall:
     arguments = {}
     for name, value in coerce.mapping(call.arguments).items():
         masked = _masked_value(value, mask)
-        if coerce.text(masked).casefold() in said:
+        words = coerce.text(masked).casefold()
+        if words and re.search(rf"(?<!\w){re.escape(words)}(?!\w)", said):
             arguments[name] = masked
     return replace(call, arguments=arguments)
