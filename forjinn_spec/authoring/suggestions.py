@@ -61,6 +61,13 @@ def suggest(exchange: Exchange, catalog: Catalog) -> list[Suggestion]:
     return list(by_line.values())
 
 
+def suggest_about_steps(exchange: Exchange, catalog: Catalog) -> list[CheckDraft]:
+    """Checks on the tools, the pause and the path that this very reply passes, whatever its answer says."""
+    candidates = [*_about_tools(exchange), *_about_path_and_budget(exchange.reply)]
+    by_line = {each.check.line: each.check for each in candidates if each.topic is not Topic.BUDGET}
+    return [check for check in by_line.values() if passes(check, exchange, catalog)]
+
+
 def passes(draft: CheckDraft, exchange: Exchange, catalog: Catalog) -> bool:
     try:
         check = BoundCheck(build(catalog[draft.name], draft.value))

@@ -11,18 +11,16 @@ from forjinn_spec.authoring.case_draft import CaseDraft, CheckDraft, TurnDraft
 from forjinn_spec.authoring.chats import marks
 from forjinn_spec.authoring.chats.choosing import Chosen
 from forjinn_spec.authoring.chats.stand_ins import Mask, StandIns
-from forjinn_spec.authoring.drafting import suggest_without_secrets
 from forjinn_spec.authoring.faults import faults_of
-from forjinn_spec.authoring.suggestions import Topic
+from forjinn_spec.authoring.suggestions import suggest_about_steps
 from forjinn_spec.checks.catalog import Catalog
 from forjinn_spec.engine.secrets import Secrets
 from forjinn_spec.flow import Flow
-from forjinn_spec.model import Message, ToolCall
+from forjinn_spec.model import Exchange, Message, ToolCall
 from forjinn_spec.text import brief, quote
 
 _TAG = "from-chat"
 _LONGEST_NAME = 60
-_ANY_ANSWER = "OK"
 _NO_CHECK = "the record shows no path and no tool to check: say what a good answer holds"
 
 
@@ -66,10 +64,8 @@ class CaseMaker:
     def _checks(self, turn: PastTurn, said_so_far: list[Message], mask: Mask) -> list[CheckDraft]:
         said = "\n".join(_words_of(message) for message in said_so_far).casefold()
         calls = tuple(_with_users_arguments(call, said, mask) for call in turn.reply.tools)
-        # No check is about the answer's words, which may be personal.
-        reply = replace(turn.reply, tools=calls, answer=_ANY_ANSWER)
-        suggestions = suggest_without_secrets(said_so_far[-1], reply, self.catalog, self.secrets)
-        return [each.check for each in suggestions if each.topic in (Topic.PATH, Topic.TOOLS)]
+        reply = self.secrets.scrub(replace(turn.reply, tools=calls))
+        return suggest_about_steps(Exchange(str(said_so_far[-1]), reply), self.catalog)
 
     def _obstacles(self, chat: PastChat) -> Iterator[str]:
         """Why what happened is no model for what should happen."""
