@@ -23,6 +23,10 @@ _GENERATED = re.compile(
     rf"|{re.escape(MARK)}",
     re.IGNORECASE,
 )
+_ISSUED_NUMBER = re.compile(
+    r"(\b(?:ticket|confirmation|reference|request|case)(?: (?:number|id|code|no\.))?(?: is|:)? #?)([A-Z-]*\d[\w-]{2,})",
+    re.IGNORECASE,
+)
 _DATE = re.compile(
     r"\b(?:(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?,? (?:the )?)?"
     r"(?:\d{4}[-/]\d\d?[-/]\d\d?\b|\d\d?[./-]\d\d?[./-](?:\d{4}|\d\d)\b"
@@ -46,6 +50,7 @@ def without_changing_values(text: str, prompt: str) -> str:
         return gap(found) if _may_be_near_today(found[0]) else found[0]
 
     text = _GENERATED.sub(gap, text)
+    text = _ISSUED_NUMBER.sub(lambda found: found[0] if found[2] in prompt else found[1] + GAP, text)
     text = _DATE.sub(gap_if_near, text)
     if _ABOUT_NOW.search(text) or _ABOUT_NOW.search(prompt):
         text = _CLOCK_OR_CALENDAR.sub(gap, text)

@@ -41,7 +41,20 @@ _AFFIRMED = {
     "won't": "will",
     "unable": "able",
 }
-_WEAK_WORDS = ("been", "being", "yet", "already", "also", "currently", "still", "just", "able", "longer", "now")
+_WEAK_WORDS = (
+    "been",
+    "being",
+    "yet",
+    "already",
+    "also",
+    "currently",
+    "still",
+    "just",
+    "able",
+    "longer",
+    "further",
+    "now",
+)
 _MOST_WORDS_AFTER = 4
 
 

@@ -19,6 +19,7 @@ _CODE = r"\b[A-Z]{1,5}-?\d[\dA-Z-]*\b"
 _UNIT = r" (?:days?|hours?|weeks?|months?|years?|minutes?|nights?)\b"
 _AMOUNT = rf"(?<![\w.,:-])\d+(?:[.,:-]\d+)*(?:{_UNIT}|[a-z]{{1,3}}\b)?(?![\w-])|(?<=\":)\d+(?:\.\d+)?"
 _NAME = r"(?<=[a-z,] )[A-Z][a-z]{2,}\b"
+_IDENTIFIER = r"\b[a-z]+(?:_[a-z]+)+\b(?!\":)"
 _WORD = r"\b[^\W\d_]{4,30}\b"
 _LIST_NUMBER = re.compile(r"^ *\d+[.)] ", re.MULTILINE)
 _FILLER = {"found", "said", "says", "please", "sorry", "thank", "thanks", "hello", "help", "would", "could", "today"}
@@ -41,7 +42,7 @@ class KeyFacts:
 
     def values(self) -> list[str]:
         """Codes, amounts and names."""
-        found = [value for pattern in (_CODE, _AMOUNT, _NAME) for value in re.findall(pattern, self._text)]
+        found = [value for pattern in (_CODE, _AMOUNT, _NAME, _IDENTIFIER) for value in re.findall(pattern, self._text)]
         return sorted(dict.fromkeys(found), key=self.echoes)
 
     def claims(self) -> list[Claim]:

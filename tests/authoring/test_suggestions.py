@@ -103,6 +103,8 @@ def test_a_pause_suggests_its_tool_and_not_its_call_id():
     ("answer", "expected"),
     [
         ("No refund was made.", ["contains: No refund"]),
+        ("Ticket #48213 needs no further action.", ["contains: no further action"]),
+        ("Attempting to use tool: issue_refund", ["contains: issue_refund"]),
         ("Status: shipped", ["contains: shipped", "not_contains: not shipped"]),
         ("Your order has shipped to Oslo.", ["contains: Oslo", "contains: has shipped"]),
         (f"Ticket {UUID} was opened at 2024-03-01T10:22:31Z.", ["contains: was opened"]),

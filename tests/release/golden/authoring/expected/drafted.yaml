@@ -4,8 +4,8 @@ cases:
     prompt: Please refund order A-17
     expect:
       - contains: "42.5"
-      - contains: A-17
-      - contains: Refunded
+      - contains: shipped
+      - not_contains: not shipped
       - calls_tool: {name: lookup_order, with: {order_id: A-17}}
       - calls_tool: {name: issue_refund, with: {order_id: A-17, amount: 42.5}}
       - tool_order: [lookup_order, issue_refund]
@@ -18,15 +18,13 @@ cases:
     turns:
       - prompt: My name is Ada.
         expect:
-          - contains: Ada
-          - contains: name
+          - contains: is Ada
           - path: [Start, Assistant]
           - max_tokens: 300
           - max_seconds: 15
       - prompt: What is my name?
         expect:
-          - contains: Ada
-          - contains: name
+          - contains: is Ada
           - path: [Start, Assistant]
           - max_tokens: 300
           - max_seconds: 15
