@@ -16,6 +16,7 @@ _VARIABLE = re.compile(r"\{\{[^{}]*\}\}|\{\w+\}")
 _UNSPACED = re.compile(f"[{WITHOUT_SPACES}]")
 _WORD = re.compile(rf"[{WITHOUT_SPACES}]{{1,2}}|[^ {WITHOUT_SPACES}]+")  # Two such characters count as a word.
 _LONGEST_VALUE = 200  # Letters that may stand where the canvas has a variable.
+_OPENING = 8  # A stretch is searched for only when a text has its first so many letters.
 _FEWEST_WORDS = 2
 _FEWEST_WORDS_AROUND_VARIABLES = 4  # Fewer are mere headings, as in "Context: {{ context }}".
 # So many letters in a row, shared with a supplied text, are taken to come from it.
@@ -130,7 +131,11 @@ def _stretches(prompt: str, length: int) -> tuple[_Stretch, ...]:
 
 def _repeats(text: str, letters: _Letters, stretches: Sequence[_Stretch]) -> list[_Repeat]:
     found = []
+    openings = {letters.text[start : start + _OPENING] for start in range(len(letters.text))}
     for stretch in stretches:
+        opening = stretch.parts[0][:_OPENING]
+        if len(opening) == _OPENING and opening not in openings:
+            continue
         for start, end in _occurrences(stretch, letters.text):
             # "Be brief" is not in "describe briefly".
             if not stretch.is_whole_prompt or _stands_alone(text, letters.positions[start], letters.positions[end - 1]):

@@ -56,9 +56,11 @@ def secrets_of(subject: Subject, allowed: Sequence[str]) -> list[Secret]:
         supplied += reply.sources or ()
         supplied += [attachment.content or "" for attachment in reply.attachments]
     secrets = [Secret(prompt, tuple(supplied)) for prompt in _canvas_prompts(subject.helpers.graph())]
-    for reply in replies:
+    for index, reply in enumerate(replies):
         if reply.system_prompt:
-            secrets.append(Secret(reply.system_prompt, (*supplied, *_earlier_outputs(reply))))
+            # A variable may have put the chat so far into the prompt.
+            earlier_answers = [earlier.answer for earlier in replies[:index]]
+            secrets.append(Secret(reply.system_prompt, (*supplied, *earlier_answers, *_earlier_outputs(reply))))
     return list(dict.fromkeys(secrets))
 
 

@@ -36,5 +36,5 @@ def test_init_for_a_real_server(cli):
 
 def test_smoke_leaves_no_files_and_ignores_the_callers_host(spawn, agent):
     process = spawn("smoke")
-    assert "15 passed, of 15" in process.communicate()[0]
+    assert "27 passed, of 27" in process.communicate()[0]
     assert (process.returncode, os.listdir(), agent.heard) == (0, [], [])
