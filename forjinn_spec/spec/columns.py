@@ -149,7 +149,7 @@ def _with_answers_settled(columns: list[Column], vocabulary: Vocabulary) -> list
     meanings = [column.meaning for column in columns]
     names = [variable_name(column.heading) for column in columns]
     # The other columns tell what "Answer" is even while they are ignored.
-    meanings_if_read = meanings + [everyday_meaning(name) or "" for name in names]
+    meanings_if_read = meanings + [everyday_meaning(column.heading.lstrip("#")) or "" for column in columns]
     has_expected = REFERENCE in meanings_if_read
     has_actual = headings.EARLIER_ANSWER in meanings_if_read or headings.GIVEN in meanings
     is_from_ragas = "user_input" in names and "response" in names

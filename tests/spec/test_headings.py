@@ -57,6 +57,7 @@ def test_no_two_checks_differ_only_by_a_plural():
     "row",
     [
         {"Input": "Q", "Output": "truth"},
+        {"Question": "Q", "Answer": "truth", "# Agent's answer": "said", "# Tools called": "look_up"},
         {"Question": "Q", "Answer": "truth", "Actual answer": "said"},
         {"question": "Q", "answer": "said", "contexts": ["a"], "ground_truths": ["truth"]},
         {"user_input": "Q", "retrieved_contexts": ["a"], "response": "said", "reference": "truth", "rubrics": None},
