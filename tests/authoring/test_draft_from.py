@@ -91,7 +91,10 @@ def test_a_spent_budget_leaves_the_rest_for_next_time(cli, shop, into):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="it sends itself a signal")
-def test_ctrl_c_keeps_what_was_answered(cli, agent):
+def test_ctrl_c_keeps_what_was_answered(cli, agent, request):
+    # A job in the background inherits a SIGINT that is ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     over = threading.Event()
 
     def answer(heard):
