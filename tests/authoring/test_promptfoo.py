@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import openpyxl
 import pytest
 from support import flow, write
 
@@ -256,3 +257,21 @@ def test_a_run_says_how_many_cases_wait(cli, demo):
 def test_another_skipped_case_still_needs_a_check(cli, demo):
     write(SPEC, f"chatflow: {flow(1)}\ncases:\n- {{prompt: Ho, skip: later}}\n")
     assert "has no check" in cli("validate").out
+
+
+@pytest.mark.parametrize(
+    ("heading", "said"), [("__expected2", "several sheets of tests"), ("other", 'the sheet "More" has none')]
+)
+def test_no_sheet_of_a_workbook_is_left_out_silently(cli, demo, heading, said):
+    workbook = openpyxl.Workbook()
+    for sheet, column in ((workbook.active, "__expected"), (workbook.create_sheet("More"), heading)):
+        sheet.append(["question", column])
+        sheet.append(["Hi", "contains: a"])
+    workbook.save("tests.xlsx")
+    done = cli(f"import promptfoo tests.xlsx --into {SPEC} --chatflow {flow(1)}")
+    assert said in done.out
+
+
+def test_it_says_when_the_spaces_of_a_suffix_are_lost(imported):
+    done = imported("question\t__expected\t__suffix\nHi\tcontains: a\t now\n", name="old/tests.tsv")
+    assert "The spaces around __prefix and __suffix" in done.out

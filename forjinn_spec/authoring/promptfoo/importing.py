@@ -53,6 +53,7 @@ def import_promptfoo(project: Project, path: Path, into: Path, chatflow: str = "
     _take_out_invalid_checks(new, project, into)
 
     remarks = Remarks()
+    remarks.extend(sources.remarks)
     remarks.extend(suite.remarks)
     drafts = []
     for case in new:

@@ -8,13 +8,20 @@ from typing import Any
 
 from forjinn_spec import limits
 from forjinn_spec.authoring.promptfoo.assertion_types import KNOWN_TYPES
+from forjinn_spec.authoring.promptfoo.losses import Remarks
 from forjinn_spec.authoring.promptfoo.trees import tree_of
 from forjinn_spec.diagnostics import Problems, Span, refuse
 from forjinn_spec.files import read_text, shown
 from forjinn_spec.spec.tables import Table, read_tables
+from forjinn_spec.spec.templates import variable_name
 from forjinn_spec.spec.tree import Node
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
+# In the form in which `read_tables` compares headings.
+_ASSERTION_COLUMNS = {variable_name(f"__expected{number}") for number in ("", *range(1, 100))}
+_SPACES_NOTE = (
+    "The spaces around __prefix and __suffix are kept only in a comma-separated file, so look at the prompts."
+)
 _TYPED = re.compile(r"(not-)?([a-z][a-z0-9-]*)(?:\((\d+(?:\.\d+)?)\))?(?::(.*))?", re.DOTALL)
 _OLD_PREFIXES = {"fn": "javascript", "eval": "javascript", "grade": "llm-rubric"}
 _SCRIPT = re.compile(r"file://.*\.(py|[cm]?[jt]s)(:.*)?")
@@ -23,12 +30,13 @@ _THRESHOLD_COLUMN = re.compile(r"__config:(__expected\d*):threshold")
 _DEFAULT_THRESHOLDS = {"similar": 0.8, "answer-relevance": 0.75, "cost": 0.75, "latency": 0.75}
 
 
-def tests_in_sheet(path: Path) -> list[Node]:
-    table = _read(path)
+def tests_in_sheet(path: Path, remarks: Remarks) -> list[Node]:
+    """What there is to say about the file as a whole is added to `remarks`."""
+    table = _read(path, remarks)
     return [_test(table, number, cells) for number, cells in table.rows]
 
 
-def _read(path: Path) -> Table:
+def _read(path: Path, remarks: Remarks) -> Table:
     """A comma-separated file keeps the spaces around its cells, which count in `__prefix` and `__suffix`."""
     name = shown(path)
     if path.suffix.lower() == ".csv":
@@ -42,11 +50,15 @@ def _read(path: Path) -> Table:
             header_row, headers = numbered[0]
             return Table(name, header_row, [header.strip() for header in headers], numbered[1:])
     problems = Problems()
-    tables = read_tables(path, ("__expected", "__expected1"), problems)
-    problems.settle()
+    tables = read_tables(path, _ASSERTION_COLUMNS, problems)
+    warnings = problems.settle()
     if len(tables) > 1:
         raise refuse("this workbook has several sheets of tests", "save each as a CSV file", Span(name))
-    return tables[0]
+    table = tables[0]
+    if "__prefix" in table.headers or "__suffix" in table.headers:
+        remarks.notes.append(_SPACES_NOTE)
+    remarks.notes += [f"{name}: {warning.message}." for warning in warnings]
+    return table
 
 
 def _test(table: Table, number: int, cells: list[str]) -> Node:

@@ -30,6 +30,7 @@ class Sources:
         folder = Path(os.path.realpath(config)).parent
         self._folder = Folder(folder, folder)
         self._roots: dict[str, Node] = {}  # By the name that their places show.
+        self.remarks = Remarks()  # About the files that were read, each as a whole.
 
     def paths(self, reference: str, span: Span) -> list[Path]:
         """The files that a name or a pattern stands for."""
@@ -54,7 +55,7 @@ class Sources:
         """The data of a file. That of a sheet is a list of tests."""
         name = shown(path)
         if name not in self._roots:
-            self._roots[name] = _read_tree(path, name)
+            self._roots[name] = _read_tree(path, name, self.remarks)
         return self._roots[name]
 
     def resolve(self, node: Node) -> Node:
@@ -129,10 +130,10 @@ def _with_other_keys(target: Node, reference: Map) -> Node:
     return merged
 
 
-def _read_tree(path: Path, name: str) -> Node:
+def _read_tree(path: Path, name: str, remarks: Remarks) -> Node:
     suffix = path.suffix.lower()
     if suffix in SHEET_SUFFIXES:
-        return tree_of(tests_in_sheet(path), Span(name))
+        return tree_of(tests_in_sheet(path, remarks), Span(name))
     if suffix not in DATA_SUFFIXES:
         remedy = "name a YAML or JSON config, or a CSV or XLSX sheet; code is not run"
         raise refuse("this kind of file cannot be imported", remedy, Span(name))
