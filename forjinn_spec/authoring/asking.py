@@ -6,6 +6,7 @@ from queue import Empty, SimpleQueue
 
 from forjinn_spec.authoring.drafting import ObservedTurn, converse, refuse_unfit_messages
 from forjinn_spec.authoring.questions import Question
+from forjinn_spec.authoring.real_tools import Warn, warn_of_real_tools
 from forjinn_spec.checks.subject import Helpers
 from forjinn_spec.diagnostics import Problem
 from forjinn_spec.engine.context import RunContext
@@ -43,7 +44,7 @@ class Answers:
 
 
 def ask_all(
-    project: Project, services: Services, asked: Sequence[tuple[Question, Target]], on_answer: OnAnswer
+    project: Project, services: Services, asked: Sequence[tuple[Question, Target]], on_answer: OnAnswer, warn: Warn
 ) -> Answers:
     """Starts them in their order. Ctrl-C and a spent budget end it early. Raises NoVerdict if no agent was reached."""
     services.expect([target for _, target in asked])
@@ -53,6 +54,8 @@ def ask_all(
     for question, target in asked:
         refuse_unfit_messages(question.messages, flows[target.agent], question.rows[0].span)
         waiting.put((question, target))
+    for target in {target.agent: target for _, target in asked}.values():
+        warn_of_real_tools(target, flows[target.agent], warn)
     finished: dict[str, Answer] = {}
 
     def ask_next() -> bool:

@@ -30,6 +30,13 @@ _COURTESY = re.compile(
     r"\b(?:let me know|feel free|hesitate|anything else|(?:happy|glad|here) to|no (?:problem|worries)|n['’]t worry)\b",
     re.IGNORECASE,
 )
+# These often come before what an answer is about, in the same clause.
+_PLEASANTRY = re.compile(
+    r"\b(?:I|we)(?: am| are|['’]m|['’]re) (?:(?:so|very|really) )?(?:sorry|afraid|pleased)\b"
+    r"|\b(?:I|we)(?: have|['’]ve)? (?:checked|looked)\b"
+    r"|\b(?:that|this|it)(?: is|['’]s) an? (?:great|good|excellent) question\b",
+    re.IGNORECASE,
+)
 _AFFIRMED = {
     "no": "some",
     "none": "some",
@@ -76,7 +83,7 @@ class Claim:
 def claims_in(answer: str) -> Iterator[Claim]:
     """At most one for each clause. A question, a courtesy and a lead-in such as "Here is the list:" claim nothing."""
     for clause in _CLAUSE.finditer(answer):
-        text = clause[0]
+        text = _PLEASANTRY.sub(lambda found: " " * len(found[0]), clause[0])  # Positions stay the same.
         is_lead_in = text.endswith(":") and not _DENIAL.search(text)
         if text.endswith("?") or is_lead_in or _COURTESY.search(text):
             continue

@@ -12,6 +12,7 @@ from forjinn_spec.authoring.case_writer import CaseWriter
 from forjinn_spec.authoring.editing import SpecFile
 from forjinn_spec.authoring.faults import faults_of, refuse_form_flow
 from forjinn_spec.authoring.offline import run_on_replies
+from forjinn_spec.authoring.real_tools import Warn, warn_of_real_tools
 from forjinn_spec.authoring.suggestions import Suggestion, suggest
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.catalog import Catalog
@@ -53,7 +54,7 @@ class SavedCase:
     """Its result on that conversation, with the file's own checks too."""
 
 
-def draft(project: Project, messages: Sequence[Message], path: Path, name: str) -> SavedCase:
+def draft(project: Project, messages: Sequence[Message], path: Path, name: str, warn: Warn) -> SavedCase:
     """Send the messages, and add a case with the checks that the replies suggest.
 
     Raises NoVerdict when the agent gives no reply to build on.
@@ -68,7 +69,9 @@ def draft(project: Project, messages: Sequence[Message], path: Path, name: str) 
     project.refuse_unused_redirects()
     with services_for(project) as services:
         agent = services.live_agent(target.agent)
-        refuse_unfit_messages(messages, agent.describe())
+        flow = agent.describe()
+        refuse_unfit_messages(messages, flow)
+        warn_of_real_tools(target, flow, warn)
         try:
             turns = list(converse(project, agent, target, messages))
         except _FaultyRun as error:

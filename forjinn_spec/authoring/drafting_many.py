@@ -14,6 +14,7 @@ from forjinn_spec.authoring.case_writer import CaseWriter
 from forjinn_spec.authoring.editing import SpecFile, compile_with
 from forjinn_spec.authoring.question_columns import columns_left_out
 from forjinn_spec.authoring.questions import Question, QuestionFile, key_of, names_in, read_questions
+from forjinn_spec.authoring.real_tools import Warn
 from forjinn_spec.checks.matching import normal
 from forjinn_spec.diagnostics import Problem, Span, refuse
 from forjinn_spec.files import shown
@@ -46,7 +47,7 @@ class Drafted:
     warnings: Sequence[Problem]
 
 
-def draft_from(project: Project, source: Path, into: Path, on_answer: OnAnswer) -> Drafted:
+def draft_from(project: Project, source: Path, into: Path, on_answer: OnAnswer, warn: Warn) -> Drafted:
     """Asks each question that `into` does not hold yet. Every mistake in either file is refused before that."""
     if source.exists() and into.exists() and os.path.samefile(source, into):
         raise refuse("this is the file with the questions", "name another file with --into", Span(shown(into)))
@@ -70,7 +71,7 @@ def draft_from(project: Project, source: Path, into: Path, on_answer: OnAnswer) 
     to_review = 0
     with ending_in_order(), services_for(project) as services:
         if asked:
-            answers = ask_all(project, services, asked, on_answer)
+            answers = ask_all(project, services, asked, on_answer, warn)
         answered = [(question, answers.by_key[key]) for key, question in new.items() if key in answers.by_key]
         if answered:
             to_review = output.write(answered)

@@ -14,6 +14,7 @@ _MOST_JSON_VALUES = 5
 _DEEPEST_JSON = 4
 _LONGEST_VALUE = 40
 _MOST_SPACES_IN_VALUE = 2
+_MOST_WORDS_IN_LABEL = 4
 _CHARACTERS_READ = 5000
 _CODE = r"\b[A-Z]{1,5}-?\d[\dA-Z-]*\b"
 _UNIT = r" (?:days?|hours?|weeks?|months?|years?|minutes?|nights?)\b"
@@ -21,6 +22,7 @@ _AMOUNT = rf"(?<![\w.,:-])\d+(?:[.,:-]\d+)*(?:{_UNIT}|[a-z]{{1,3}}\b)?(?![\w-])|
 _NAME = r"(?<=[a-z,] )[A-Z][a-z]{2,}\b"
 _IDENTIFIER = r"\b[a-z]+(?:_[a-z]+)+\b(?!\":)"
 _WORD = r"\b[^\W\d_]{4,30}\b"
+_ONLY_WORDS = re.compile(r"[^\W\d_]+(?::? [^\W\d_]+)*")
 _LIST_NUMBER = re.compile(r"^ *\d+[.)] ", re.MULTILINE)
 _FILLER = {"found", "said", "says", "please", "sorry", "thank", "thanks", "hello", "help", "would", "could", "today"}
 
@@ -70,6 +72,12 @@ class KeyFacts:
     def has_changing_values(self) -> bool:
         return GAP in self._text
 
+    def label(self) -> str:
+        """The whole answer, if it is a few words such as "In stock". Otherwise empty."""
+        text = self._text.strip().rstrip(".!")
+        is_short = 1 < len(text) <= _LONGEST_VALUE and len(text.split()) <= _MOST_WORDS_IN_LABEL
+        return text if is_short and _ONLY_WORDS.fullmatch(text) else ""
+
     def opening(self) -> str:
         """The answer's first words. Empty when something in it changes, or it holds no word."""
         if self.has_changing_values or not re.search(r"\w", self._text):
@@ -85,12 +93,12 @@ def is_short_and_stable(key: str, value: Any, prompt: str) -> bool:
 
 
 def stable_json(data: dict[str, Any], prompt: str) -> dict[str, Any]:
-    """The first few values that will stay the same, with a number and a true or false if there are any."""
+    """The first few values that will stay the same, with a number and the first few that are true or false."""
     values = list(_json_values(data, (), prompt))
     booleans = [each for each in values if isinstance(each[1], bool)]
     numbers = [each for each in values if re.search(r"\d", str(each[1]))]
     chosen: dict[str, Any] = {}
-    for keys, value in values[:_MOST_JSON_VALUES] + booleans[:1] + numbers[:1]:
+    for keys, value in values[:_MOST_JSON_VALUES] + booleans[:_MOST_JSON_VALUES] + numbers[:1]:
         holder = chosen
         for key in keys[:-1]:
             holder = holder.setdefault(key, {})

@@ -18,6 +18,7 @@ from forjinn_spec.model import Exchange, Reply, Status, ToolCall
 
 _MOST_VALUES = 2
 _MOST_WORDS = 2
+_MOST_CLAIMS = 3
 _MOST_CANDIDATES = 10
 _MOST_TOOL_CALLS = 10
 
@@ -109,9 +110,12 @@ def _about_answer(exchange: Exchange, trial: _Trial) -> list[Suggestion]:
 
 def _about_prose(facts: KeyFacts, trial: _Trial) -> list[Suggestion]:
     claims = facts.claims()
-    about_claim = _about_best_claim(claims, trial)
+    about_claim = _about_claims(claims, trial)
     if not about_claim and any(claim.denies for claim in claims):
         return []  # Without its denial, any part of it would pass on the opposite answer.
+    about_label = _about_label(facts.label(), trial)
+    if about_label and not about_claim:
+        return about_label
 
     values = facts.values()
     said = " ".join(str(each.check.value) for each in about_claim).split()
@@ -127,18 +131,35 @@ def _about_prose(facts: KeyFacts, trial: _Trial) -> list[Suggestion]:
     return chosen
 
 
-def _about_best_claim(claims: Sequence[Claim], trial: _Trial) -> list[Suggestion]:
-    """Checks on the first claim by which the opposite answer is noticed."""
+def _about_claims(claims: Sequence[Claim], trial: _Trial) -> list[Suggestion]:
+    """Checks on the first few claims by which the opposite answer is noticed."""
+    by_phrase = {}
     for claim in claims[:_MOST_CANDIDATES]:
         suggestions = [_fact(claim.phrase)]
-        if claim.phrase.lower() in ("yes", "no"):  # These are parts of many other words.
-            check = CheckDraft("contains", {"text": claim.phrase, "whole_word": True})
-            suggestions = [Suggestion(check, "A key fact", Topic.TEXT)]
+        if _could_be_part_of_a_word(claim.phrase):
+            suggestions = [_whole_words(claim.phrase)]
         if claim.denial:
             suggestions.append(Suggestion(CheckDraft("not_contains", claim.denial), "Not the opposite", Topic.TEXT))
         if trial.is_sound(suggestions[0]) and trial.notices(suggestions, spoilings.with_opposite_answer):
-            return suggestions
-    return []
+            by_phrase[claim.phrase] = suggestions
+    return [suggestion for suggestions in list(by_phrase.values())[:_MOST_CLAIMS] for suggestion in suggestions]
+
+
+def _could_be_part_of_a_word(phrase: str) -> bool:
+    """So "paid" is of "unpaid", and "is B" of "is Both"."""
+    return re.fullmatch(r"[A-Za-z]+|.* [A-Za-z]", phrase) is not None
+
+
+def _about_label(label: str, trial: _Trial) -> list[Suggestion]:
+    """Checks by which "Valid" is told from "Invalid" and from "Not valid"."""
+    if not label or not trial.is_sound(_whole_words(label)):
+        return []
+    no_denial = CheckDraft("not_contains", {"text": "not", "whole_word": True})
+    return [_whole_words(label), Suggestion(no_denial, "Not the opposite", Topic.TEXT)]
+
+
+def _whole_words(text: str) -> Suggestion:
+    return Suggestion(CheckDraft("contains", {"text": text, "whole_word": True}), "A key fact", Topic.TEXT)
 
 
 def _fact(text: str) -> Suggestion:

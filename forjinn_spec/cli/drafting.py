@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from forjinn_spec.cli import flags
-from forjinn_spec.diagnostics import refuse
+from forjinn_spec.diagnostics import Problem, refuse
 from forjinn_spec.files import shown
 from forjinn_spec.model import Message, NoVerdict, Status
 from forjinn_spec.reports.terminal import indented, say
@@ -116,10 +116,14 @@ def _messages(order: list[str], parts: dict[str, Any]) -> list[Message]:
     return messages
 
 
+def _warn(problem: Problem) -> None:
+    say(problem, "yellow", error=True)
+
+
 def _draft_one(project: "Project", messages: list[Message], into: Path, name: str) -> None:
     from forjinn_spec.authoring import drafting
 
-    saved = drafting.draft(project, messages, into, name)
+    saved = drafting.draft(project, messages, into, name, _warn)
     for turn in saved.turns:
         answer = project.secrets.scrub(turn.reply.answer)
         say(f"you:   {turn.message}\nagent: {brief(answer, 400)}")
@@ -142,9 +146,9 @@ def _draft_many(project: "Project", source: Path, into: Path) -> None:
         else:
             say(f"answered  {asked}")
 
-    drafted = draft_from(project, source, into, show)
+    drafted = draft_from(project, source, into, show, _warn)
     for warning in drafted.warnings:
-        say(warning, "yellow", error=True)
+        _warn(warning)
     counts = {
         "answered": drafted.answered,
         "with an error": drafted.failed,

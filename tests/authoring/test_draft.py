@@ -55,3 +55,13 @@ def test_draft_writes_nothing_without_a_reply_or_into_a_broken_file(cli, demo):
         2,
         "cases:\n  - promt: a\n",
     )
+
+
+@pytest.mark.parametrize("asked", ["Hello", "--from questions.txt"])
+@pytest.mark.parametrize(
+    ("number", "settings", "warns"), [(2, "", True), (2, "unmocked: block\n", False), (1, "", False)]
+)
+def test_draft_warns_of_tools_that_could_really_run(cli, demo, asked, number, settings, warns):
+    write("questions.txt", "Hello\n")
+    write("a.yaml", f"chatflow: {flow(number)}\n{settings}")
+    assert ("could really run" in cli(f"draft {asked} --into a.yaml").out) is warns

@@ -49,7 +49,7 @@ def test_from_nothing_to_a_trusted_case_by_keyboard(page, address):
         page.keyboard.type(prompt + "\n")
         expect(page.locator(".bubble.agent")).to_have_count(number)
     expect(page.locator(".timeline").last).to_contain_text("Order Agent")
-    for line in ("contains: shipped", "tool_order"):
+    for line in ("contains: {text: shipped", "tool_order"):
         press_on(page, page.get_by_role("checkbox", name=line).first, "Space")
     press_on(page, page.locator("#check"), "c")
     press_on(page, page.locator("[name='option.text']"), "End")

@@ -4,7 +4,7 @@ cases:
     prompt: Please refund order A-17
     expect:
       - contains: "42.5"
-      - contains: shipped
+      - contains: {text: shipped, whole_word: true}
       - not_contains: not shipped
       - calls_tool: {name: lookup_order, with: {order_id: A-17}}
       - calls_tool: {name: issue_refund, with: {order_id: A-17, amount: 42.5}}
