@@ -92,6 +92,8 @@ def _with_interval(pairs: Pairs, measure: Callable[[Pairs], float | None]) -> st
     if value is None:
         return "unknown: it needs both passing and failing labels"
     low, high = calibration.bootstrap(pairs, measure)
+    if low == high:  # Resampling rows that are all alike says nothing of other rows.
+        return f"{_three_decimals(value)} (these rows give no interval; see that of the agreement)"
     return f"{_three_decimals(value)} (95% interval {_three_decimals(low)} to {_three_decimals(high)})"
 
 

@@ -7,6 +7,8 @@ import pytest
 from support import chat_reply, write
 from support.judges import NO, YES, asked
 
+from forjinn_spec.audit import calibration, calibration_report
+
 
 def test_calibrate(cli, judge):
     rows = [("good", "pass")] * 8 + [("bad", "fail")] * 6 + [("good", "fail")] * 4 + [("bad", "pass")] * 2
@@ -62,3 +64,8 @@ def test_with_few_threads_each_row_gets_its_own_verdict(cli, judge, monkeypatch,
     monkeypatch.setattr(threading.Thread, "start", start_if_available)
     assert cli("calibrate l.csv --jobs 8 --min-agreement 1").code == 0
     assert len(judge.posts) == 10
+
+
+def test_rows_that_all_agree_claim_no_certainty():
+    pairs = [(True, True), (False, False)] * 6
+    assert "no interval" in calibration_report._with_interval(pairs, calibration.kappa)

@@ -121,7 +121,7 @@ class Copies:
     def _require(self, ref: AgentRef, permission: str, method: str, path: str) -> None:
         """Tries the permission on an id that nothing has: the server looks at the key first."""
         if self._denied.get((ref.key_variable, permission), lambda: self._api.call(ref, method, path).denied):
-            message = "no temporary copy was made, since the key could not delete it again"
+            message = "no temporary copy was made, since the key could not find and delete it again"
             raise NoVerdict(message, grant(f"`{permission}`", ref))
 
     def _create(self, ref: AgentRef, kind: LeftoverKind, fields: dict[str, Any], permission: str) -> dict[str, Any]:
