@@ -74,6 +74,7 @@ _HEADINGS = {
     IGNORE: (
         "id, no, nr, s no, sr no, sl no, serial no, row, index, unnamed 0, note, comment, remark, owner, author",
         "reviewer, tester, ticket, date, created, updated, priority, category, topic, difficulty",
+        "module, feature, component, severity, test type",
         _pairs("test, case, test case, question, row", "id, no, number"),
         "created date, updated date, dataset id, sequence no",
         "metadata, evolution type, episode done, synthesizer name, persona name, query style, query length",

@@ -8,6 +8,7 @@ from forjinn_spec.spec.cells import list_in
 from forjinn_spec.spec.columns import Column, Vocabulary, columns_line
 from forjinn_spec.spec.headings import EXPECTED_TOOLS, GIVEN, IGNORE, PROMPT, REFERENCE, SOURCES
 from forjinn_spec.spec.tables import Table
+from forjinn_spec.spec.variants import VARIANT_KEYS
 from forjinn_spec.text import quote
 
 _TOTALS_LABEL = re.compile(
@@ -54,13 +55,14 @@ def _totals_label(cells: list[str], columns: list[Column]) -> str:
 
 
 def without_placeholders(table: Table, columns: list[Column], vocabulary: Vocabulary, problems: Problems) -> Table:
-    """The table with empty cells for "n/a" and the like under everyday headings of checks.
+    """The table with empty cells for "n/a" and the like under everyday headings of checks, and of variants.
 
     Under "Must not contain" they would make a check that always holds, and keep `correct` from being added.
     """
     rows = [(number, list(cells)) for number, cells in table.rows]
     for index, column in enumerate(columns):
-        if not column.is_everyday or not vocabulary.is_check(column.meaning):
+        is_everyday_check = column.is_everyday and vocabulary.is_check(column.meaning)
+        if not is_everyday_check and column.meaning not in VARIANT_KEYS:
             continue
         found = [(number, cells) for number, cells in rows if cells[index].lower() in _PLACEHOLDERS]
         if found:
@@ -117,4 +119,4 @@ def _counts_the_rows(cells: list[str]) -> bool:
 
 
 def _seems_a_list(cell: str) -> bool:
-    return list_in(cell) is None and re.search(r"[;|]|,(?!\d)", cell) is not None
+    return list_in(cell) is None and re.search(r"[;|]| / |,(?!\d)", cell) is not None

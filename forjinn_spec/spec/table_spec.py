@@ -38,6 +38,7 @@ from forjinn_spec.spec.yaml_tree import parse_yaml
 from forjinn_spec.text import nearest
 
 _DISTINCT_CHECKS = ("contains", "equals", "matches", "judge")
+_BULLET = re.compile(r"^(?:•\s*|[-*–]\s+|\d\d?[.)]\s+)(?=\S)")
 _TICKS = ("x", "✓", "y")
 
 
@@ -270,7 +271,8 @@ def _put_in_case(case: Map, cell: _Cell, problems: Problems) -> None:
             problems.add("only a conversation's first row can have other wordings", "empty this cell", key.span)
         case.put(key, cell.node(list_in(cell.text) or [line for line in cell.text.splitlines() if line.strip()]))
     elif key.text in ("tags", "use_mocks", "vary"):
-        names = [cell.node(name) for name in _split_names(cell.text)]
+        text = cell.text.lower() if key.text == "vary" else cell.text
+        names = [cell.node(name) for name in _split_names(text)]
         case.put(key, Seq(case.each(key.text) + names, cell.place))
     elif key.text not in case.values:
         case.put(key, _as_yaml(cell, problems) if key.text == "mock" else cell.node(cell.text))
@@ -348,7 +350,21 @@ def _check_value(cell: _Cell, catalog: Catalog, problems: Problems) -> Node:
         return cell.node("true")
     if "x-names" in first_option:
         return cell.node(_split_names(cell.text))
+    if cell.holds.is_everyday and cell.meaning in ("contains", "not_contains", "contains_any"):
+        listed = _bulleted_texts(cell.text)
+        if listed:
+            return cell.node([CellText(text) for text in listed])
     has_text_on_each_line = cell.meaning == "not_contains" or (cell.meaning == "contains" and cell.holds.is_everyday)
     if cell.meaning == "contains_any" or (has_text_on_each_line and "\n" in cell.text):
         return cell.node([CellText(line) for line in cell.text.splitlines() if line.strip()])
     return cell.node(cell.text)
+
+
+def _bulleted_texts(text: str) -> list[str]:
+    """The items of a cell whose lines all have a bullet or a number, without those. Empty for any other cell."""
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    if len(lines) == 1 and not lines[0].startswith("•"):  # "- 5" and "1. May" are no lists.
+        return []
+    if not all(_BULLET.match(line) for line in lines):
+        return []
+    return [_BULLET.sub("", line) for line in lines]

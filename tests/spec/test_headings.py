@@ -199,3 +199,22 @@ def test_the_page_names_a_sheet_that_is_not_run(spawn):
     write("specs/a.csv", "Frage,Antwort\na,b\n")
     address = re.search(r"http://\S+", spawn("ui --no-browser --host demo").stdout.readline())[0]
     assert "no spec reads this table" in requests.Session().get(address).text
+
+
+@pytest.mark.parametrize("cell", ["- sorry\n- error", "1. error\n2) sorry", "•sorry"])
+def test_a_bullet_is_no_part_of_a_forbidden_text(cli, cell):
+    write("a.csv", f'Question,given,Should not contain\nq,I am sorry,"{cell}"\n')
+    assert cli("run a.csv").code == 1
+
+
+def test_a_placeholder_is_no_other_wording():
+    assert len(plan_of("Question,Must contain,Also asked\na,b,n/a\n").cases) == 1
+
+
+def test_a_kind_of_variant_may_have_a_capital():
+    assert plan_of("Question,Must contain,Vary\na,b,Typos\n").cases[1].variant == "typos"
+
+
+def test_a_test_plans_own_columns_are_notes():
+    (case,) = plan_of("Module,Feature,Question,Must contain\nShop,Cart,a,b\n").cases
+    assert checks_of(case.turns[0]) == ["contains"]
