@@ -23,6 +23,7 @@ _NUMBER_WORD = re.compile(
     r"|(twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|[mb]illion|dozen|half"
 )
 _BEFORE_A_CODE = ("code", "coupon", "id", "password", "username", "voucher")
+_BETWEEN_LABEL_AND_CODE = ("is", "was", "=", "-")  # As in "my username is jsmith".
 _LONGEST_UNIT = 3  # Letters after a number, as in "5 mg".
 _FACT = re.compile(r"\d|\w[@_]\w|://|\w\w\.[a-z]{2}|^[@#]\w")
 _CODE_IN_CAPITALS = re.compile(r"[A-Z][A-Z-]{3,}")
@@ -50,14 +51,16 @@ def plain_words(text: str, kept: Sequence[str] = ()) -> list[Word]:
     protected = _protected_positions(text, kept)
     words = []
     previous = ""
+    code_follows = False
     for token in _tokens(text):
         for word in _without_numerals(token):
             is_unit = previous[-1:].isdigit() and len(word.text) <= _LONGEST_UNIT
-            is_code = previous.lower() in _BEFORE_A_CODE
-            if _is_plain(word.text) and not is_unit and not is_code:
+            if _is_plain(word.text) and not is_unit and not code_follows:
                 if protected.isdisjoint(range(word.start, word.end)):
                     words.append(word)
         previous = token.text
+        leads_to_the_code = code_follows and previous.lower() in _BETWEEN_LABEL_AND_CODE
+        code_follows = leads_to_the_code or previous.lower() in _BEFORE_A_CODE
     return words
 
 

@@ -36,8 +36,9 @@ def test_a_variant_is_never_the_original(manner, text):
 
 
 @pytest.mark.parametrize("manner", MANNERS)
-def test_the_word_after_code_is_a_code(manner):
-    assert " winter" in MANNERS[manner]("my code winter", ())
+@pytest.mark.parametrize("text", ["my code winter", "my code is winter", "id = winter"])
+def test_the_word_after_code_is_a_code(manner, text):
+    assert MANNERS[manner](text, ()).split().count("winter") == 1
 
 
 def test_variants_are_pinned_since_recordings_are_keyed_by_them():
