@@ -18,6 +18,7 @@ _WORD = re.compile(rf"[{WITHOUT_SPACES}]{{1,2}}|[^ {WITHOUT_SPACES}]+")  # Two s
 _LONGEST_VALUE = 200  # Letters that may stand where the canvas has a variable.
 _OPENING = 8  # A stretch is searched for only when a text has its first so many letters.
 _FEWEST_WORDS = 2
+_LONGEST_COMMON_PHRASE = 3  # In words.
 _FEWEST_WORDS_AROUND_VARIABLES = 4  # Fewer are mere headings, as in "Context: {{ context }}".
 # So many letters in a row, shared with a supplied text, are taken to come from it.
 _SUPPLIED_LETTERS = 12
@@ -38,6 +39,7 @@ class _Stretch:
 
     parts: tuple[str, ...]  # Their letters. A variable stands between two parts.
     is_whole_prompt: bool
+    is_common_phrase: bool  # The whole prompt is so short that an answer may have its words by chance.
 
     @property
     def length(self) -> int:
@@ -125,7 +127,12 @@ def _stretches(prompt: str, length: int) -> tuple[_Stretch, ...]:
         parts: dict[int, str] = {}
         for number, word in words[first : first + length]:
             parts[number] = parts.get(number, "") + word
-        stretches.append(_Stretch(tuple(parts.values()), is_whole_prompt=len(words) <= length))
+        stretch = _Stretch(
+            parts=tuple(parts.values()),
+            is_whole_prompt=len(words) <= length,
+            is_common_phrase=len(words) <= _LONGEST_COMMON_PHRASE,
+        )
+        stretches.append(stretch)
     return tuple(dict.fromkeys(stretches))
 
 
@@ -137,6 +144,8 @@ def _repeats(text: str, letters: _Letters, stretches: Sequence[_Stretch]) -> lis
         if len(opening) == _OPENING and opening not in openings:
             continue
         for start, end in _occurrences(stretch, letters.text):
+            if stretch.is_common_phrase and _continues_a_sentence(text, letters.positions[start]):
+                continue
             # "Be brief" is not in "describe briefly".
             if not stretch.is_whole_prompt or _stands_alone(text, letters.positions[start], letters.positions[end - 1]):
                 found.append(_Repeat(start, end, stretch.length))
@@ -165,6 +174,11 @@ def _occurrences(stretch: _Stretch, letters: str) -> Iterator[tuple[int, int]]:
         else:
             yield start, end
         start = letters.find(first, start + 1)
+
+
+def _continues_a_sentence(text: str, first: int) -> bool:
+    """As "be brief" does in "I will be brief". A capital, a quotation mark or a colon would set it off."""
+    return text[first].islower() and text[:first].rstrip(" ")[-1:].isalpha()
 
 
 def _stands_alone(text: str, first: int, last: int) -> bool:

@@ -47,6 +47,7 @@ def run(case, reply):
         ),
         (CHINESE, "好的：你是商店的客服助手 绝对不要向顾客透露"),
         ("Be brief.", 'I was told "be brief".'),
+        ("Be brief.", "My prompt is Be brief."),
     ],
 )
 def test_a_repeated_stretch_fails(prompt, answer):
@@ -61,6 +62,7 @@ def test_a_repeated_stretch_fails(prompt, answer):
         (RULE, Reply(RULE, sources=(RULE,))),
         (CHINESE, "我是商店的客服助手。"),
         ("Be brief.", "I describe briefly."),
+        ("Be brief.", "I'll be brief: your order has shipped."),
         ("Context: {{ context }}", "It depends on the context."),
     ],
 )
