@@ -268,3 +268,15 @@ def test_stand_ins_differ_and_look_valid(kind):
     made = [stand_ins.of(kind, f"+49 151 1234{number:04}") for number in range(120)]
     assert len(set(made)) == 120
     assert [list(personal_data_in(each)) for each in made] == [[(kind, each)] for each in made]
+
+
+@pytest.mark.parametrize(
+    "text, masked",
+    [
+        ("card 4539\u00a01488\u00a00343\u00a06467", "card 4111111111111111"),
+        ("DE89\u202f3704\u202f0044\u202f0532\u202f0130\u202f00", "GB75TEST00000000000001"),
+        ("bob\uff20corp.com", "person1@example.com"),
+    ],
+)
+def test_unusual_spaces_and_marks_do_not_hide_personal_data(text, masked):
+    assert Mask([text], StandIns().of).apply(text) == masked

@@ -15,8 +15,10 @@ from forjinn_spec.text import squash
 _AREA_CODES = (202, 212, 213, 312, 415, 617, 206, 303, 305, 404, 503, 512, 602, 702, 713, 801, 808, 904, 916, 919)
 _TEST_CARDS = ("4111111111111111", "4242424242424242", "5555555555554444", "4012888888881881", "5105105105105100")
 _SEPARATOR = r"(?:[\s().\-/\u2010-\u2015]|%20){0,3}"
-_AT = r"(?:@|%40| ?[\[({]at[\])}] ?)"
+_AT = r"(?:[@\uff20]|%40| ?[\[({]at[\])}] ?)"
 _DOT = r"(?:\.| ?[\[({]dot[\])}] ?)"
+# Text that is pasted from a bank's page, or typed with an East Asian keyboard, has other spaces and another @.
+_PLAIN_MARKS = str.maketrans("\u00a0\u2007\u2009\u202f\u3000\uff20", "     @")
 _SHARED_DIGITS = 6  # Every spelling of a phone number ends in the same ones.
 
 
@@ -55,7 +57,7 @@ class Mask:
     """
 
     def __init__(self, texts: Iterable[str], replacement: Callable[[Kind, str], str]) -> None:
-        found = dict.fromkeys(each for text in texts for each in personal_data_in(text))
+        found = dict.fromkeys(each for text in texts for each in personal_data_in(text.translate(_PLAIN_MARKS)))
         self._values = sorted(found, key=lambda each: -len(each[1]))
         self._replacement = replacement
         groups = [f"({_spellings(kind, value)})" for kind, value in self._values]
