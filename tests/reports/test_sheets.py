@@ -221,4 +221,4 @@ def test_a_kappa_of_zero_has_no_sign(cli, judge):
     spec(*(f"prompt: {word}, expect: [{{judge: It is kind}}]" for word in ("one", "two", "three")))
     cli("run --csv r.csv")
     review("r.csv", "fail", "pass", "pass")
-    assert "0.000 (95% interval 0.000 to 0.000)" in cli("calibrate r.csv").out
+    assert " 0.000 (these rows give no interval" in cli("calibrate r.csv").out
