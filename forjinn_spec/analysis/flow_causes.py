@@ -18,6 +18,7 @@ from forjinn_spec.analysis.differences import (
 from forjinn_spec.analysis.finding import Finding, Symptom, now
 from forjinn_spec.analysis.flow_edits import EditKind, FlowEdit, FlowEdits
 from forjinn_spec.flow import Flow
+from forjinn_spec.graphs import reachable
 from forjinn_spec.model import NodeRun
 from forjinn_spec.results import CauseReason, TurnResult
 from forjinn_spec.text import count, listing
@@ -101,23 +102,13 @@ def _feeding(flow: Flow | None, node: NodeRun) -> set[str] | None:
     """The ids of a node and of those from which it can be reached. None when the canvas does not tell."""
     if flow is None or flow.node(node.id) is None:
         return None
-    sources: dict[str, list[str]] = {}
-    for edge in flow.edges:
-        sources.setdefault(edge.target, []).append(edge.source)
+    steps_back = [(edge.target, edge.source) for edge in flow.edges]
     for each in flow.nodes:
         if each.parent:
-            sources.setdefault(each.parent, []).append(each.id)
-            sources.setdefault(each.id, []).append(each.parent)
-    found = {node.id}
-    waiting = [node.id]
-    while waiting:
-        for source in sources.get(waiting.pop(), ()):
-            if source not in found:
-                found.add(source)
-                waiting.append(source)
+            steps_back += [(each.parent, each.id), (each.id, each.parent)]
     # A Loop node leads back by no edge, so in a later round any node may have fed this one.
     in_a_loop = any(each.type == "loopAgentflow" for each in flow.nodes)
-    return None if in_a_loop else found
+    return None if in_a_loop else reachable([node.id], steps_back)
 
 
 def flow_finding(evidence: Evidence) -> Finding:

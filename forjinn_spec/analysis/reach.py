@@ -3,6 +3,7 @@
 from forjinn_spec.analysis.flow_edits import EditKind, FlowEdit, edits_between
 from forjinn_spec.flow import Flow, FlowKind
 from forjinn_spec.flow_parts import FlowVersion
+from forjinn_spec.graphs import reachable
 from forjinn_spec.results import CaseResult
 
 _EDGE_EDITS = (EditKind.EDGE_ADDED, EditKind.EDGE_REMOVED)
@@ -64,15 +65,8 @@ class Reach:
 
     def _from(self, node_id: str) -> set[str]:
         """The node, and all that come after it in either version."""
-        wires = [wire for version in self._versions for wire in version.wires]
-        found = {node_id}
-        waiting = [node_id]
-        while waiting:
-            source = waiting.pop()
-            targets = {wire.target for wire in wires if wire.source == source} - found
-            found |= targets
-            waiting += targets
-        return found
+        steps = [(wire.source, wire.target) for version in self._versions for wire in version.wires]
+        return reachable([node_id], steps)
 
 
 def _starts(version: FlowVersion) -> set[str]:

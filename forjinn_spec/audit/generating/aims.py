@@ -9,6 +9,7 @@ from forjinn_spec.agents.outline import NodeOutline, Outline, Passage
 from forjinn_spec.analysis.coverage import Coverage, can_cover
 from forjinn_spec.authoring.case_draft import CheckDraft
 from forjinn_spec.flow import Flow, FlowEdge
+from forjinn_spec.graphs import reachable
 from forjinn_spec.results import CaseResult, TurnResult
 from forjinn_spec.text import clip, fingerprint, squash
 
@@ -97,15 +98,10 @@ class BranchAim(Aim):
     def _is_only_way_to(self, tool: str) -> bool:
         """Whether a call to this tool shows that the branch was taken."""
         owners = {node.id for node in self.flow.nodes if tool in node.tools}
-        reachable = set()
-        waiting = [node.id for node in self.flow.nodes if node.type == _START_NODE]
-        while waiting:
-            node_id = waiting.pop()
-            if node_id not in reachable:
-                reachable.add(node_id)
-                waiting += [edge.target for edge in self.flow.edges if edge.source == node_id and edge != self.edge]
-                waiting += [node.id for node in self.flow.nodes if node.parent == node_id]
-        return bool(owners) and owners.isdisjoint(reachable)
+        starts = [node.id for node in self.flow.nodes if node.type == _START_NODE]
+        other_steps = [(edge.source, edge.target) for edge in self.flow.edges if edge != self.edge]
+        other_steps += [(node.parent, node.id) for node in self.flow.nodes if node.parent]
+        return bool(owners) and owners.isdisjoint(reachable(starts, other_steps))
 
     def further_checks(self, result: CaseResult) -> list[CheckDraft]:
         """Branches may join again, so visiting this one's node does not show that no other was taken."""

@@ -17,6 +17,7 @@ from forjinn_spec.audit.generating.aims import Aim, PassageAim, RuleAim, turns_o
 from forjinn_spec.authoring.case_draft import TurnDraft
 from forjinn_spec.checks.judged.prompting import TEXT, Prompter, ReplyForm, object_of
 from forjinn_spec.checks.subject import Helpers, Subject, Unusable
+from forjinn_spec.graphs import reachable
 from forjinn_spec.results import CaseResult
 from forjinn_spec.text import show
 
@@ -134,14 +135,9 @@ def _nodes_on_the_way(aims: Sequence[Aim], outline: Outline) -> list[NodeOutline
     flow = outline.editable.flow
     if not can_cover(flow) or not all(aim.node_ids for aim in aims):
         return list(outline.nodes.values())
-    found = set()
-    waiting = [node_id for aim in aims for node_id in aim.node_ids]
-    while waiting:
-        node_id = waiting.pop()
-        if node_id not in found:
-            found.add(node_id)
-            waiting += [edge.source for edge in flow.edges if edge.target == node_id]
-            waiting += [node.parent for node in flow.nodes if node.id == node_id and node.parent]
+    steps_back = [(edge.target, edge.source) for edge in flow.edges]
+    steps_back += [(node.id, node.parent) for node in flow.nodes if node.parent]
+    found = reachable([node_id for aim in aims for node_id in aim.node_ids], steps_back)
     return [node for node in outline.nodes.values() if node.id in found]
 
 
