@@ -16,7 +16,7 @@ from forjinn_spec.analysis.differences import (
     differences,
 )
 from forjinn_spec.analysis.finding import Finding, Symptom, now
-from forjinn_spec.analysis.flow_edits import EditKind, FlowEdit, FlowEdits
+from forjinn_spec.analysis.flow_edits import EDGE_EDITS, EditKind, FlowEdit, FlowEdits
 from forjinn_spec.flow import Flow
 from forjinn_spec.graphs import reachable
 from forjinn_spec.model import NodeRun
@@ -30,7 +30,6 @@ _LOOK_AT_ERROR = "the error says what to do"
 _LOOK_OUTSIDE = "look at what it answered; a `mock` keeps a tool's or a request's answer the same"
 _MOST_EDITS_NAMED = 3
 
-_EDGE_EDITS = (EditKind.EDGE_ADDED, EditKind.EDGE_REMOVED)
 # These act through a node's output and branch. Another setting may act through the flow's state, which is not stored.
 _VISIBLE_EDITS = (EditKind.PROMPT, EditKind.MODEL, EditKind.CONDITION, EditKind.TOOL_ADDED, EditKind.TOOL_REMOVED)
 _OUTSIDE = {
@@ -169,7 +168,7 @@ def _edited_node(evidence: Evidence) -> Finding | None:
 
 def _own_edits(edits: FlowEdits, node: NodeRun) -> list[FlowEdit]:
     """The edits to what a node does, as opposed to its name and its edges."""
-    others = (*_EDGE_EDITS, EditKind.NODE_RENAMED)
+    others = (*EDGE_EDITS, EditKind.NODE_RENAMED)
     return [edit for edit in edits.of_node(node.id) if node.id and edit.kind not in others]
 
 
@@ -190,7 +189,7 @@ def _rewiring(evidence: Evidence, parting: Difference) -> list[FlowEdit]:
         return []
     ran = {node.id for node in evidence.new[parting.turn].nodes or ()}
     ran_before = {node.id for node in evidence.old[parting.turn].nodes or ()}
-    edges = [edit for edit in evidence.edits.edits if edit.kind in _EDGE_EDITS and edit.node_id in ran & ran_before]
+    edges = [edit for edit in evidence.edits.edits if edit.kind in EDGE_EDITS and edit.node_id in ran & ran_before]
     return [edge for edge in edges if edge.target_id in ran ^ ran_before]
 
 

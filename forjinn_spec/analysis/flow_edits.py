@@ -27,6 +27,9 @@ class EditKind(str, Enum):
     SETTING = "setting"
 
 
+EDGE_EDITS = (EditKind.EDGE_ADDED, EditKind.EDGE_REMOVED)
+
+
 @dataclass(frozen=True)
 class FlowEdit:
     """One edit. `node_id` and `label` are empty for a setting of the whole flow; for an edge they are its source's."""

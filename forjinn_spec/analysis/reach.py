@@ -1,12 +1,10 @@
 """Whether the edits to a flow can reach a case, going by the path that the case last took."""
 
-from forjinn_spec.analysis.flow_edits import EditKind, FlowEdit, edits_between
+from forjinn_spec.analysis.flow_edits import EDGE_EDITS, FlowEdit, edits_between
 from forjinn_spec.flow import Flow, FlowKind
 from forjinn_spec.flow_parts import FlowVersion
 from forjinn_spec.graphs import reachable
 from forjinn_spec.results import CaseResult
-
-_EDGE_EDITS = (EditKind.EDGE_ADDED, EditKind.EDGE_REMOVED)
 
 
 def path_of(result: CaseResult) -> frozenset[str] | None:
@@ -58,7 +56,7 @@ class Reach:
         if edit.node_id in self._new_starts or edit.target_id in self._new_starts:
             return True
         # A node waits for its inputs, so an edge anywhere before it can decide whether it runs.
-        return edit.kind in _EDGE_EDITS and any(self._is_on(each, path) for each in self._from(edit.target_id))
+        return edit.kind in EDGE_EDITS and any(self._is_on(each, path) for each in self._from(edit.target_id))
 
     def _is_on(self, node_id: str, path: frozenset[str]) -> bool:
         return node_id in path or self._parents.get(node_id) in path

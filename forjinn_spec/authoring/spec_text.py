@@ -13,9 +13,8 @@ import yaml
 
 from forjinn_spec.diagnostics import Problems, Refused, Span, refuse
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_text
-from forjinn_spec.spec.yaml_tree import parse_yaml
+from forjinn_spec.spec.yaml_tree import Loader, parse_yaml
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _LINE_ENDS = "\r\n\x85\u2028\u2029"  # All that YAML counts as one.
 _LINE = re.compile(f"[^{_LINE_ENDS}]*(?:\r\n|[{_LINE_ENDS}])|[^{_LINE_ENDS}]+")
 _DOCUMENT_MARKER = re.compile(r"(---|\.\.\.)(\s|$)")
@@ -146,7 +145,7 @@ class SpecText:
 
     @cached_property
     def _tokens(self) -> list[Any]:
-        return list(yaml.scan(self._text, _Loader))
+        return list(yaml.scan(self._text, Loader))
 
     @cached_property
     def _line_after_cases(self) -> int:

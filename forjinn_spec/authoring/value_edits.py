@@ -13,9 +13,8 @@ import yaml
 from forjinn_spec.authoring.spec_text import SpecText, line_end_of
 from forjinn_spec.authoring.yaml_text import has_own_template, inline, unescape_templates
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data, scalars
+from forjinn_spec.spec.yaml_tree import LINE_END, Loader
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _HEADER_COMMENT = re.compile(r"[|>][-+0-9]*([ \t]+#[^\r\n]*)")
 _COMMENT = re.compile(r"(?:^|\s)#")
 
@@ -62,7 +61,7 @@ class ValueEditor:
         self.tree = tree
         self._text = text
         self._file_name = file_name
-        self._line_starts = [0, *(found.end() for found in _LINE_END.finditer(text))]
+        self._line_starts = [0, *(found.end() for found in LINE_END.finditer(text))]
         self._uses = Counter(id(node) for node in _walk(tree))
         self._written: dict[tuple[int, type], _Written] = {}
         self._read_extents()
@@ -135,7 +134,7 @@ class ValueEditor:
         for item in node.items:
             written = self._extent(item)
             before = self._text[self._line_starts[item.line - 1] : written.start]
-            spans_lines = _LINE_END.search(self._text, written.start, written.end)
+            spans_lines = LINE_END.search(self._text, written.start, written.end)
             if not isinstance(item, Scalar) or before.strip() != "-" or spans_lines:
                 return False
         return True
@@ -152,7 +151,7 @@ class ValueEditor:
     def _rest_of_line(self, item: Node) -> tuple[int, int]:
         """Where an item starts, and where its line ends."""
         start = self._extent(item).start
-        line_end = _LINE_END.search(self._text, start)
+        line_end = LINE_END.search(self._text, start)
         return start, line_end.start() if line_end else len(self._text)
 
     def _line_splices(self, node: Seq, values: list[Any]) -> Iterator[Splice]:
@@ -170,7 +169,7 @@ class ValueEditor:
                 position = self._line_starts[node.items[old_start].line - 1]
             else:
                 position = self._start_of_next_line(node.items[-1])
-                if not _LINE_END.match(self._text[position - 1]):  # The file's last line has no end.
+                if not LINE_END.match(self._text[position - 1]):  # The file's last line has no end.
                     lines = line_end + lines.removesuffix(line_end)
             yield Splice(position, position, lines)
             for item in node.items[old_start:old_end]:
@@ -206,7 +205,7 @@ class ValueEditor:
         """The tree knows only where a value starts, so the ends are taken from YAML's events."""
         open_collections: list[tuple[_Written, bool]] = []  # Each with whether it is written with brackets.
         last_end = 0
-        for event in yaml.parse(self._text, _Loader):
+        for event in yaml.parse(self._text, Loader):
             start = self._offset(event.start_mark)
             end = self._offset(event.end_mark)
             if isinstance(event, yaml.CollectionEndEvent):

@@ -13,8 +13,8 @@ from forjinn_spec.spec.split_numbers import split_number
 from forjinn_spec.spec.tree import Map, Node, Origin, Place, Scalar, Seq
 from forjinn_spec.spec.yaml_errors import QUOTE_IT, TOO_DEEP, explain_syntax, in_quotes, lost_text
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
+Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _MOST_PARSES = 20
 _MOST_PARSES_OF_A_LARGE_FILE = 2
@@ -29,7 +29,7 @@ class YamlSource:
 
     def __init__(self, name: str, text: str) -> None:
         self.name = name
-        self.lines = _LINE_END.split(text)
+        self.lines = LINE_END.split(text)
 
     def span(self, node: Node) -> Span:
         excerpt = self.lines[node.line - 1] if node.line <= len(self.lines) else ""
@@ -48,13 +48,13 @@ def parse_yaml(text: str, name: str, problems: Problems, origin: Origin | None =
     lines = list(source.lines)
     forbidden = _FORBIDDEN.search(text)
     if forbidden:
-        lines_before = _LINE_END.split(text[: forbidden.start()])
+        lines_before = LINE_END.split(text[: forbidden.start()])
         span = Node(origin, line=len(lines_before), column=len(lines_before[-1]) + 1).span
         problems.add(f"there is an invisible control character here (U+{ord(forbidden[0]):04X})", "delete it", span)
         return None
     most_parses = _MOST_PARSES if len(text) < limits.MB else _MOST_PARSES_OF_A_LARGE_FILE
     for _ in range(most_parses):
-        builder = _TreeBuilder(origin, lines, _Loader(text))
+        builder = _TreeBuilder(origin, lines, Loader(text))
         try:
             tree = builder.document()
         except yaml.MarkedYAMLError as error:

@@ -1,11 +1,11 @@
 """`calibrate` compares a judge with labels."""
 
 import json
-import threading
 
 import pytest
 from support import chat_reply, write
 from support.judges import NO, YES, asked
+from support.threads import limit_threads
 
 from forjinn_spec.audit import calibration, calibration_report
 
@@ -48,20 +48,10 @@ def test_calibrate_suggests_a_threshold_tried_on_other_rows(cli, judge):
 
 @pytest.mark.parametrize("available", [0, 1, 3])
 def test_with_few_threads_each_row_gets_its_own_verdict(cli, judge, monkeypatch, available):
-    start = threading.Thread.start
-    started = []
-
-    def start_if_available(thread):
-        if threading.current_thread() is threading.main_thread():  # The test's server starts threads too.
-            if len(started) == available:
-                raise RuntimeError("can't start new thread")
-            started.append(thread)
-        start(thread)
-
     rows = [f"q,good {number},judge: polite,pass\nq,bad {number},judge: polite,fail\n" for number in range(5)]
     write("l.csv", "prompt,answer,check,verdict\n" + "".join(rows))
     judge.answer = lambda heard: chat_reply(YES if "good " in asked(heard) else NO)
-    monkeypatch.setattr(threading.Thread, "start", start_if_available)
+    limit_threads(monkeypatch, available)
     assert cli("calibrate l.csv --jobs 8 --min-agreement 1").code == 0
     assert len(judge.posts) == 10
 

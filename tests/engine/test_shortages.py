@@ -5,12 +5,12 @@ import os
 import socket
 import subprocess
 import sys
-import threading
 import time
 
 import pytest
 from support import statuses, write
 from support.runs import hundred, posix
+from support.threads import limit_threads
 
 DEMO_FLOW = "chat"
 FEWER = "goes on with fewer"
@@ -73,19 +73,9 @@ def test_a_server_is_not_blamed_when_no_handle_comes_free(cli, agent, monkeypatc
 
 @pytest.mark.parametrize("available", [0, 1, 5])
 def test_with_few_threads_every_prompt_is_sent_once(cli, agent, monkeypatch, available):
-    start = threading.Thread.start
-    started = []
-
-    def start_if_available(thread):
-        if threading.current_thread() is threading.main_thread():  # The test's server starts threads too.
-            if len(started) == available:
-                raise RuntimeError("can't start new thread")
-            started.append(thread)
-        start(thread)
-
     agent.answer = lambda _: "ok"
     hundred(20)
-    monkeypatch.setattr(threading.Thread, "start", start_if_available)
+    limit_threads(monkeypatch, available)
     done = cli("run --jobs 20")
     assert done.code == 0
     assert done.out.count(FEWER) == 1

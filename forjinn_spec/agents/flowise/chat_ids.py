@@ -7,7 +7,6 @@ import uuid
 
 _PREFIX = "7e577e57-"  # "testtest", in the digits that a UUID allows.
 _OURS = re.compile(_PREFIX + r"(?:[0-9a-f]{4}-){3}[0-9a-f]{12}")
-MOST_MOCK_SETS = 0x10000
 # Where an id holds the number of its chat's mocks, in hexadecimal.
 MOCK_SET_START = len(_PREFIX)
 MOCK_SET_END = MOCK_SET_START + 4

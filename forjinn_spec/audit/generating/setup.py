@@ -11,6 +11,7 @@ from forjinn_spec.audit.edit_plan import FlowPlan
 from forjinn_spec.audit.generating.aims import Aim, BranchAim, PassageAim, path_aims, rule_aims
 from forjinn_spec.audit.generating.trying import Bench
 from forjinn_spec.authoring.editing import SpecFile
+from forjinn_spec.checks.judged.prompting import SET_A_JUDGE
 from forjinn_spec.diagnostics import refuse
 from forjinn_spec.flow import NoFlow
 from forjinn_spec.results import CaseResult
@@ -20,8 +21,6 @@ from forjinn_spec.spec.flow_files import names_a_file
 from forjinn_spec.spec.loading import load_plan
 from forjinn_spec.spec.plan import Case
 from forjinn_spec.text import quote
-
-_SET_A_JUDGE = "set `judge:` in forjinn.yaml: {chatflow: ID}, {openai: {model: …}} or {anthropic: {model: …}}"
 
 
 @dataclass(frozen=True)
@@ -68,9 +67,9 @@ class Setup:
 def refuse_without_model(project: Project) -> None:
     judge = project.settings.judge
     if judge is None:
-        raise refuse("generate has the judge's model write the cases, and no judge is set up", _SET_A_JUDGE)
+        raise refuse("generate has the judge's model write the cases, and no judge is set up", SET_A_JUDGE)
     if judge.kind == "local":
-        raise refuse("the local judge cannot write cases", _SET_A_JUDGE)
+        raise refuse("the local judge cannot write cases", SET_A_JUDGE)
 
 
 def read_setup(services: Services, into: Path, sorts: Collection[str]) -> Setup:

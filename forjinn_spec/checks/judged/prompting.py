@@ -14,7 +14,7 @@ from forjinn_spec.checks.subject import Judge, Missing, Question, Subject
 from forjinn_spec.model import JudgeCall
 from forjinn_spec.text import fingerprint
 
-_SET_A_JUDGE = "set `judge:` in forjinn.yaml: {chatflow: ID}, {openai: {model: …}} or {anthropic: {model: …}}"
+SET_A_JUDGE = "set `judge:` in forjinn.yaml: {chatflow: ID}, {openai: {model: …}} or {anthropic: {model: …}}"
 TEXT: dict[str, Any] = {"type": "string"}
 
 
@@ -73,8 +73,8 @@ class Prompter:
         if helpers.judge is not None:
             return helpers.judge
         if helpers.entailer is not None:
-            raise Missing("the local judge cannot decide this check", _SET_A_JUDGE)
-        raise Missing("no judge is set up", _SET_A_JUDGE)
+            raise Missing("the local judge cannot decide this check", SET_A_JUDGE)
+        raise Missing("no judge is set up", SET_A_JUDGE)
 
     def ask(self, task: str, shows: Sequence[str], form: ReplyForm) -> Any:
         """The value read from the judge's reply. `shows` names the material that goes with the task."""
