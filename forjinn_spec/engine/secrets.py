@@ -58,6 +58,8 @@ class Secrets:
             return self._scrub_text(value)
         if isinstance(value, dict):
             return {self._scrub_value(key): self._scrub_value(item) for key, item in value.items()}
+        if isinstance(value, tuple) and hasattr(value, "_fields"):  # A NamedTuple.
+            return type(value)(*(self._scrub_value(item) for item in value))
         if isinstance(value, list | tuple):
             return type(value)(self._scrub_value(item) for item in value)
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
