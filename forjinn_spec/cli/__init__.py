@@ -1,54 +1,83 @@
-"""The command line. Each command imports what it needs when it runs, so that the others start quickly."""
+"""The command line. A command is imported, with what it needs, only when it runs, so that the others start quickly."""
 
 import os
+import pkgutil
 import sys
 from typing import Any
 
 import click
 
-from forjinn_spec.cli import (
-    accepting,
-    audit,
-    authoring,
-    cleaning,
-    commenting,
-    drafting,
-    generating,
-    grading,
-    importing,
-    results,
-    running,
-    specs,
-)
 from forjinn_spec.diagnostics import Refused
 from forjinn_spec.function.hung import not_waiting_for_hung_calls
 from forjinn_spec.model import NoVerdict
 from forjinn_spec.reports.terminal import prepare_streams, say
 from forjinn_spec.version import __version__
 
+# Each command, with its module in this package and its function there.
+_COMMANDS = {
+    "accept": "accepting:accept",
+    "calibrate": "audit:calibrate",
+    "checks": "specs:checks",
+    "clean": "cleaning:clean",
+    "comment": "commenting:comment",
+    "compare": "results:compare",
+    "completion": "specs:completion",
+    "coverage": "audit:coverage",
+    "doctor": "audit:doctor",
+    "draft": "drafting:draft",
+    "generate": "generating:generate",
+    "grade": "grading:grade",
+    "history": "results:history",
+    "import": "importing:import_cases",
+    "init": "authoring:init",
+    "list": "specs:list_cases",
+    "merge": "running:merge",
+    "pull": "authoring:pull",
+    "report": "results:report",
+    "run": "running:run",
+    "schema": "specs:schema",
+    "smoke": "smoke:smoke",
+    "trend": "results:trend",
+    "ui": "authoring:ui",
+    "validate": "specs:validate",
+    "weak": "audit:weak",
+}
 _SECTIONS = {
-    "Start here": [authoring.ui, authoring.init, audit.doctor, running.run],
-    "Make and change cases": [drafting.draft, importing.import_cases, generating.generate, accepting.accept],
-    "Inspect specs": [specs.validate, specs.list_cases, specs.checks],
-    "See what happened": [results.history, results.compare, results.trend, results.report],
-    "Test your cases and your judge": [audit.coverage, audit.weak, audit.calibrate],
-    "Work with saved runs": [grading.grade, running.merge, commenting.comment],
-    "Look after flows": [authoring.pull, cleaning.clean],
-    "Set up this machine": [running.smoke, specs.schema, specs.completion],
+    "Start here": ["ui", "init", "doctor", "run"],
+    "Make and change cases": ["draft", "import", "generate", "accept"],
+    "Inspect specs": ["validate", "list", "checks"],
+    "See what happened": ["history", "compare", "trend", "report"],
+    "Test your cases and your judge": ["coverage", "weak", "calibrate"],
+    "Work with saved runs": ["grade", "merge", "comment"],
+    "Look after flows": ["pull", "clean"],
+    "Set up this machine": ["smoke", "schema", "completion"],
 }
 _EXIT_REFUSED = 2
 _EXIT_NO_VERDICT = 3
 _EXIT_INTERRUPTED = 130
 
 
+def _load(name: str) -> click.Command:
+    command: click.Command = pkgutil.resolve_name(f"{__name__}.{_COMMANDS[name]}")
+    return command
+
+
 class _Commands(click.Group):
     """The group of all commands, which its help lists in sections."""
 
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _COMMANDS:
+            return _load(cmd_name)
+        self.commands = {name: _load(name) for name in _COMMANDS}  # Click suggests one of these.
+        return None
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in _SECTIONS.items():
+        for title, names in _SECTIONS.items():
             with formatter.section(title):
-                rows = [(command.name or "", command.get_short_help_str(80)) for command in commands]
-                formatter.write_dl(rows)
+                formatter.write_dl([(name, _load(name).get_short_help_str(80)) for name in names])
 
     def invoke(self, ctx: click.Context) -> Any:
         """The one place where an exception becomes words and an exit code."""
@@ -78,7 +107,6 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[command for commands in _SECTIONS.values() for command in commands],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="forjinn-spec")

@@ -9,7 +9,6 @@ from typing import Any
 import click
 
 from forjinn_spec.cli import flags
-from forjinn_spec.cli.authoring import TEMPLATES
 from forjinn_spec.cli.help_sections import CommandWithSubjects
 from forjinn_spec.diagnostics import Refused, refuse
 from forjinn_spec.reports.terminal import say
@@ -23,6 +22,10 @@ def run_once(request: Request, verbose: bool = False) -> int:
     """Run the specs, and give the exit code."""
     gc.disable()  # Importing and compiling make many objects and no garbage, so none is looked for.
     try:
+        # It comes first because it is slower to import from deep inside other imports: Python's stack is then
+        # at the end of a block of memory, and gets and frees the next block thousands of times.
+        import requests  # noqa: F401
+
         from forjinn_spec.reports.console import Console
         from forjinn_spec.runs.running import execute, prepare
 
@@ -139,21 +142,3 @@ def merge(shards: tuple[str, ...], **options: Any) -> None:
     request = flags.request_of(options)
     merged = merging.merge(shards, request, Console(request.public))
     sys.exit(merged.exit_code)
-
-
-@click.command()
-def smoke() -> None:
-    """Show that this install works. It runs every template on the demo agent, and leaves no files."""
-    import tempfile
-
-    from forjinn_spec.authoring.init import create_project
-
-    for variable in list(os.environ):
-        if variable.startswith("FORJINN_"):
-            del os.environ[variable]
-    with tempfile.TemporaryDirectory() as folder:
-        files = list(create_project(Path(folder), TEMPLATES))
-        settings_file = files[0].path
-        code = run_once(Request(config=str(settings_file), paths=(os.path.join(folder, "specs"),)))
-        gc.collect()  # Windows cannot delete a database that is still open.
-    sys.exit(code)

@@ -9,7 +9,8 @@ from forjinn_spec.cli.help_sections import SUBJECTS
 
 
 def flags_of(command):
-    return [flag for parameter in commands.commands[command].params for flag in parameter.opts if flag[0] == "-"]
+    parameters = commands.get_command(None, command).params
+    return [flag for parameter in parameters for flag in parameter.opts if flag[0] == "-"]
 
 
 @pytest.mark.parametrize("command", ["run", "grade"])

@@ -23,7 +23,9 @@ CALLED_BY_US = ("Check.evaluate",)
 
 
 def commands():
-    for name, command in cli.commands.items():
+    context = click.Context(cli)
+    for name in cli.list_commands(context):
+        command = cli.get_command(context, name)
         yield name
         arguments = [each for each in command.params if isinstance(each, click.Argument)]
         for position, argument in enumerate(arguments):

@@ -22,7 +22,7 @@ def test_a_request_can_ask_for_it(name):
 @pytest.mark.parametrize("command", ["run", "merge", "report"])
 @pytest.mark.parametrize("name", FORMATS)
 def test_its_flag_sets_its_field(name, command):
-    fields = {flag: option.name for option in cli.commands[command].params for flag in option.opts}
+    fields = {flag: option.name for option in cli.get_command(None, command).params for flag in option.opts}
     assert fields[f"--{name}"] == name
 
 
