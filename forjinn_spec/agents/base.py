@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, runtime_checkable
+from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 from forjinn_spec.agents.leftovers import Leftover, Record, Removal
 from forjinn_spec.diagnostics import Problem
@@ -60,8 +60,7 @@ class HasCode(Protocol):
         """It changes when that code is edited."""
 
 
-@dataclass(frozen=True)
-class Access:
+class Access(NamedTuple):
     """What was learnt about an agent without running it."""
 
     can_stream: bool | None = None

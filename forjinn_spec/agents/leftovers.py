@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 
 class LeftoverKind(Enum):
@@ -36,8 +36,7 @@ class Fate(Enum):
     FAILED = "failed"
 
 
-@dataclass(frozen=True)
-class Removal:
+class Removal(NamedTuple):
     """One leftover, and what came of it."""
 
     leftover: Leftover

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from forjinn_spec.analysis.judge_changes import judge_note
 from forjinn_spec.analysis.overlap import Overlap, overlap_of
@@ -24,8 +25,7 @@ _SHARE = re.compile(r"\s*(?P<number>\d{1,9}(?:[.,]\d*)?|\.\d+)\s*(?P<percent>%?)
 _FLOOR = re.compile(r"(?P<name>.+?)(?:\.(?P<metric>pass_rate|avg_score))?=(?P<share>[^=]+)")
 
 
-@dataclass(frozen=True)
-class Floor:
+class Floor(NamedTuple):
     """One --fail-under: the lowest figure that a part of the run may have."""
 
     name: str  # "overall", "cases", a check's name, or "tag:NAME".
@@ -44,8 +44,7 @@ class Baseline:
     judged: Mapping[str, Status] = field(default_factory=dict)  # Its `judged_cases`.
 
 
-@dataclass(frozen=True)
-class Conclusion:
+class Conclusion(NamedTuple):
     """How a run ended."""
 
     gates: tuple[Gate, ...]
@@ -85,8 +84,7 @@ def _floor_names(cases: Collection[CaseInfo]) -> list[str]:
     return ["overall", "cases", *sorted(checks), *sorted(tags)]
 
 
-@dataclass(frozen=True)
-class Gates:
+class Gates(NamedTuple):
     """The conditions that a run has to meet. Without any, every case has to pass."""
 
     min_pass_rate: float | None = None

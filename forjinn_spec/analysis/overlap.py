@@ -1,22 +1,21 @@
 """The cases that a run shares with an earlier one. Only over those can two pass rates be compared."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 from forjinn_spec.analysis.privacy import public_case
 from forjinn_spec.model import Status
 from forjinn_spec.results import CaseResult
 
 
-@dataclass
 class Overlap:
     """A run's cases, without the skipped ones, held against an earlier run."""
 
-    shared: int = 0  # Cases that passed or failed in the earlier run.
-    passed_before: int = 0  # Of the shared.
-    passed_now: int = 0  # Of the shared.
-    lacking: int = 0  # Cases that the earlier run does not have, or has no verdict on.
-    lacking_unpassed: int = 0  # Those of the lacking that did not pass.
+    def __init__(self) -> None:
+        self.shared = 0  # Cases that passed or failed in the earlier run.
+        self.passed_before = 0  # Of the shared.
+        self.passed_now = 0  # Of the shared.
+        self.lacking = 0  # Cases that the earlier run does not have, or has no verdict on.
+        self.lacking_unpassed = 0  # Those of the lacking that did not pass.
 
     @property
     def total(self) -> int:

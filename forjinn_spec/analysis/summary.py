@@ -174,16 +174,16 @@ class Tally:
         return {verdict.check for verdict in counted} | set(unreached)
 
 
-@dataclass
 class _Group:
     """The running totals of one Rollup."""
 
-    statuses: Counter[Status] = field(default_factory=Counter)
-    not_reached: int = 0
-    score_sum: float = 0.0
-    scored: int = 0  # Checks that passed or failed.
-    unscored: int = 0  # Checks that ended in an error, or were never reached.
-    usages: list[Usage] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.statuses: Counter[Status] = Counter()
+        self.not_reached = 0
+        self.score_sum = 0.0
+        self.scored = 0  # Checks that passed or failed.
+        self.unscored = 0  # Checks that ended in an error, or were never reached.
+        self.usages: list[Usage] = []
 
     def add_score(self, verdict: Verdict) -> None:
         if verdict.status is Status.SKIP:

@@ -1,7 +1,7 @@
 """What went wrong in one case, in the terms that it may share with other cases."""
 
-from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 from forjinn_spec.analysis.remedies import remedy_for, usual_remedy
 from forjinn_spec.model import Cause, Status, Verdict
@@ -25,8 +25,7 @@ class GroupKind(str, Enum):
     OTHER = "other"  # Nothing: these are the cases that are in no other group.
 
 
-@dataclass(frozen=True, kw_only=True)
-class Symptom:
+class Symptom(NamedTuple):
     """One thing that went wrong in a case. Cases with the same kind, title and scope have the same symptom."""
 
     kind: GroupKind

@@ -84,7 +84,7 @@ class Trials:
 
     def __init__(self, services: Services, cases: Sequence[Case], warn: Callable[[Problem], None]) -> None:
         self._services = services
-        self._context = replace(services.context(cases), record_into=None)
+        self._context = services.context(cases)._replace(record_into=None)
         self._jobs = services.project.fixed_jobs
         self._warn = warn
 
@@ -181,7 +181,7 @@ class Trials:
         def agent(ref: AgentRef) -> Agent:
             return _CopiedAgent(original=self._context.agent(ref), copy=copy, target=target)
 
-        return run_case(case, replace(self._context, agent=agent))
+        return run_case(case, self._context._replace(agent=agent))
 
     def _discard(self, ref: AgentRef) -> None:
         agent = self._services.live_agent(ref)

@@ -1,7 +1,7 @@
 """The passage of an answer that comes closest to a text which a check did not find."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from forjinn_spec.checks.matching import around
 
@@ -11,8 +11,7 @@ _WANTED_CHARACTERS = 300
 _SEARCHED_CHARACTERS = 100_000
 
 
-@dataclass(frozen=True)
-class NearestText:
+class NearestText(NamedTuple):
     """A passage that is like a wanted text."""
 
     quotation: str  # With a few words on each side.

@@ -2,9 +2,8 @@
 
 import dataclasses
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
 from forjinn_spec.checks.base import BoundCheck, Invalid
 from forjinn_spec.checks.patterns import Pattern
@@ -25,11 +24,11 @@ NAMES: dict[str, Any] = {"x-names": True}
 STRUCTURED: dict[str, Any] = {"x-structured": True}
 
 
-@dataclasses.dataclass(eq=False)
 class Shaped:
     """In `Annotated`, the schema of an option whose type does not imply one."""
 
-    schema: Schema
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
 
 
 Data = Annotated[dict[str, Any], Shaped({**DATA, "minProperties": 1})]
@@ -37,8 +36,7 @@ Checks = Annotated[tuple[BoundCheck, ...], Shaped(CHECKS)]
 _SCHEMA_BY_TYPE = {str: TEXT, Pattern: TEXT, int: INTEGER, float: NUMBER, bool: FLAG, dict: DATA}
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(NamedTuple):
     """One option of a check."""
 
     field: str  # Its name in Python.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from forjinn_spec.flow import NO_CANVAS, Flow, FlowKind, NoFlow
 from forjinn_spec.model import (
@@ -51,8 +51,7 @@ class Unusable(ValueError):
     """A judge's reply is not what was asked for."""
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(NamedTuple):
     """A prompt for a judge."""
 
     prompt: str
@@ -69,8 +68,7 @@ class Judge(Protocol):
         """The value read from the reply. Every call, usable or not, is appended to `log`."""
 
 
-@dataclass(frozen=True)
-class Entailment:
+class Entailment(NamedTuple):
     """How far a passage supports a claim, and how far it contradicts it."""
 
     support: float
@@ -94,8 +92,7 @@ class Embedder(Protocol):
         """The cosine of the two texts' embeddings. Raises Missing when no model is installed."""
 
 
-@dataclass(frozen=True)
-class ChosenJudge:
+class ChosenJudge(NamedTuple):
     """One judge of the settings: a language model, or else the local judge."""
 
     judge: Judge | None = None

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import regex
 
@@ -34,8 +34,7 @@ _OPTIONAL_MARKS = regex.compile(r"[\u0640\u064b-\u0652\u0670]|(?<=\p{Greek})\p{M
 _MORE_ZEROS = re.compile(r"0(?![.,]?\d)")
 
 
-@dataclass(frozen=True, kw_only=True)
-class TextComparison:
+class TextComparison(NamedTuple):
     """The rules by which one check compares text."""
 
     case_sensitive: bool = False

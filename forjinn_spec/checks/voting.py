@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from forjinn_spec import limits
 from forjinn_spec.checks.base import Check, Invalid, option
@@ -52,8 +52,7 @@ class Voted(Check):
         return majority(helpers.run_all(tasks))
 
 
-@dataclass(frozen=True)
-class _LaterVote:
+class _LaterVote(NamedTuple):
     """The judge, asked with the vote's number at the end of each prompt.
 
     A prompt of its own keeps a vote apart in the cache and the recordings, and lets it differ at temperature 0.
@@ -64,7 +63,7 @@ class _LaterVote:
 
     def ask(self, question: Question, log: list[JudgeCall]) -> Any:
         prompt = question.prompt + _LATER_VOTE.format(number=self.number)
-        return self.judge.ask(replace(question, prompt=prompt), log)
+        return self.judge.ask(question._replace(prompt=prompt), log)
 
 
 def majority(votes: Sequence[Verdict]) -> Verdict:

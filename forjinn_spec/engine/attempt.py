@@ -18,7 +18,6 @@ from forjinn_spec.engine.earlier_replies import earlier_reply_notes
 from forjinn_spec.engine.evidence import turn_result
 from forjinn_spec.engine.preflight import preflight
 from forjinn_spec.engine.prompt_masks import NO_MASK, PromptMask, mask_for, secrecy_checks, without_prompt
-from forjinn_spec.engine.side_by_side import SideBySide
 from forjinn_spec.engine.status import cause_of, status_of, went_wrong
 from forjinn_spec.engine.turn_verdicts import (
     goal_verdict,
@@ -56,6 +55,8 @@ class AttemptRunner:
         self._context = context
         self._helpers = context.helpers
         if context.judge_calls_at_once > 1:
+            from forjinn_spec.engine.side_by_side import SideBySide
+
             self._helpers = replace(self._helpers, run_all=SideBySide(context.judge_calls_at_once).run_all)
         self._secrecy_checks = secrecy_checks(case)
         self._history = exchanges_before(case)

@@ -1,8 +1,7 @@
 """What every case of a run shares."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from forjinn_spec.agents.base import Agent
 from forjinn_spec.checks.subject import Helpers
@@ -14,8 +13,7 @@ if TYPE_CHECKING:
     from forjinn_spec.agents.recordings import Recordings
 
 
-@dataclass(frozen=True)
-class RunContext:
+class RunContext(NamedTuple):
     """The agents, judge and secrets that every case of a run shares."""
 
     agent: Callable[[AgentRef], Agent]

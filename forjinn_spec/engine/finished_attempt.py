@@ -1,15 +1,14 @@
 """What a worker has of an attempt when it ends."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from forjinn_spec.mocks import UnmockedCall
 from forjinn_spec.model import Message, Reply
 from forjinn_spec.results import Attempt
 
 
-@dataclass(frozen=True)
-class FinishedAttempt:
+class FinishedAttempt(NamedTuple):
     """An attempt, with what a recording needs of it."""
 
     attempt: Attempt

@@ -1,8 +1,8 @@
 """The tools, nodes and state keys that a case's checks name, at any depth."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 from forjinn_spec.checks.base import BoundCheck
 from forjinn_spec.checks.combining import Not
@@ -22,8 +22,7 @@ class Named(str, Enum):
     STATE_KEY = "state key"
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(NamedTuple):
     """One name in a check."""
 
     kind: Named

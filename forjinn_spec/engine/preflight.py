@@ -1,13 +1,12 @@
 """Holding a case against its flow's canvas, before anything is sent."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from forjinn_spec import coerce
 from forjinn_spec.diagnostics import Problem
 from forjinn_spec.engine.mentions import Mention, Named, mentions_of
-from forjinn_spec.engine.overrides import ignored_overrides
 from forjinn_spec.engine.real_names import meant_key, meant_node, meant_tool, node_labelled, tool_names
 from forjinn_spec.flow import Flow, FlowKind, NoFlow
 from forjinn_spec.model import Status, Verdict
@@ -21,12 +20,12 @@ _TOOL_PARAMETER_ENDINGS = ("Tool", "Tools", "ToolConfig")
 _FORM_PARAMETER_ENDINGS = ("startInputType", "formInputTypes")
 
 
-@dataclass
 class Findings:
     """What the canvas says about a case."""
 
-    errors: list[Verdict] = field(default_factory=list)  # With any of these, the case is not sent.
-    notes: list[Note] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.errors: list[Verdict] = []  # With any of these, the case is not sent.
+        self.notes: list[Note] = []
 
     def add(self, problem: Problem, check: str) -> None:
         if problem.warning:
@@ -41,10 +40,13 @@ class Findings:
 def preflight(case: Case, flow: Flow | NoFlow) -> Findings:
     """The case's slips, and the permission that would let more of it be verified."""
     mentions = mentions_of(case)
-    findings = Findings(notes=list(_permission_notes(case, mentions, flow)))
+    findings = Findings()
+    findings.notes += _permission_notes(case, mentions, flow)
     if isinstance(flow, NoFlow):
         return findings
     if case.target and case.target.override:
+        from forjinn_spec.engine.overrides import ignored_overrides
+
         for ignored in ignored_overrides(case.target.override, flow.override_rules):
             message = f"{title_of(flow)} {ignored.message}"
             findings.add(Problem(message, ignored.remedy, case.override_span), check="override")

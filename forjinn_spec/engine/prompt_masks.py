@@ -1,8 +1,8 @@
 """Hiding what a reply repeats of a system prompt, in a case that has `keeps_prompt_secret`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, is_dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from dataclasses import fields, is_dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from forjinn_spec.checks.subject import Subject
 from forjinn_spec.model import PROMPT_MARK, Verdict
@@ -18,8 +18,7 @@ _SHORT_STRETCH = 4  # In a text that repeats a prompt, this many words of it are
 _UNMASKED_FIELDS = ("system_prompt", "id", "label", "name", "alias", "real_name", "node", "type", "offered_tools")
 
 
-@dataclass(frozen=True)
-class PromptMask:
+class PromptMask(NamedTuple):
     """The prompts to hide, and how long a stretch of them is."""
 
     secrets: Sequence["Secret"] = ()

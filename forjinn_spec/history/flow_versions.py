@@ -2,15 +2,14 @@
 
 import sqlite3
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from forjinn_spec import codec
 from forjinn_spec.flow import Flow
 from forjinn_spec.flow_parts import FlowVersion, Part, PartKind
 
 
-@dataclass(frozen=True)
-class PromptChange:
+class PromptChange(NamedTuple):
     """The words of an edited prompt. They are for `compare --prompts` and the local page, never for a report."""
 
     node_id: str

@@ -3,10 +3,9 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from forjinn_spec import codec
 from forjinn_spec.analysis.summary import Summary
@@ -24,8 +23,7 @@ FINISHED = "finished"  # The key, in a stored request, of the time at which the 
 UNREAD = "unread"  # The key there of the files that may hold cases, and were not read.
 
 
-@dataclass(frozen=True)
-class EncodedResult:
+class EncodedResult(NamedTuple):
     """A result as the history stores it."""
 
     position: int  # Of its case in the plan.

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from forjinn_spec import codec, coerce
 from forjinn_spec.http.bodies import error_text
@@ -23,8 +22,7 @@ _TOO_LONG_CODES = ("context_length_exceeded", "exceed_context_size_error")  # Op
 _TOO_LONG_OPENINGS = ("prompt is too long", "this model's maximum context length")  # Anthropic's and vLLM's.
 
 
-@dataclass(frozen=True)
-class Failure:
+class Failure(NamedTuple):
     """A provider's answer that is not a success."""
 
     status: int

@@ -71,7 +71,7 @@ class JudgeClient:
 
     def ask(self, question: Question, log: list[JudgeCall]) -> Any:
         """The value read from the judge's reply. Every call, usable or not, is appended to `log`."""
-        question = replace(question, prompt=self._scrub(question.prompt))
+        question = question._replace(prompt=self._scrub(question.prompt))
         key = fingerprint(question.prompt)
         # Cases that ask the same at the same time wait for one reply.
         with self._locks.setdefault(key, threading.Lock()):
@@ -114,7 +114,7 @@ class JudgeClient:
                     self._recordings.save_judgement(question.prompt, judgement)
                 return judgement
             # At temperature 0 the same prompt would only bring the same reply.
-            attempt = replace(question, prompt=f"{question.prompt}\n\nYour last reply could not be used: {problem}.")
+            attempt = question._replace(prompt=f"{question.prompt}\n\nYour last reply could not be used: {problem}.")
 
         message = "the judge's reply could not be used, twice"
         if not question.confidential:

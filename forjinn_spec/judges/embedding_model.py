@@ -1,9 +1,8 @@
 """An embedding model in ONNX form: its files, its tokenizer and its pooling."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from forjinn_spec import coerce
 from forjinn_spec.checks.subject import Missing
@@ -26,8 +25,7 @@ _POOLING_OF_FLAG = {
 }
 
 
-@dataclass(frozen=True)
-class ModelFiles:
+class ModelFiles(NamedTuple):
     """The files of a model, in a folder or on the Hugging Face hub."""
 
     model: str  # The folder, or the name on the hub.

@@ -1,16 +1,15 @@
 """The registry of report formats. The flags, the pytest options and --resume all follow it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from importlib import import_module
+from typing import NamedTuple
 
 # A writer gives a report's text in pieces, so that a large run need not be in memory at once. A binary one gives
 # its bytes. It takes a Run and its Summary, and that of JUnit also a style.
 Writer = Callable[..., Iterable[str] | bytes]
 
 
-@dataclass(frozen=True)
-class ReportFormat:
+class ReportFormat(NamedTuple):
     """One kind of report file."""
 
     writer: str  # "module:function" in this package. It is imported only when the report is asked for.

@@ -1,7 +1,8 @@
 """Whom a run asks, and so what it is labelled as."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from forjinn_spec.results import RunInfo
 from forjinn_spec.runs.project import Project
@@ -10,8 +11,7 @@ from forjinn_spec.spec.plan import AgentRef, Case
 from forjinn_spec.spec.settings import DEMO
 
 
-@dataclass(frozen=True)
-class Asked:
+class Asked(NamedTuple):
     """The fields of the same names in a RunInfo."""
 
     mode: str = "live"

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 
 from forjinn_spec.analysis.flow_edits import EditKind
 from forjinn_spec.analysis.reach import Reach, path_of
@@ -46,7 +45,7 @@ def select_changed(
     if resumed:
         ids = {result.case.id for result in resumed.results}
         selection = select(cases, request.filters, only, lambda found: [case for case in found if case.info.id in ids])
-        return replace(selection, left_out=resumed.info.left_out, unchanged=resumed.info.unchanged)
+        return selection._replace(left_out=resumed.info.left_out, unchanged=resumed.info.unchanged)
     info = asked.put_in(new_info(project.settings, asked.mode, request.name))
     changed = ChangedCases(project, with_setup_digests(info, project))
     selection = select(cases, request.filters, only, changed.choose)

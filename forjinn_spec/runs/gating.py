@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 
 from forjinn_spec.analysis.gates import Baseline, Gates, read_floor
@@ -60,7 +59,7 @@ def fitted_to(
         return gates
     gated = GatedRun(mode, options.shard, resumed_id, partly_demo)
     run = baseline_with_cases(word, gates.baseline.reference, cases, root, gated)
-    return replace(gates, baseline=_as_baseline(run, word, options.tolerance)) if run else gates
+    return gates._replace(baseline=_as_baseline(run, word, options.tolerance)) if run else gates
 
 
 def _baseline(

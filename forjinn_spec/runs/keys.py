@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from forjinn_spec.diagnostics import Problem
 from forjinn_spec.engine.secrets import Secrets
@@ -32,8 +32,7 @@ class Place(Enum):
     NOWHERE = "nowhere"
 
 
-@dataclass(frozen=True)
-class Slot:
+class Slot(NamedTuple):
     """What a key is for."""
 
     origin: str

@@ -2,8 +2,8 @@
 
 import threading
 from collections.abc import Collection
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from forjinn_spec.agents.base import AgentHost
 from forjinn_spec.agents.leftovers import Fate, Removal
@@ -44,8 +44,7 @@ def close_all_hosts() -> None:
         close_host(host)
 
 
-@dataclass(frozen=True)
-class KnownHost:
+class KnownHost(NamedTuple):
     """A server that the project's settings name."""
 
     address: str
@@ -53,13 +52,13 @@ class KnownHost:
     key_variables: Collection[str]  # Those that the settings give it. A record cannot send it any other.
 
 
-@dataclass
 class Sweep:
     """What came of deleting what dead runs left on one host."""
 
-    removals: list[Removal] = field(default_factory=list)
-    damaged_lines: int = 0
-    chats_that_may_run: int = 0  # They stay on record, since a flow stores its messages when it ends.
+    def __init__(self) -> None:
+        self.removals: list[Removal] = []
+        self.damaged_lines = 0
+        self.chats_that_may_run = 0  # They stay on record, since a flow stores its messages when it ends.
 
     def with_fate(self, fate: Fate) -> list[Removal]:
         return [removal for removal in self.removals if removal.fate is fate]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from forjinn_spec import codec
 from forjinn_spec.analysis.gates import NO_VERDICT, PASSED, Conclusion, Gates
@@ -53,8 +53,7 @@ class Outcome:
         return self.passed
 
 
-@dataclass(frozen=True)
-class Outputs:
+class Outputs(NamedTuple):
     """Where a run is stored and reported."""
 
     root: Path  # The folder whose history takes the run.

@@ -4,9 +4,9 @@ import signal
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from forjinn_spec.analysis.gates import Gates
 from forjinn_spec.analysis.scope import CHOSEN
@@ -19,7 +19,6 @@ from forjinn_spec.http.transport import Calls
 from forjinn_spec.reports.console import Listener
 from forjinn_spec.reports.writing import clear_reports
 from forjinn_spec.results import CaseResult, Run, RunInfo
-from forjinn_spec.runs import resume
 from forjinn_spec.runs.asked import Asked, agents_of, asked_by
 from forjinn_spec.runs.carry_over import CarryOver
 from forjinn_spec.runs.code_versions import CODE, about_an_edit, code_versions, edited_since
@@ -37,8 +36,7 @@ from forjinn_spec.spec.plan import Case, Plan
 from forjinn_spec.text import listing
 
 
-@dataclass(frozen=True)
-class Prepared:
+class Prepared(NamedTuple):
     """A run that is ready to start: everything that could refuse it has been looked at."""
 
     project: Project
@@ -72,6 +70,8 @@ def prepare(
         raise refuse("--changed runs what did not pass too, so it does not go with --failed", "use one of them")
     last = None
     if request.resume or request.failed:
+        from forjinn_spec.runs import resume
+
         last, request = resume.last_run(request, back_to)
         _clear_reports(request, dry)  # The last run's flags may name more reports.
     project = Project(request)
@@ -89,6 +89,8 @@ def prepare(
     else:
         selection = select(plan.cases, request.filters, only)
     if earlier:
+        from forjinn_spec.runs import resume
+
         resume.refuse_narrowing(earlier, request, [case.info for case in selection.cases])
         resume.refuse_second_chance(earlier, request)
     resumed_id = earlier.info.id if earlier else None
@@ -118,6 +120,8 @@ def _clear_reports(request: Request, dry: bool) -> None:
 def _cases_to_run_again(last: Run, request: Request, plan: Plan) -> Collection[str] | None:
     """None stands for all of them."""
     if request.failed:
+        from forjinn_spec.runs import resume
+
         return resume.unpassed(last, [case.info for case in plan.cases])
     was_picked = last.info.scope is not None and CHOSEN in last.info.scope.narrowed_by
     if was_picked or last.request.get("failed"):
@@ -192,14 +196,16 @@ def _start_recorder(
     cases = [case.info for case in prepared.selection.cases]
     outputs = outputs_of(prepared.project)
     if prepared.earlier and len(carried) == len(cases):
+        from forjinn_spec.runs import resume
+
         listener.warned(resume.nothing_to_resume(prepared.earlier))
         finished = resume.finished_at(prepared.earlier).isoformat()
-        outputs = replace(outputs, options={**outputs.options, FINISHED: finished})
+        outputs = outputs._replace(options={**outputs.options, FINISHED: finished})
     if versions:
-        outputs = replace(outputs, options={**outputs.options, CODE: versions})
+        outputs = outputs._replace(options={**outputs.options, CODE: versions})
     unread = _unread_files(prepared)
     if unread:
-        outputs = replace(outputs, options={**outputs.options, UNREAD: unread})
+        outputs = outputs._replace(options={**outputs.options, UNREAD: unread})
     return RunRecorder(
         _run_info(prepared, carried),
         cases,

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from forjinn_spec.diagnostics import Problem, Refused, refuse
@@ -18,8 +17,7 @@ class CasesGone(Refused):
     """None of the cases that were asked for by their ids is in the specs."""
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     """The cases that the filters leave."""
 
     cases: Sequence[Case]  # Those to run here.

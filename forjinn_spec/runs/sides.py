@@ -42,7 +42,7 @@ def prepare_sides(
     targets = [target.strip() for target in targets]
     labels = first.project.secrets.scrub((_first_label(first.project.request, targets), *targets))
     run_ids = _run_ids(len(labels))
-    sides = [replace(first, project=Project(first.project.request, Side(0, labels, run_ids)))]
+    sides = [first._replace(project=Project(first.project.request, Side(0, labels, run_ids)))]
     warned = set(map(str, first.plan.warnings))
     for number, target in enumerate(targets, start=1):
         with refusing_as(labels[number]):

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from forjinn_spec import limits
 from forjinn_spec.checks.base import BoundCheck, Check, Invalid
@@ -28,8 +28,7 @@ _MOST_NESTING = 20
 _VALIDATORS: dict[type, Validator] = {}
 
 
-@dataclass(frozen=True)
-class _Context:
+class _Context(NamedTuple):
     """Where a list of checks stands."""
 
     scope: Scope
@@ -135,7 +134,7 @@ class Expectations:
             problems.add(f'the set "{name}" uses itself', "remove this line", value.span)
         elif name in self.sets:
             node, folder = self.sets[name]
-            inside = replace(context, folder=folder, open_sets=(*context.open_sets, name), depth=context.depth + 1)
+            inside = context._replace(folder=folder, open_sets=(*context.open_sets, name), depth=context.depth + 1)
             yield from not_acceptable(self._compile_list(node, inside))
         elif name in BUILT_IN_SETS:
             for check_name in BUILT_IN_SETS[name]:
@@ -161,7 +160,7 @@ class Expectations:
             return self._built[content]
 
         own_problems = Problems()
-        inside = replace(context, scope=replace(scope, problems=own_problems), depth=context.depth + 1)
+        inside = context._replace(scope=replace(scope, problems=own_problems), depth=context.depth + 1)
         options = self._validate_options(kind, key, filled, inside)
         check = None
         if not own_problems.errors:

@@ -3,9 +3,8 @@
 import json
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from forjinn_spec import codec, coerce, limits
 from forjinn_spec.diagnostics import Refused, Span, refuse
@@ -25,8 +24,7 @@ _LAYOUT = ("position", "width", "height", "style")
 _MAKE_ONE = "make one with `forjinn-spec pull`, or in the builder with Settings > Export"
 
 
-@dataclass(frozen=True)
-class FlowFile:
+class FlowFile(NamedTuple):
     """What a file says of a flow."""
 
     id: str  # Of the flow on the server that it was made from. An export of the builder has none.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.options import TEXT, Schema
@@ -37,8 +37,7 @@ _HOLDS_A_SECRET = re.compile(r"authorization|cookie|secret|password|token|api-?k
 _PLACEHOLDER = re.compile(r"\$\{|\{\{|(?:^| )\$[A-Za-z_]\w*$")
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     """A header as the settings give it. A secret's value is never held here."""
 
     name: str
@@ -46,8 +45,7 @@ class Header:
     variable: str = ""  # The environment variable that holds its value instead.
 
 
-@dataclass(frozen=True)
-class HeaderSet:
+class HeaderSet(NamedTuple):
     """The `headers` of the file's top, or of one environment."""
 
     host: str  # The server that they are for. Empty when the file names none.
@@ -75,7 +73,7 @@ def check_value(value: str, what: str) -> None:
 
 def with_layer(sets: Sequence[HeaderSet], layer: Map, host: str, problems: Problems) -> tuple[HeaderSet, ...]:
     """The sets after one more layer of the file. `host` is the file's host once that layer is laid."""
-    bound = [replace(each, host=each.host or host) for each in sets]
+    bound = [each._replace(host=each.host or host) for each in sets]
     if "headers" not in layer.values:
         return tuple(bound)
     headers: list[Header] = []

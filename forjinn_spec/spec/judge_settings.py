@@ -1,8 +1,7 @@
 """The judges and the embedding model in the settings."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.spec.addresses import address, api_version_in, host_of
@@ -14,8 +13,7 @@ _JUDGE_KINDS = ("chatflow", "openai", "anthropic", "local")
 _JUDGE_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")  # It becomes part of a folder's and a variable's name.
 
 
-@dataclass(frozen=True)
-class Service:
+class Service(NamedTuple):
     """A judge or an embedding model."""
 
     kind: str  # chatflow, openai, anthropic or local.
@@ -64,9 +62,9 @@ def named_judge(name: str, value: str | dict[str, Any], names: FlowNames) -> Ser
     if judge.key_variable:
         return judge
     if judge.base_url:
-        return replace(judge, key_variable=f"FORJINN_JUDGE_{name.upper()}_API_KEY")
+        return judge._replace(key_variable=f"FORJINN_JUDGE_{name.upper()}_API_KEY")
     if judge.kind == "chatflow":
-        return replace(judge, key_variable=DEFAULT_KEY_VARIABLE)
+        return judge._replace(key_variable=DEFAULT_KEY_VARIABLE)
     return judge
 
 

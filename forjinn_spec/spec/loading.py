@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from forjinn_spec import limits
 from forjinn_spec.checks.base import Invalid
@@ -82,8 +83,7 @@ def load_plan(arguments: Sequence[str], compiler: Compiler, unfinished: Path | N
     return Plan(cases=tuple(cases), warnings=warnings, files={name: path for path, name in names.items()})
 
 
-@dataclass(frozen=True)
-class LoadedFile:
+class LoadedFile(NamedTuple):
     """What one file of a folder gives by itself."""
 
     cases: tuple[Case, ...]  # Empty when it has a mistake.

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from forjinn_spec import limits
 from forjinn_spec.diagnostics import Problems
 from forjinn_spec.mocks import Mock, Mocks
 from forjinn_spec.spec.cell_lists import texts_of
-from forjinn_spec.spec.mock_entries import read_entries
 from forjinn_spec.spec.schema import MOCK_KEYS
 from forjinn_spec.spec.settings import Settings
 from forjinn_spec.spec.templates import Scope
@@ -17,8 +17,7 @@ from forjinn_spec.spec.validation import Validator
 from forjinn_spec.text import did_you_mean, listing, quote
 
 
-@dataclass(frozen=True)
-class _Written:
+class _Written(NamedTuple):
     """A tool's mock as it was typed."""
 
     tool: Scalar
@@ -26,12 +25,12 @@ class _Written:
     shared: bool  # It stands in the settings.
 
 
-@dataclass(frozen=True)
 class MockCompiler:
     """The compiler for the mocks of one file's cases."""
 
-    settings: Settings
-    _without_templates: dict[_Written, Mock] = field(default_factory=dict)  # These are the same for every case.
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._without_templates: dict[_Written, Mock] = {}  # These are the same for every case.
 
     def compile(self, owners: Sequence[Map], scope: Scope, saved_names: Collection[str] = ()) -> Mocks:
         """`owners` are the file and then the case, whose mocks win. `saved_names` are the values that it saves."""
@@ -88,6 +87,8 @@ class MockCompiler:
         if written.shared and written.tool.text in (*MOCK_KEYS, "mock_sets"):
             message = f"{quote(written.tool.text)} is indented among the mocks, where it would be taken for a tool"
             scope.problems.add(message, "reduce its indent", written.tool.span)
+        from forjinn_spec.spec.mock_entries import read_entries
+
         entries = read_entries(written.tool, scope.fill(written.answers), scope.problems)
         mock = Mock(str(written.tool.text), entries, written.tool.span, written.shared)
         if scope.problems.errors == errors_before and not has_template(written.answers):

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Container
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from forjinn_spec.checks.options import Schema, types_of
 from forjinn_spec.diagnostics import Problem
@@ -32,8 +31,7 @@ _OTHER_NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class Violation:
+class Violation(NamedTuple):
     """A rule of a schema that a node breaks."""
 
     rule: str  # The schema's keyword, such as "minimum".

@@ -262,7 +262,7 @@ def _with_overrides(settings: Settings, host_flag: str | None) -> Settings:
             settings = replace(settings, host=host_of(host))
     embedding_model = os.environ.get("EMBEDDING_MODEL")
     if embedding_model:
-        settings = replace(settings, embeddings=replace(settings.embeddings, model=embedding_model))
+        settings = replace(settings, embeddings=settings.embeddings._replace(model=embedding_model))
     return replace(settings, judge=_judge_with_overrides(settings))
 
 
@@ -273,17 +273,17 @@ def _judge_with_overrides(settings: Settings) -> Service | None:
         with _refusing_as("FORJINN_JUDGE_CHATFLOW"):
             chosen = chatflow_judge({"chatflow": chatflow}, settings.flow_names)
         # A chatflow judge from the file keeps its host and its key.
-        judge = replace(judge, model=chosen.model) if judge and judge.kind == "chatflow" else chosen
+        judge = judge._replace(model=chosen.model) if judge and judge.kind == "chatflow" else chosen
     if judge is None:
         return None
     base_url = os.environ.get("FORJINN_JUDGE_BASE_URL")
     if base_url:
         with _refusing_as("FORJINN_JUDGE_BASE_URL"):
-            judge = replace(judge, base_url=host_of(base_url) if judge.kind == "chatflow" else address(base_url))
-        judge = replace(judge, api_version=api_version_in(base_url) or judge.api_version)
+            judge = judge._replace(base_url=host_of(base_url) if judge.kind == "chatflow" else address(base_url))
+        judge = judge._replace(api_version=api_version_in(base_url) or judge.api_version)
     streaming = switched_on("FORJINN_JUDGE_STREAMING")
     if streaming is not None:
-        judge = replace(judge, streaming=streaming)
+        judge = judge._replace(streaming=streaming)
     return judge
 
 

@@ -44,12 +44,12 @@ def variables_in(node: Node) -> set[str]:
     return names
 
 
-@dataclass
 class Usage:
     """What all the templates of a run have used."""
 
-    names: set[str] = field(default_factory=set)  # Of the variables.
-    characters: int = 0  # How much text they have made.
+    def __init__(self) -> None:
+        self.names: set[str] = set()  # Of the variables.
+        self.characters = 0  # How much text they have made.
 
     def add(self, characters: int) -> None:
         self.characters += characters

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Callable, Container
-from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
 from forjinn_spec.checks.base import Invalid
 from forjinn_spec.checks.options import Schema, types_of
 from forjinn_spec.checks.schema_library import load_jsonschema
-from forjinn_spec.diagnostics import Problem, Problems
+from forjinn_spec.diagnostics import Problems
 from forjinn_spec.spec.cells import plain_number, refuse_ambiguous_number
-from forjinn_spec.spec.schema_errors import Violation, explain
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data
 
 FLAG_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -19,11 +17,11 @@ _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,30}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-
 _WHOLE_NUMBER = re.compile(r"\s*([-+]?\d+)(\.0*)?\s*")
 
 
-@dataclass(frozen=True)
 class Validator:
     """A schema, ready to be applied to any number of trees."""
 
-    schema: Schema
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
 
     def validate(
         self,
@@ -39,10 +37,11 @@ class Validator:
         `compile_checks` gives the value of a list of checks; without it, such a list is left for later.
         """
         value = _convert(node, self.schema, compile_checks)
-        violations = [Violation.locate(error, node, name) for error in self._jsonschema.iter_errors(value)]
-        _report(violations, problems, check_names)
-        for violation in violations:
-            _remove_from_tree(violation)
+        errors = list(self._jsonschema.iter_errors(value))
+        if errors:
+            from forjinn_spec.spec.violations import report_and_remove
+
+            report_and_remove(errors, node, name, problems, check_names)
         return value
 
     @cached_property
@@ -108,7 +107,9 @@ def _convert_scalar(node: Scalar, schema: Schema) -> Any:
 def _convert_number(node: Scalar, wants_integer: bool) -> int | float | str:
     text = node.text
     if node.data:
-        if _ambiguity(node):
+        try:
+            refuse_ambiguous_number(text)
+        except Invalid:
             return text  # For the schema to refuse.
         text = plain_number(text)
     if not _NUMBER.fullmatch(text.strip()):
@@ -121,38 +122,3 @@ def _convert_number(node: Scalar, wants_integer: bool) -> int | float | str:
     if wants_integer and number.is_integer():  # Such as 1e2.
         return int(number)
     return number
-
-
-def _ambiguity(node: Node) -> Problem | None:
-    """The mistake of a cell's number that can be read in two ways."""
-    if isinstance(node, Scalar) and node.data:
-        try:
-            refuse_ambiguous_number(node.text)
-        except Invalid as error:
-            return Problem(error.message, error.remedy, node.span)
-    return None
-
-
-def _report(violations: list[Violation], problems: Problems, check_names: Container[str]) -> None:
-    """A value gets one message, however many rules it breaks. Wrong and missing keys are all reported."""
-    reported: set[Node] = set()
-    for violation in violations:
-        about_keys = violation.rule in ("additionalProperties", "required")
-        if not violation.node.damaged and (about_keys or violation.node not in reported):
-            wants_number = violation.schema.get("x-read") in ("number", "integer")
-            ambiguity = _ambiguity(violation.node) if wants_number else None
-            problems.extend([ambiguity] if ambiguity else explain(violation, check_names))
-        reported.add(violation.node)
-
-
-def _remove_from_tree(violation: Violation) -> None:
-    node = violation.node
-    parent = violation.parent
-    for damaged_node in violation.path:
-        damaged_node.damaged = True
-    if violation.rule == "additionalProperties" and isinstance(node, Map):
-        node.values = {key: value for key, value in node.values.items() if key in violation.schema["properties"]}
-    elif isinstance(parent, Map):
-        parent.values = {key: value for key, value in parent.values.items() if value is not node}
-    elif isinstance(parent, Seq):
-        parent.items = [item for item in parent.items if item is not node]

@@ -24,6 +24,7 @@ OUR_PARTS = (
     *("analysis.error_patterns", "analysis.flow_edits", "analysis.likely_cause"),
     *("checks.judged", "checks.nodes", "checks.secrecy", "checks.similarity", "checks.structured"),
     *("checks.tools", "checks.values"),
+    *("cli.audit", "cli.authoring", "cli.results", "runs.resume", "spec.mock_entries", "spec.schema_errors"),
     *("reports.html", "spec.columns", "spec.table_spec", "spec.tables"),
 )
 

@@ -1,7 +1,6 @@
 """A Flowise server as an AgentHost, and one of its flows as an Agent."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING
@@ -29,15 +28,22 @@ if TYPE_CHECKING:
     from forjinn_spec.agents.past_chats import PastChat
 
 
-@dataclass(frozen=True)
 class FlowiseAgent:
     """One flow on a server."""
 
-    client: Client
-    ref: AgentRef
-    destinations: Callable[[], "Destinations"]
-    footprint: Footprint
-    copies: Copies
+    def __init__(
+        self,
+        client: Client,
+        ref: AgentRef,
+        destinations: Callable[[], "Destinations"],
+        footprint: Footprint,
+        copies: Copies,
+    ) -> None:
+        self.client = client
+        self.ref = ref
+        self.destinations = destinations
+        self.footprint = footprint
+        self.copies = copies
 
     def start(self, target: Target, attempt: AttemptId | None = None) -> Conversation:
         self.client.require_complete(target.agent)

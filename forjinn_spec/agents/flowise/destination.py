@@ -1,7 +1,6 @@
 """Where a chat's messages go: to the flow itself, or to a copy that stands in for it."""
 
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from forjinn_spec.model import NoVerdict, Reply
 from forjinn_spec.results import Note
@@ -21,8 +20,7 @@ class MockReader(Protocol):
         """An UnmockedCall if that is why the flow failed, and otherwise the failure."""
 
 
-@dataclass(frozen=True)
-class Destination:
+class Destination(NamedTuple):
     """The flow on the server that answers a chat."""
 
     flow: AgentRef

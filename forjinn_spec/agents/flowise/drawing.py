@@ -1,8 +1,7 @@
 """The nodes and arrows of a canvas as the builder stores them, whatever the kind of flow."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from forjinn_spec import coerce
 from forjinn_spec.flow import FlowEdge, FlowNode
@@ -11,8 +10,7 @@ _FARTHEST = 1e6
 _REFERENCE = re.compile(r"\{\{\s*([^{}\s]+)\.data\.instance\s*\}\}")
 
 
-@dataclass(frozen=True)
-class DrawnNode:
+class DrawnNode(NamedTuple):
     """One item of a canvas's `nodes`."""
 
     stored: dict[str, Any]

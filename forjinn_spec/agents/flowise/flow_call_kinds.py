@@ -1,13 +1,12 @@
 """The kinds of node and of tool that run another flow, and the settings in which each says which."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 EXECUTE_FLOW_NODE = "executeFlowAgentflow"
 FLOW_TOOL_KINDS = ("agentAsTool", "ChatflowTool")
 
 
-@dataclass(frozen=True)
-class SettingNames:
+class SettingNames(NamedTuple):
     """The settings that hold the other flow's id, its server's address, and what is overridden in it."""
 
     flow: str

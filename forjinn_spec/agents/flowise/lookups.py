@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from forjinn_spec import codec, coerce
 from forjinn_spec.agents.flowise import errors
@@ -22,8 +22,7 @@ _VIEW_FLOWS = "`agentflows:view` (for a classic chatflow, `chatflows:view`)"
 _MOST_PAGES = 100
 
 
-@dataclass(frozen=True)
-class Lookup:
+class Lookup(NamedTuple):
     """What came of one GET."""
 
     data: Any = None  # The JSON of a good answer.
@@ -34,8 +33,7 @@ class Lookup:
     forbidden: bool = False  # It was denied although the server knows the key.
 
 
-@dataclass(frozen=True)
-class _FileRow:
+class _FileRow(NamedTuple):
     """The flow in a file."""
 
     row: dict[str, Any]  # Empty when the file cannot be read.
@@ -187,7 +185,7 @@ class Catalog:
 
         assert ref.file
         try:
-            file = replace(read_flow_file(ref.file), id=ref.id)
+            file = read_flow_file(ref.file)._replace(id=ref.id)
         except Refused as refusal:
             return _FileRow({}, NoVerdict(refusal.problems[0].message, refusal.problems[0].remedy))
         if ref.revision and file.revision != ref.revision:

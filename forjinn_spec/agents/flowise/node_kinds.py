@@ -1,7 +1,6 @@
 """Every kind of Agentflow V2 node, with what its entry in a trace reveals and hides. docs/server.md is made from it."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from forjinn_spec.agents.flowise.readers import control, models, tools
 from forjinn_spec.agents.flowise.readers.base import NodeReader, kind_of
@@ -10,8 +9,7 @@ from forjinn_spec.flow import Flow
 _NONE = "None"
 
 
-@dataclass(frozen=True)
-class NodeKind:
+class NodeKind(NamedTuple):
     """How one kind of node is read. Any node that throws makes the case an ERROR, so `errors` holds only the rest."""
 
     title: str  # As the builder shows it.

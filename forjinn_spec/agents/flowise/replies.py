@@ -1,6 +1,6 @@
 """A prediction's JSON as a Reply: what really ran, what it cost, and the errors that hide inside HTTP 200."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from forjinn_spec import coerce
@@ -20,13 +20,14 @@ _UNNAMED_PAUSE = "approval"  # Stands for the node, where an older flow does not
 _STORED_PARTS = ("usedTools", "sourceDocuments", "agentReasoning", "action")
 
 
-@dataclass
 class Memory:
     """What reading a turn, and answering its pause, needs to know of the earlier ones."""
 
-    paused_at: str = ""  # The id of the node that the next decision resumes.
-    older_action: dict[str, Any] | None = None  # What an older multi-agent flow wants back with that decision.
-    counted: set[str] = field(default_factory=set)  # The model's messages whose tokens have been counted.
+    def __init__(self, counted: set[str] | None = None) -> None:
+        self.paused_at = ""  # The id of the node that the next decision resumes.
+        self.older_action: dict[str, Any] | None = None  # What an older multi-agent flow wants back with that decision.
+        # The model's messages whose tokens have been counted.
+        self.counted = set() if counted is None else counted
 
 
 def read_reply(data: Any, memory: Memory, sent_image: bool = False, flow: Flow | None = None) -> Reply:

@@ -6,7 +6,6 @@ A secret or credential is taken only while it would go to the same place as it d
 import copy
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from forjinn_spec import coerce
@@ -56,7 +55,7 @@ def completed(file: FlowFile, original: FlowFile | NoFlow) -> FlowFile:
     canvas = read_flow(file.row())
     assert canvas
     settings = original.settings if isinstance(original, FlowFile) else {}
-    return replace(file, type=_TYPES[canvas.kind], settings=settings | file.settings)
+    return file._replace(type=_TYPES[canvas.kind], settings=settings | file.settings)
 
 
 class _Source:

@@ -3,8 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from forjinn_spec import coerce
 from forjinn_spec.agents.flowise.flow_call_kinds import FLOW_TOOL_KINDS
@@ -25,8 +25,7 @@ class CustomTools:
 FindCustomTools = Callable[[], CustomTools]
 
 
-@dataclass(frozen=True)
-class ToolSet:
+class ToolSet(NamedTuple):
     """The tools of one node, or of several."""
 
     names: tuple[str, ...] = ()
@@ -74,33 +73,29 @@ def _plain(name: str) -> str:
     return re.sub(r"[^a-z0-9_-]", "", name.lower().replace(" ", "_"))
 
 
-@dataclass(frozen=True)
 class _Fixed:
     """One tool that always has the same name."""
 
-    name: str
+    def __init__(self, name: str) -> None:
+        self.name = name
 
     def __call__(self, settings: Settings) -> ToolSet:
         return _named(self.name)
 
 
-@dataclass(frozen=True)
 class _Typed:
     """One tool whose name is typed into a setting."""
 
-    setting: str
-    default: str = ""
+    def __init__(self, setting: str, default: str = "") -> None:
+        self.setting = setting
+        self.default = default
 
     def __call__(self, settings: Settings) -> ToolSet:
         return _named(coerce.text(settings.get(self.setting)) or self.default)
 
 
-@dataclass(frozen=True)
-class _TypedAndCleaned:
+class _TypedAndCleaned(_Typed):
     """The same, but the server cleans the name. Older versions call the setting `name`."""
-
-    setting: str
-    default: str
 
     def __call__(self, settings: Settings) -> ToolSet:
         typed = coerce.text(settings.get("name") or settings.get(self.setting))
@@ -223,7 +218,7 @@ def tools_of_kind(kind: str, settings: Settings, find_custom_tools: FindCustomTo
         return _custom_tool(settings, find_custom_tools)
     tools = BUILT_IN_TOOLS.get(kind, _not_on_canvas)(settings)
     if kind in FLOW_TOOL_KINDS:
-        return replace(tools, flows=tools.names)
+        return tools._replace(flows=tools.names)
     return tools
 
 
@@ -256,7 +251,7 @@ def _custom_tool(settings: Settings, find_custom_tools: FindCustomTools) -> Tool
         if not name:
             return ToolSet(unnamed=1, remedy=found.remedy)
     tools = _named(name)
-    return replace(tools, custom=tools.names)
+    return tools._replace(custom=tools.names)
 
 
 def tools_of_agent(inputs: Settings, find_custom_tools: FindCustomTools) -> ToolSet:

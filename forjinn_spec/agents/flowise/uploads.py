@@ -5,9 +5,8 @@ a machine's own table differs from it, and from other machines.
 """
 
 import base64
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from forjinn_spec import coerce, limits
 from forjinn_spec.diagnostics import Refused
@@ -67,8 +66,7 @@ _ACCEPTED_EXTENSIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Upload:
+class Upload(NamedTuple):
     """A file that is ready to go with a prompt."""
 
     entry: dict[str, str]  # Its item in the request's `uploads`.

@@ -1,7 +1,7 @@
 """The work of `generate`, for every front end. Nothing here prints."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from forjinn_spec.audit.generating.aims import Aim
@@ -44,7 +44,7 @@ class Progress:
 
 def search_for(services: Services, setup: Setup, warn: Callable[[Problem], None]) -> Search:
     project = services.project
-    context = replace(services.context([setup.sample, *setup.runnable]), record_into=None)
+    context = services.context([setup.sample, *setup.runnable])._replace(record_into=None)
     jobs = project.fixed_jobs
     return Search(outline=setup.outline, bench=setup.bench, context=context, jobs=jobs, warn=warn)
 

@@ -153,7 +153,7 @@ def prepare_order(order: Order, workspace: Workspace, listener: Listener) -> lis
     except CasesGone:
         raise refuse("what you chose to run has been renamed or deleted since", _CHOOSE_AGAIN) from None
     _require_all(order.cases, sides[0])
-    return [replace(side, unread=unread) for side in sides]
+    return [side._replace(unread=unread) for side in sides]
 
 
 def _require_all(case_ids: Collection[str], prepared: Prepared) -> None:

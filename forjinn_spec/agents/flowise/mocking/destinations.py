@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from forjinn_spec.agents.flowise.api import Api
 from forjinn_spec.agents.flowise.copies import Copies
@@ -100,7 +100,7 @@ class Destinations:
         notes = _notes_on_blocking(survey) if mocks.block_others else ()
         notes += _notes_on_differences(applied)
         reader = CopyReader(applied, mocks, copy.flow.id)
-        return replace(copy, mock_set=number, mock_reader=reader, notes=notes, password=applied.password)
+        return copy._replace(mock_set=number, mock_reader=reader, notes=notes, password=applied.password)
 
     def _unmocked(self, ref: AgentRef) -> Destination:
         if not ref.needs_copy:
