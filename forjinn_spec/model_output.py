@@ -93,7 +93,7 @@ def call_of(usage: Any, model: str = "") -> ModelCall:
 
 
 def _sum_of(counts: dict[str, Any], *keys: str) -> int:
-    return sum(coerce.tokens(counts.get(key)) or 0 for key in keys)
+    return sum(coerce.tokens(counts[key]) or 0 for key in keys if key in counts)
 
 
 def text_of(content: Any) -> str:

@@ -167,8 +167,8 @@ class BoundCheck:
         for part in self.check.parts():
             yield from part.walk()
 
-    def run(self, subject: Subject) -> Verdict:
-        """The check's verdict, marked with its name and place. A check that breaks gives an error verdict."""
+    def run(self, subject: Subject, sentence: str = "") -> Verdict:
+        """The check's verdict, with its name, place and sentence. A check that breaks gives an error verdict."""
         result = _evaluate_safely(self.check, subject, from_flag=bool(self.span and self.span.is_flag))
         return replace(
             result,
@@ -177,6 +177,7 @@ class BoundCheck:
             optional=self.optional,
             warning=self.warning,
             acceptable=self.acceptable,
+            sentence=sentence,
         )
 
 

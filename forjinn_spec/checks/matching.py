@@ -10,6 +10,7 @@ from forjinn_spec.text import quote
 _CURLY_QUOTE_OR_INVISIBLE = re.compile("[‘’‚‛“”„‟\u00ad\u200b\u2060\ufeff]")
 _STRAIGHT_QUOTES = dict.fromkeys("‘’‚‛", "'") | dict.fromkeys("“”„‟", '"')
 _DIGIT_RUN = re.compile(r"\d+(?:[.,]\d+)*")
+_INSIDE_A_NUMBER = re.compile(r"\d[\d.,]|[.,]\d")
 _ONE_NUMBER = re.compile(r"[\d.]+(?:,\d+)?|\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d+)?")
 _UNSPACED_SCRIPT = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"  # Slow to compile, so that waits until it is used.
 _NUMBER_WINDOW = 40  # How many characters on each side of a position are searched for a number.
@@ -42,7 +43,8 @@ def splits_number(text: str, position: int) -> bool:
     """Whether cutting the text at this position would cut a number in two."""
     if not 0 < position < len(text):
         return False
-    if not (text[position - 1].isdigit() or text[position].isdigit()):
+    neighbours = text[position - 1 : position + 1]
+    if not _INSIDE_A_NUMBER.fullmatch(neighbours):
         return False
     nearby = numbers_in(text, max(position - _NUMBER_WINDOW, 0), position + _NUMBER_WINDOW)
     return any(start < position < end for start, end in nearby)

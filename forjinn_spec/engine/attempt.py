@@ -202,14 +202,14 @@ class AttemptRunner:
             from forjinn_spec.engine.removed_keys import guarded
 
             checks = [guarded(check) for check in checks]
-        verdicts = list(_run_checks(checks, subject))
+        sentences = self._mask().over([sentence_of(bound.check) for bound in checks])
+        verdicts = _run_checks(checks, sentences, subject)
         real = _with_replies(subject, self._real_replies) if self._secrecy_checks else subject
         if real is not subject and real != subject:
             for position, bound in enumerate(checks):
                 if not _asks_a_judge(bound):
                     verdicts[position] = without_prompt(bound.run(real), verdicts[position])
-        sentences = self._mask().over([sentence_of(bound.check) for bound in checks])
-        return tuple(replace(verdict, sentence=text) for verdict, text in zip(verdicts, sentences, strict=True))
+        return tuple(verdicts)
 
     def _add_exchange(
         self, exchange: Exchange, turn: Turn, checks: tuple[BoundCheck, ...], decision_follows: bool
@@ -306,7 +306,7 @@ def _asks_a_judge(bound: BoundCheck) -> bool:
     return any(isinstance(check, Voted) for check in bound.walk())
 
 
-def _run_checks(checks: Sequence[BoundCheck], subject: Subject) -> tuple[Verdict, ...]:
+def _run_checks(checks: Sequence[BoundCheck], sentences: Sequence[str], subject: Subject) -> list[Verdict]:
     """The verdicts in the order of the checks. Those that ask a judge may run side by side."""
     verdicts: dict[int, Verdict] = {}
     judged: list[int] = []
@@ -314,10 +314,10 @@ def _run_checks(checks: Sequence[BoundCheck], subject: Subject) -> tuple[Verdict
         if _asks_a_judge(bound):
             judged.append(position)
         else:
-            verdicts[position] = bound.run(subject)
-    tasks = [partial(checks[position].run, subject) for position in judged]
+            verdicts[position] = bound.run(subject, sentences[position])
+    tasks = [partial(checks[position].run, subject, sentences[position]) for position in judged]
     verdicts.update(zip(judged, subject.helpers.run_all(tasks), strict=True))
-    return tuple(verdicts[position] for position in range(len(checks)))
+    return [verdicts[position] for position in range(len(checks))]
 
 
 def _expects_pause(checks: Iterable[BoundCheck]) -> bool:

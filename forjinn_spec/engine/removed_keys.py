@@ -53,8 +53,8 @@ class _Guarded(BoundCheck):
 
     helps_case: Status = Status.PASS  # Under `not`, it is a failure that lets the case pass.
 
-    def run(self, subject: Subject) -> Verdict:
-        result = super().run(subject)
+    def run(self, subject: Subject, sentence: str = "") -> Verdict:
+        result = super().run(subject, sentence)
         if result.status is not self.helps_case or not _marks_read(self.check, subject):
             return result
         if result.status is Status.FAIL and self.check.check_name == "keeps_prompt_secret":

@@ -44,9 +44,11 @@ def result_of(case: Case, attempts: Sequence[Attempt], allow_skips: bool) -> Cas
     status = _case_status(attempts, case.info.must_pass)
     incomplete = not allow_skips and _skipped_a_needed_check(attempts)
     result = CaseResult(case.info, status, attempts=tuple(attempts), incomplete=incomplete)
-    sends_override = bool(case.target and case.target.override)
-    hint = _OVERRIDE_HINT if status is Status.FAIL and sends_override else ""
-    result = replace(result, message=_message(result), hint=hint)
+    message = _message(result)
+    if message:
+        result = replace(result, message=message)
+    if status is Status.FAIL and case.target and case.target.override:
+        result = replace(result, hint=_OVERRIDE_HINT)
     if case.known_issue:
         return _as_known_issue(result, case.known_issue)
     return result

@@ -84,12 +84,20 @@ class DeadlineAdapter(HTTPAdapter):
     """An adapter for one thread and one server, whose pool is looked up once."""
 
     _pool: Any = None
+    _last_url = ""
+    _target = ""
 
     def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
         if self._pool is None:
             self._pool = super().get_connection_with_tls_context(*arguments, **options)
             self._pool.ConnectionCls = _with_deadline(self._pool.ConnectionCls)
         return self._pool
+
+    def request_url(self, request: Any, proxies: Any) -> str:
+        if request.url != self._last_url:  # Most requests go where the last one did.
+            self._target = super().request_url(request, proxies)
+            self._last_url = request.url
+        return self._target
 
     def close(self) -> None:
         super().close()

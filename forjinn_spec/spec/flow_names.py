@@ -34,6 +34,7 @@ class FlowNames:
         self._root = root
         self._read_files: Once[AgentRef, AgentRef] = Once()
         self._flags: Once[str, AgentRef] = Once()
+        self._without_alias: Once[str, AgentRef] = Once()  # Thousands of cases may name the same flow.
         self._used: set[str] = set()
         self._redirected: dict[str, AgentRef] = {}
         for redirect in redirects:
@@ -46,7 +47,7 @@ class FlowNames:
             flow_id = self._id_in(text)
             aliases = self._aliases_of(flow_id)
             if not aliases:
-                return AgentRef(flow_id)
+                return self._without_alias.get(flow_id, lambda: AgentRef(flow_id))
             redirected = [name for name in aliases if name in self._redirected]
             alias = (redirected or aliases)[0]
         self._used.add(alias)

@@ -43,6 +43,8 @@ def read_reply(data: Any, memory: Memory, sent_image: bool = False, flow: Flow |
     memory.paused_at = _paused_node(action, reply)
     memory.older_action = action if action and not _node_of(action) and not nodes else None
     blind_spots = reply.blind_spots + _other_blind_spots(data, reply)
+    if not blind_spots and not memory.paused_at:
+        return reply
     hiding_tools = [spot.reason for spot in blind_spots if spot.aspect is Aspect.TOOLS]
     hidden = hiding_tools[0] if hiding_tools else ""
     return replace(reply, paused_at=memory.paused_at, blind_spots=blind_spots, hidden=hidden)

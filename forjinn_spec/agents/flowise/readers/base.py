@@ -1,6 +1,7 @@
 """One entry of a reply's trace, read as far as all kinds of node are alike."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from forjinn_spec import coerce
@@ -58,6 +59,7 @@ class NodeReader:
     def model(self) -> str:
         return ""
 
+    @cached_property
     def offered(self) -> dict[str, str]:
         """The kind of each tool on offer, by its name."""
         tools = coerce.mappings(self.output.get("availableTools"))
@@ -65,7 +67,7 @@ class NodeReader:
 
     def offered_names(self) -> tuple[str, ...] | None:
         """None for a node that chooses among no tools."""
-        return tuple(self.offered()) or None
+        return tuple(self.offered) or None
 
     def tool_calls(self) -> list[ToolCall]:
         return []

@@ -93,7 +93,7 @@ class AgentReader(LlmReader):
     lists_documents = True
 
     def offered_names(self) -> tuple[str, ...]:
-        return tuple(self.offered())
+        return tuple(self.offered)
 
     def _chosen(self) -> list[dict[str, Any]]:
         return coerce.mappings(self.input.get("agentTools"))
@@ -101,36 +101,43 @@ class AgentReader(LlmReader):
     def _custom_tools(self) -> set[str]:
         if self.flow and self.flow.all_tools_named:
             return set(self.flow.custom_tools)
-        return {name for name, kind in self.offered().items() if kind == CUSTOM_TOOL}
+        return {name for name, kind in self.offered.items() if kind == CUSTOM_TOOL}
 
     def _flow_tools(self) -> set[str]:
         """By every sign, since the server mixes up the kinds of the tools that follow a toolkit."""
-        names = {name for name, kind in self.offered().items() if kind in FLOW_TOOL_KINDS}
+        names = {name for name, kind in self.offered.items() if kind in FLOW_TOOL_KINDS}
         for tool in self._chosen():
             if tool.get("agentSelectedTool") in FLOW_TOOL_KINDS:
                 names.add(coerce.text(coerce.mapping(tool.get("agentSelectedToolConfig")).get("name")))
         return names.union(self.flow.flow_tools if self.flow else ())
 
     def tool_calls(self) -> list[ToolCall]:
+        if not self.output.get("usedTools"):
+            return []
         calls = tool_results.tool_calls(self.output.get("usedTools"), self._custom_tools())
         return tool_results.with_crashed_flows(calls, self._flow_tools())
 
     def blind_spots(self) -> list[BlindSpot]:
         spots = super().blind_spots() + self._provider_tool_spots()
-        flow_tools = self._flow_tools()
-        for call in self.tool_calls():
-            if call.name in flow_tools:
-                spots += flow_tool_spots(call.name)
-        mcp_tools = tool_results.mcp_tools(self.output.get("usedTools"), self._custom_tools())
-        spots += [mcp_spot(name) for name in mcp_tools]
+        if self.output.get("usedTools"):
+            spots += self._used_tool_spots()
         if self.input.get("agentStructuredOutput") and self.status != "STOPPED":
             reason = f"{self.title} asks its model again for structured output, and the server does not report that"
             spots.append(BlindSpot(Aspect.MODEL_CALLS, reason, _CHECK_OTHER_NODES))
         return spots
 
+    def _used_tool_spots(self) -> list[BlindSpot]:
+        spots = []
+        flow_tools = self._flow_tools()
+        for call in self.tool_calls():
+            if call.name in flow_tools:
+                spots += flow_tool_spots(call.name)
+        mcp_tools = tool_results.mcp_tools(self.output.get("usedTools"), self._custom_tools())
+        return spots + [mcp_spot(name) for name in mcp_tools]
+
     def _provider_tool_spots(self) -> list[BlindSpot]:
         """Of the tools that the model's provider runs itself, the server lists none of Claude's and not all others."""
-        tools = [name for name, kind in self.offered().items() if name == kind and _CLAUDE_TOOL.fullmatch(name)]
+        tools = [name for name, kind in self.offered.items() if name == kind and _CLAUDE_TOOL.fullmatch(name)]
         if self._may_omit_provider_calls():
             for provider in ("OpenAI", "Gemini"):
                 tools += _texts(self.input.get(f"agentToolsBuiltIn{provider}"))

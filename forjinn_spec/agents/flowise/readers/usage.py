@@ -27,6 +27,8 @@ def node_calls(data: dict[str, Any], paused: bool, model: str, counted: set[str]
             calls.append(_last_call(usage, model, had_rounds=bool(rounds)))
     input_price = coerce.amount(usage.get("base_input_cost"))
     output_price = coerce.amount(usage.get("base_output_cost"))
+    if input_price is None and output_price is None:
+        return calls
     return [replace(call, input_price=input_price, output_price=output_price) for call in calls]
 
 
