@@ -72,7 +72,7 @@ class Attempt:
     remedy: str = ""  # What to do about the error.
     cause: Cause | None = None  # The kind of the error.
     seconds: float = 0.0
-    notes: tuple[Note, ...] = ()  # From holding the case against its flow.
+    notes: tuple[Note, ...] = ()  # From holding the case against its flow, and from running it.
     history: tuple[HistoryTurn, ...] | None = None  # None in a public report, and in a run of 0.1.0.
     chat_ids: tuple[str, ...] = field(default=(), compare=False)  # Its chats on a real server. They differ every time.
 

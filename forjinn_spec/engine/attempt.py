@@ -42,6 +42,12 @@ _CALLS_UNSEEN = Note(
     "an interrupted turn hides its calls, so one that no mock answers may not fail the case",
     "that tool does not run; to check the calls, send the same prompt in a case without `interrupt`",
 )
+# Nothing tells a full server's 503 from every other, so a resent turn is never kept quiet.
+_RESENT = Note(
+    NoteKind.WARNING,
+    "the server answered HTTP 503, so a request was sent again; if it was not just full, tools may have run twice",
+    "to prevent that, set --jobs, or `jobs` in forjinn.yaml, to a number",
+)
 
 
 class AttemptRunner:
@@ -82,6 +88,8 @@ class AttemptRunner:
                 self._notes = [note for note in self._notes if note.kind is not NoteKind.PERMISSION]
         if _replays_earlier_prompts(attempt):
             self._notes.append(_EARLIER_PROMPTS)
+        if self._case.target and self._context.calls.traffic.to(self._context.server_for(self._case)).take_resent_503():
+            self._notes.append(_RESENT)
         history = stored_history(self._history, self._context.secrets)
         seconds = round(time.monotonic() - began, 4)
         return replace(

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from forjinn_spec import limits
-from forjinn_spec.diagnostics import Problem
 from forjinn_spec.engine import time_limits
 from forjinn_spec.engine.context import RunContext
 from forjinn_spec.engine.controller import Controller, Start, Timing
@@ -19,11 +18,9 @@ from forjinn_spec.http.transport import close_connections
 from forjinn_spec.model import Cause, Status
 from forjinn_spec.results import Attempt
 from forjinn_spec.spec.plan import Case
-from forjinn_spec.text import count
 
 _POLL_SECONDS = 0.2
 _NOT_ABOUT_LOAD = (Cause.NOT_RUN, Cause.CHATFLOW)
-_AFTER_503 = "if it was not just full, tools may have run twice; to prevent that, give `jobs` a number in forjinn.yaml"
 
 
 @dataclass
@@ -80,16 +77,6 @@ class AutoQueue:
         """How many cases at once each server was mostly given, by its host and port."""
         with self._changed:
             return {server_of(lane.address): lane.controller.settled() for lane in self._lanes if lane.address}
-
-    def warnings(self) -> list[Problem]:
-        """Nothing tells a full server's 503 from every other, so a resent turn is never kept quiet."""
-        warnings = []
-        for lane in self._lanes:
-            resent = self._calls.traffic.to(lane.address).take_resent_503s() if lane.address else 0
-            if resent:
-                message = f"{server_of(lane.address)} answered HTTP 503, so the run resent {count(resent, 'request')}"
-                warnings.append(Problem(message, _AFTER_503, warning=True))
-        return warnings
 
     def take(self) -> Task | None:
         """Waits until an attempt may begin. None when there is none left, or the run is stopped."""

@@ -43,7 +43,6 @@ class Runner:
         self._cases = cases
         self._context = context
         self._on_results = on_results
-        self._on_warning = on_warning
         self._fail_fast = fail_fast
         self._stopped = context.calls.stopped
         self._durations = durations or {}
@@ -69,8 +68,6 @@ class Runner:
 
             self._queue = AutoQueue(self._cases, tasks, self._context, self._durations)
             self._workers.run(self._queue.most_at_once(), or_fewer=True)
-            for warning in self._queue.warnings():
-                self._on_warning(warning)
         else:
             self._queue = FixedQueue(tasks)
             self._workers.run(min(jobs, len(tasks)))

@@ -34,7 +34,7 @@ class Traffic:
         self._turned_away: list[Hashable] = []  # The route of each request that waits to be sent again.
         self._room: int | None = None  # The fewest that were under way when one of those was turned away.
         self._room_is_news = False
-        self._resent_503s = 0
+        self._resent_503: set[int] = set()  # The threads that sent a request again after HTTP 503.
         self._limited: dict[Hashable, _Limited] = {}  # By route.
 
     def pause(self, route: Hashable, seconds: float) -> None:
@@ -96,12 +96,13 @@ class Traffic:
 
     def note_resent_503(self) -> None:
         with self._changed:
-            self._resent_503s += 1
+            self._resent_503.add(threading.get_ident())
 
-    def take_resent_503s(self) -> int:
-        """How many requests were sent again after HTTP 503, since this was last asked."""
+    def take_resent_503(self) -> bool:
+        """Whether this thread has sent a request again after HTTP 503, since it last asked."""
         with self._changed:
-            resent, self._resent_503s = self._resent_503s, 0
+            resent = threading.get_ident() in self._resent_503
+            self._resent_503.discard(threading.get_ident())
             return resent
 
     def take_room(self) -> int | None:

@@ -116,6 +116,7 @@ _RUNNING = {
     "lower --jobs": _FEWER_AT_ONCE,
     "lower --jobs, or raise --retries": f"wait a little and try again, or {_FEWER_AT_ONCE}",
     "lower --jobs, or raise the limit on {rest}": f"close other programs, or {_FEWER_AT_ONCE}",
+    "set --jobs, or `jobs` in forjinn.yaml, to a number": f"{_ADMIN} set how many cases run at a time",
     "or raise --retries": "or try again later",
     "finish it with --resume": _RESUME,
     "Finish it with: run --resume": "Open it under [History], and resume it",

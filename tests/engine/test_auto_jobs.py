@@ -1,6 +1,7 @@
 """Runs with `--jobs auto`, and pauses after a rate limit."""
 
 import itertools
+import json
 import threading
 import time
 from pathlib import Path
@@ -61,6 +62,27 @@ def test_a_full_server_costs_no_error_and_no_call(cli, agent, full, flags):
     assert sorted(map(int, small.ran)) == list(range(10))
     assert ("tools may have run twice" in done.out) == (full.status == 503)
     assert SETTLED in done.out
+
+
+def test_a_resent_503_is_in_every_report_and_on_the_page(cli, agent, client):
+    agent.answer = Small(refusal(503))
+    hundred(4)
+    cli("run --jobs auto --public --markdown out.md --html out.html --junit out.xml --json out.json")
+    for name in ("out.md", "out.html", "out.xml"):
+        assert Path(name).read_text("utf-8").count("tools may have run twice") == 1, name
+    report = json.loads(Path("out.json").read_text("utf-8"))
+    screen = client.get(f"/runs/{report['run']['id']}").text
+    assert "tools may have run twice (to prevent that, ask whoever set up forjinn-spec to set how many" in screen
+
+
+def test_only_the_cases_that_were_resent_get_the_note(cli, agent):
+    agent.answer = Small(refusal(503))
+    hundred(10)
+    cli("run --jobs auto --json out.json")
+    asked = [heard.body["question"] for heard in agent.posts]
+    attempts = [result["attempts"][0] for result in json.loads(Path("out.json").read_text("utf-8"))["results"]]
+    noted = {each["turns"][0]["prompt"] for each in attempts if "HTTP 503" in json.dumps(each["notes"])}
+    assert noted == {question for question in asked if asked.count(question) > 1}
 
 
 def test_a_full_judge_costs_no_error(cli, agent, serve):
