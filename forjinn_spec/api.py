@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from forjinn_spec.agents.flowise.arriving import StreamEvent
-from forjinn_spec.agents.flowise.client import Client
 from forjinn_spec.agents.flowise.conversation import Conversation
 from forjinn_spec.analysis.summary import Summary
 from forjinn_spec.checks.base import Check, Example, Invalid, option, scored, verdict
@@ -16,6 +15,7 @@ from forjinn_spec.reports.console import Listener
 from forjinn_spec.results import Attempt, CaseInfo, CaseResult, RunInfo, TurnResult
 from forjinn_spec.runs.expecting import Answer, Checks, Expectation
 from forjinn_spec.runs.project import Project
+from forjinn_spec.runs.public_client import Client
 from forjinn_spec.runs.recorder import Outcome
 from forjinn_spec.runs.request import Request, request_from
 from forjinn_spec.runs.running import execute, prepare

@@ -6,6 +6,7 @@ import pytest
 from support import Raw, chat_reply, flow, spec, write
 
 from forjinn_spec import Client, NoVerdict, Refused
+from forjinn_spec.model import SECRET_MARK
 
 SECRET = "gw-7Hq2Lm9Xv4Rt8Zk1"
 HEADERS = "headers: {X-Team: support, X-Gate: {env: GATE}}"
@@ -179,3 +180,32 @@ def test_a_key_is_not_silently_replaced(serve):
 def test_a_client_refuses_an_illegal_header(serve, headers):
     with pytest.raises(Refused):
         Client(serve().url, headers=headers)
+
+
+ECHOED = {"header": "gate-0123456789", "key": "key-abcdefghijkl", "login": "login-9876543210"}
+
+
+@pytest.mark.parametrize("status", [401, 500, 502])
+@pytest.mark.parametrize("way", ["send", "stream"])
+def test_a_clients_error_repeats_none_of_its_secrets(serve, status, way):
+    server = serve(lambda heard: Raw(f"bad: {' '.join(ECHOED.values())}".encode(), status, "text/plain"))
+    keys = {"FORJINN_API_KEY": ECHOED["key"], "FORJINN_TOKEN": ECHOED["login"]}
+    client = Client(server.url, keys=keys, headers={"X-Gate": ECHOED["header"]})
+    for _ in range(2):  # A refusal is remembered, and raised again.
+        with pytest.raises(NoVerdict) as raised:
+            list(getattr(client.conversation("abc"), way)("Hello"))
+        assert f"bad: {SECRET_MARK} {SECRET_MARK} {SECRET_MARK}" in raised.value.message
+        assert not any(secret in f"{raised.value} {raised.value!r}" for secret in ECHOED.values())
+
+
+def test_a_clients_ping_repeats_no_header(serve):
+    server = serve()
+    server.lookup = lambda heard: Raw(f"bad: {SECRET}".encode(), 502, "text/plain")
+    with pytest.raises(NoVerdict) as raised:
+        Client(server.url, headers={"X-Gate": SECRET}).ping()
+    assert raised.value.message == f"the server answered HTTP 502: bad: {SECRET_MARK}"
+
+
+def test_a_runs_error_keeps_a_header_that_is_no_secret(cli, server):
+    server.answer = lambda heard: Raw(b"no team is called support", 500, "text/plain")
+    assert "no team is called support" in cli("run").out

@@ -1,4 +1,4 @@
-"""The public client for a Forjinn or Flowise server."""
+"""The client for a Forjinn or Flowise server."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -15,10 +15,7 @@ if TYPE_CHECKING:
 
 
 class Client(Api):
-    """Talks to one server, from any number of threads. Keys are looked up in `keys`, by default the environment.
-
-    `headers` go with every request. One that cannot be sent raises Refused.
-    """
+    """One server's conversations and flows. `runs/public_client.py` extends it for the Python API."""
 
     def conversation(self, target: Target | str) -> Conversation:
         """A new chat with a fresh id. A text stands for a chatflow's id."""

@@ -47,6 +47,10 @@ class SignIn:
         with_login = self.headers(chatflow, {})
         return [with_key] if with_key == with_login else [with_key, with_login]
 
+    def private_values(self) -> list[str]:
+        """The values of the user's own headers that may be secrets."""
+        return [value for name, value in self.own_headers.items() if name != _FROM]
+
     def explained(self, error: NoVerdict) -> NoVerdict:
         """A refusal, with the part that the user's own headers may have in it."""
         if error.obstacle is not Obstacle.KEY_REFUSED or not self.own_headers:
