@@ -30,7 +30,7 @@ class Workers:
         self._all_started = threading.Event()
         self._working = 0
         self._allowed = 0  # How many of them may take another step.
-        self._warned = False
+        self._may_warn = True  # Only once, and not if any number of workers will do.
         self._exits: SimpleQueue[BaseException | None] = SimpleQueue()
 
     def stop(self) -> None:
@@ -40,7 +40,7 @@ class Workers:
 
     def run(self, jobs: int, or_fewer: bool = False) -> None:
         """Returns when the work is done or stopped. Raises what a step raised. `or_fewer` leaves out the warning."""
-        self._warned = or_fewer
+        self._may_warn = not or_fewer
         wanted = self._within_handle_limit(jobs)
         started = self._start(wanted)
         self._working = max(started, 1)
@@ -109,7 +109,7 @@ class Workers:
             return True
 
     def _say_fewer(self, lacking: str, remedy: str) -> None:
-        if not self._warned:
-            self._warned = True
+        if self._may_warn:
+            self._may_warn = False
             message = f"this computer has too few {lacking} for so many cases at once, so the run goes on with fewer"
             self._warn(Problem(message, remedy, warning=True))
