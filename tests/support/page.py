@@ -131,7 +131,7 @@ def press_on(page, target, key="Enter"):
     """With the keyboard alone: Tab until it has the focus."""
     target.wait_for()
     page.wait_for_load_state()
-    for _ in range(120):
+    for _ in range(160):
         if target.evaluate("element => element === document.activeElement"):
             return page.keyboard.press(key)
         page.keyboard.press("Tab")

@@ -9,29 +9,13 @@ import pytest
 import requests
 from playwright.sync_api import expect
 from support import chat_reply, spec, write
+from support.page import press_on, shot
 
 
 @pytest.fixture
 def address(cli, spawn):
     cli("init")
     return re.search(r"http://\S+", spawn("ui --no-browser").stdout.readline())[0]
-
-
-def shot(page, name):
-    """Set SCREENSHOTS to a folder to keep a picture of every screen."""
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=f"{folder}/{name}.png", full_page=True)
-
-
-def press_on(page, target, key="Enter"):
-    """With the keyboard alone: Tab until it has the focus."""
-    target.wait_for()
-    page.wait_for_load_state()
-    for _ in range(160):
-        if target.evaluate("element => element === document.activeElement"):
-            return page.keyboard.press(key)
-        page.keyboard.press("Tab")
-    raise AssertionError(f"Tab never reaches {target}")
 
 
 @pytest.mark.slow
