@@ -21,7 +21,8 @@ from forjinn_spec.authoring.case_form import (
     turn_nodes,
 )
 from forjinn_spec.authoring.spec_text import SpecText
-from forjinn_spec.authoring.yaml_edits import Kept, NotWrittenHere, Path, Shape, YamlEdits
+from forjinn_spec.authoring.yaml_edits import Kept, NotWrittenHere, YamlEdits
+from forjinn_spec.authoring.yaml_places import Path, Shape
 from forjinn_spec.authoring.yaml_text import RawYaml, has_own_template, inline, unescape_templates
 from forjinn_spec.diagnostics import Problems, refuse
 from forjinn_spec.spec.schema import ACTIONS

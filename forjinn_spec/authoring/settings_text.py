@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from forjinn_spec.authoring.yaml_places import HEADER_COMMENT, Entry, Places, Shape, Written
 from forjinn_spec.authoring.yaml_text import inline, key_text
 from forjinn_spec.diagnostics import Refused, refuse
 
@@ -63,90 +64,70 @@ def _changed(data: dict[str, Any], path: Path, value: Any) -> dict[str, Any]:
 
 
 def _edited(text: str, path: Path, value: Any) -> str:
-    root = yaml.compose(text, yaml.BaseLoader)
-    mapping = root if isinstance(root, yaml.MappingNode) else None
-    entry = _entry(mapping, path[0])
+    places = Places(text)
+    mapping = places.root
     if len(path) > 1:
-        if entry and isinstance(entry[1], yaml.MappingNode):
-            return _with_key(text, entry[1], path[1], value)
-        if not entry and not (mapping and mapping.flow_style):
-            return _appended(text, mapping, [f"{path[0]}:", f"  {_written(path[1], value)}"])
-        value = {path[1]: value}
-    return _with_key(text, mapping, path[0], value)
+        inner = places.find(path[:1])
+        if inner and inner.shape is Shape.MAPPING:
+            mapping, path = inner, path[1:]
+        elif inner or mapping.has_brackets:
+            value = {path[1]: value}
+        else:
+            return _appended(text, places, mapping, [f"{path[0]}:", f"  {_written(path[1], value)}"])
 
-
-def _entry(mapping: yaml.MappingNode | None, name: str) -> tuple[yaml.Node, yaml.Node] | None:
-    for key, value in mapping.value if mapping else ():
-        if key.value == name:
-            return key, value
-    return None
+    entry = mapping.entry(path[0])
+    new = "" if value is None else _written(path[0], value, mapping.has_brackets)
+    if entry:
+        return _replaced(text, places, entry, new)
+    if mapping.has_brackets:
+        inside = mapping.start + 1
+        return text[:inside] + new + (", " if mapping.entries else "") + text[inside:]
+    return _appended(text, places, mapping, [new])
 
 
 def _written(name: str, value: Any, nested: bool = False) -> str:
     return f"{key_text(name)}: {inline(value, nested=nested, rendered=False)}"
 
 
-def _with_key(text: str, mapping: yaml.MappingNode | None, name: str, value: Any) -> str:
-    entry = _entry(mapping, name)
-    in_braces = bool(mapping and mapping.flow_style)
-    if entry is None:
-        if mapping and in_braces:
-            inside = mapping.start_mark.index + 1
-            comma = ", " if mapping.value else ""
-            return text[:inside] + _written(name, value, nested=True) + comma + text[inside:]
-        return _appended(text, mapping, [_written(name, value)])
-
-    key, old = entry
-    start = key.start_mark.index
-    end = _end_of(old)
-    indent = " " * key.start_mark.column
-    comments = "".join(comment + _line_end(text) + indent for comment in _comments_between(text, start, end))
-    if value is not None:
-        return text[:start] + comments + _written(name, value, in_braces) + text[end:]
-    if in_braces:
-        return text[:start] + comments + re.sub(r"^[ \t]*,[ \t]*", "", text[end:])
-    before = text[:start] + comments
-    after = text[end:].lstrip(" \t")
+def _replaced(text: str, places: Places, entry: Entry, new: str) -> str:
+    """The text with `new`, which may be empty, in place of the entry. The comments inside the entry go above it."""
+    comments = _comments_between(text, entry.start, entry.value.end)
+    before = text[: entry.start] + "".join(comment + _line_end(text) + places.margin(entry) for comment in comments)
+    after = text[entry.value.end :]
+    if new:
+        return before + new + after
+    if entry.value.in_brackets:
+        return before + re.sub(r"^[ \t]*,[ \t]*", "", after)
+    after = after.lstrip(" \t")
     if after.startswith("#"):
         return before + after
     return before.rstrip(" ") + re.sub(r"^\r?\n", "", after)
 
 
-def _appended(text: str, mapping: yaml.MappingNode | None, lines: list[str]) -> str:
-    """The text with these lines below the mapping's last entry."""
+def _appended(text: str, places: Places, mapping: Written, lines: list[str]) -> str:
+    """The text with these lines below the mapping's last entry, or at the end of a text that has none."""
     line_end = _line_end(text)
-    position = len(text)
-    indent = ""
-    if mapping:
-        indent = " " * mapping.value[0][0].start_mark.column
-        line_break = text.find("\n", _end_of(mapping) - 1)
-        if line_break != -1:
-            position = line_break + 1
+    position = places.next_line(mapping.end) if mapping.entries else len(text)
+    margin = places.margin(mapping.entries[0]) if mapping.entries else ""
     before = text[:position]
     if before and not before.endswith("\n"):
         before += line_end
-    return before + "".join(indent + line + line_end for line in lines) + text[position:]
+    return before + "".join(margin + line + line_end for line in lines) + text[position:]
 
 
 def _line_end(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
 
-def _end_of(node: yaml.Node) -> int:
-    """Where a value's last character is. The parser's own end of a block lies after the comments that follow it."""
-    if isinstance(node, yaml.MappingNode) and not node.flow_style:
-        return _end_of(node.value[-1][1])
-    if isinstance(node, yaml.SequenceNode) and not node.flow_style:
-        return _end_of(node.value[-1])
-    return int(node.end_mark.index)
-
-
 def _comments_between(text: str, start: int, end: int) -> list[str]:
-    """Comments are what lies between the scanner's tokens."""
+    """Comments are what lies between the scanner's tokens, or beside the | of a long text."""
     comments: list[str] = []
     position = start
     for token in yaml.scan(text, yaml.BaseLoader):
         if start <= token.start_mark.index < end:
             comments += re.findall(r"#[^\r\n]*", text[position : token.start_mark.index])
+            header = HEADER_COMMENT.match(text, token.start_mark.index)
+            if header:
+                comments.append(header[1].lstrip())
             position = max(position, token.end_mark.index)
     return comments

@@ -8,15 +8,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import yaml
-
 from forjinn_spec.authoring.spec_text import SpecText, line_end_of
-from forjinn_spec.authoring.yaml_places import HEADER_COMMENT, line_starts_of, offset_of
+from forjinn_spec.authoring.yaml_places import HEADER_COMMENT, Places, Shape, Written
 from forjinn_spec.authoring.yaml_text import has_own_template, inline, unescape_templates
 from forjinn_spec.spec.tree import Map, Node, Scalar, Seq, as_data, scalars
-from forjinn_spec.spec.yaml_tree import LINE_END, Loader
+from forjinn_spec.spec.yaml_tree import LINE_END
 
 _COMMENT = re.compile(r"(?:^|\s)#")
+_SHAPES: dict[type, Shape] = {Scalar: Shape.VALUE, Seq: Shape.LIST, Map: Shape.MAPPING}
 
 
 class NotAccepted(Exception):
@@ -40,18 +39,6 @@ class ValueEdit:
     splices: tuple[Splice, ...]
 
 
-@dataclass
-class _Written:
-    """How a node stands in the text."""
-
-    start: int
-    end: int
-    in_brackets: bool
-    is_block_list: bool = False
-    has_anchor_or_tag: bool = False
-    has_alias: bool = False
-
-
 class ValueEditor:
     """Works out edits to one spec, and the text that they give."""
 
@@ -61,10 +48,10 @@ class ValueEditor:
         self.tree = tree
         self._text = text
         self._file_name = file_name
-        self._line_starts = line_starts_of(text)
         self._uses = Counter(id(node) for node in _walk(tree))
-        self._written: dict[tuple[int, type], _Written] = {}
-        self._read_extents()
+        places = Places(text)
+        self._line_starts = places.line_starts
+        self._written = {(written.start, written.shape): written for written in places.root.walk()}
 
     def edit(self, node: Node, value: Any) -> ValueEdit:
         """The least change that gives the node this value. Raises NotAccepted."""
@@ -123,10 +110,8 @@ class ValueEditor:
     def _require_plain_value(self, node: Node) -> None:
         if any(has_own_template(scalar.text) for scalar in scalars(node)):
             raise NotAccepted("its value comes from a template")
-        for part in _walk(node):
-            written = self._extent(part)
-            if written.has_anchor_or_tag or written.has_alias:
-                raise NotAccepted("its value has a YAML anchor, alias or tag")
+        if any(part.has_anchor_or_tag or part.has_alias for part in self._extent(node).walk()):
+            raise NotAccepted("its value has a YAML anchor, alias or tag")
 
     def _has_an_item_a_line(self, node: Seq) -> bool:
         if not self._extent(node).is_block_list:
@@ -193,39 +178,9 @@ class ValueEditor:
         between_values.append(self._text[position : written.end])
         return any(_COMMENT.search(text) for text in between_values)
 
-    def _extent(self, node: Node) -> _Written:
-        return self._written[self._line_starts[node.line - 1] + node.column - 1, type(node)]
-
-    def _offset(self, mark: Any) -> int:
-        return offset_of(mark, self._text, self._line_starts)
-
-    def _read_extents(self) -> None:
-        """The tree knows only where a value starts, so the ends are taken from YAML's events."""
-        open_collections: list[tuple[_Written, bool]] = []  # Each with whether it is written with brackets.
-        last_end = 0
-        for event in yaml.parse(self._text, Loader):
-            start = self._offset(event.start_mark)
-            end = self._offset(event.end_mark)
-            if isinstance(event, yaml.CollectionEndEvent):
-                written, has_brackets = open_collections.pop()
-                if has_brackets:
-                    last_end = end
-                written.end = last_end
-            elif isinstance(event, yaml.AliasEvent):
-                open_collections[-1][0].has_alias = True
-                last_end = end
-            elif isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent):
-                in_brackets = bool(open_collections) and open_collections[-1][1]
-                written = _Written(start, end, in_brackets, has_anchor_or_tag=bool(event.anchor or event.tag))
-                if isinstance(event, yaml.ScalarEvent):
-                    written.end = start + len(self._text[start:end].rstrip())  # A `|` text ends after blank lines.
-                    last_end = written.end
-                    self._written[start, Scalar] = written
-                else:
-                    is_list = isinstance(event, yaml.SequenceStartEvent)
-                    written.is_block_list = is_list and not event.flow_style
-                    open_collections.append((written, bool(event.flow_style)))
-                    self._written[start, Seq if is_list else Map] = written
+    def _extent(self, node: Node) -> Written:
+        """The tree knows only where a value starts."""
+        return self._written[self._line_starts[node.line - 1] + node.column - 1, _SHAPES[type(node)]]
 
 
 def typed_value(node: Node) -> Any:

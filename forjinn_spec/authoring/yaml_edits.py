@@ -5,31 +5,21 @@ A place is named by its path of keys and list positions. Aliases are not followe
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from enum import Enum
+from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
 from forjinn_spec.authoring.spec_text import line_end_of
-from forjinn_spec.authoring.yaml_places import HEADER_COMMENT, line_starts_of, offset_of
+from forjinn_spec.authoring.yaml_places import HEADER_COMMENT, Entry, Path, Places, Shape, Written
 from forjinn_spec.authoring.yaml_text import RawYaml, inline, key_text
-from forjinn_spec.spec.yaml_tree import LINE_END, Loader
+from forjinn_spec.spec.yaml_tree import LINE_END
 
-Path = tuple[str | int, ...]
-_UP_TO_DASH = re.compile(r"(?:\s|#[^\r\n]*|&\S+)*-")
 _COMMENT_LINES_AT_END = re.compile(r"(?:^[ \t]*#.*\n)*\Z", re.MULTILINE)
-_VALUE_EVENTS = (yaml.NodeEvent, yaml.CollectionEndEvent)
 
 
 class NotWrittenHere(Exception):
     """The place is written in a way that cannot be edited, such as through an alias."""
-
-
-class Shape(Enum):
-    VALUE = "value"  # A single value, or an alias.
-    LIST = "list"
-    MAPPING = "mapping"
 
 
 @dataclass(frozen=True)
@@ -37,26 +27,6 @@ class Kept:
     """An item that a list has already."""
 
     position: int
-
-
-@dataclass
-class _Written:
-    """How a value stands in the text."""
-
-    shape: Shape
-    start: int
-    end: int
-    has_brackets: bool = False
-    entries: list["_Entry"] = field(default_factory=list)
-
-
-@dataclass
-class _Entry:
-    """A key with its value, or an item of a list."""
-
-    key: str | int
-    start: int  # Where its key or its dash is.
-    value: _Written
 
 
 class YamlEdits:
@@ -73,13 +43,13 @@ class YamlEdits:
 
     def shape(self, path: Path) -> Shape | None:
         """How the value is written. None when it is not written at that place."""
-        written = self._find(path)
+        written = self._places.find(path)
         return written.shape if written else None
 
     def put(self, path: Path, key: str, value: Any, order: Sequence[str] = ()) -> None:
         """Give a key its value. A new key goes before those that follow it in `order`, or else last."""
         mapping = self._collection(path, Shape.MAPPING)
-        if self._find((*path, key)):
+        if self._places.find((*path, key)):
             self.replace((*path, key), value)
         elif mapping.has_brackets:
             self._insert(mapping, key, [f"{key_text(key)}: {inline(value, nested=True)}"], order)
@@ -88,11 +58,11 @@ class YamlEdits:
 
     def replace(self, path: Path, value: Any) -> None:
         """Write a value on one line in place of another. A comment beside it stays."""
-        parent = self._find(path[:-1])
+        parent = self._places.find(path[:-1])
         assert parent
         [entry] = [entry for entry in parent.entries if entry.key == path[-1]]
         old = entry.value
-        if isinstance(value, dict) and len(value) == 1 and parent.shape is Shape.LIST and not parent.has_brackets:
+        if isinstance(value, dict) and len(value) == 1 and parent.is_block_list:
             [(key, inner)] = value.items()
             new = f"{key_text(key)}: {inline(inner)}"
         else:
@@ -102,14 +72,14 @@ class YamlEdits:
             new += header[1]
         if old.start == old.end:
             new = f" {new}"
-        elif old.shape is Shape.LIST and not old.has_brackets:
+        elif old.is_block_list:
             new = f"  {new}"  # Dashes may stand right under their key, and brackets may not.
         self._splice(old.start, old.end, new)
 
     def rename(self, path: Path, key: str, new_key: str) -> None:
         """Give a key another name. Its value, and a comment beside that, stay."""
-        entries = [entry for entry in self._collection(path, Shape.MAPPING).entries if entry.key == key]
-        start = self._text.find(key, entries[0].start, entries[0].value.start) if entries else -1
+        entry = self._collection(path, Shape.MAPPING).entry(key)
+        start = self._text.find(key, entry.start, entry.value.start) if entry else -1
         if start < 0:
             raise NotWrittenHere
         self._splice(start, start + len(key), new_key)
@@ -129,9 +99,9 @@ class YamlEdits:
         elif mapping.has_brackets:
             self._splice(mapping.entries[position - 1].value.end, entry.value.end, "")
         elif self._starts_its_line(entry):
-            self._splice(self._line_start(entry.start), self._next_line(entry.value.end), "")
+            self._splice(self._places.line_start(entry.start), self._places.next_line(entry.value.end), "")
         else:  # What follows moves up beside the dash.
-            rest = self._text[self._next_line(entry.value.end) :].lstrip()
+            rest = self._text[self._places.next_line(entry.value.end) :].lstrip()
             self._splice(entry.start, len(self._text) - len(rest), "")
 
     def arrange(self, path: Path, items: Sequence[Any]) -> None:
@@ -178,9 +148,9 @@ class YamlEdits:
         first_key = [line.strip()[:1] in ("", "#") for line in moved].index(False)
         moved[first_key] = f"{margin}  - {moved[first_key].lstrip()}"
         text = self._line_end.join([*staying, f"{margin}{under}:", *moved]).lstrip()
-        self._splice(first.start, self._next_line(mapping.end), text + self._line_end)
+        self._splice(first.start, self._places.next_line(mapping.end), text + self._line_end)
 
-    def _arrange_in_brackets(self, listed: _Written, items: Sequence[Any]) -> None:
+    def _arrange_in_brackets(self, listed: Written, items: Sequence[Any]) -> None:
         entries = listed.entries
         text = ""
         for place, item in enumerate(items):
@@ -194,7 +164,7 @@ class YamlEdits:
                 text += inline(item, nested=True)
         self._splice(entries[0].start, entries[-1].value.end, text)
 
-    def _insert(self, mapping: _Written, key: str, lines: list[str], order: Sequence[str]) -> None:
+    def _insert(self, mapping: Written, key: str, lines: list[str], order: Sequence[str]) -> None:
         if not mapping.entries:
             self._splice(mapping.end - 1, mapping.end - 1, lines[0])
             return
@@ -213,47 +183,31 @@ class YamlEdits:
         elif mapping.has_brackets:
             self._splice(previous.value.end, previous.value.end, f", {lines[0]}")
         else:
-            start = self._next_line(previous.value.end)
+            start = self._places.next_line(previous.value.end)
             self._splice(start, start, "".join(margin + line + self._line_end for line in lines))
 
-    def _line_extents(self, collection: _Written) -> list[tuple[int, int]]:
+    def _line_extents(self, collection: Written) -> list[tuple[int, int]]:
         """For each entry, where the comments above it start, and where the line after it starts."""
-        comments = _COMMENT_LINES_AT_END.search(self._text[: self._line_start(collection.entries[0].start)])
+        comments = _COMMENT_LINES_AT_END.search(self._text[: self._places.line_start(collection.entries[0].start)])
         assert comments
         start = comments.start()
         extents = []
         for entry in collection.entries:
-            end = self._next_line(entry.value.end)
+            end = self._places.next_line(entry.value.end)
             extents.append((start, end))
             start = end
         return extents
 
-    def _margin(self, collection: _Written) -> str:
-        start = collection.entries[0].start
-        return " " * (start - self._line_start(start))
+    def _margin(self, collection: Written) -> str:
+        return self._places.margin(collection.entries[0])
 
-    def _starts_its_line(self, entry: _Entry) -> bool:
-        return not self._text[self._line_start(entry.start) : entry.start].strip()
+    def _starts_its_line(self, entry: Entry) -> bool:
+        return not self._text[self._places.line_start(entry.start) : entry.start].strip()
 
-    def _line_start(self, offset: int) -> int:
-        return max(start for start in self._line_starts if start <= offset)
-
-    def _next_line(self, offset: int) -> int:
-        return min((start for start in self._line_starts if start > offset), default=len(self._text))
-
-    def _collection(self, path: Path, shape: Shape) -> _Written:
-        written = self._find(path)
+    def _collection(self, path: Path, shape: Shape) -> Written:
+        written = self._places.find(path)
         if written is None or written.shape is not shape:
             raise NotWrittenHere
-        return written
-
-    def _find(self, path: Path) -> _Written | None:
-        written = self._root
-        for step in path:
-            matching = [entry.value for entry in written.entries if entry.key == step]
-            if not matching:
-                return None
-            written = matching[0]
         return written
 
     def _splice(self, start: int, end: int, new: str) -> None:
@@ -261,42 +215,10 @@ class YamlEdits:
 
     def _set_text(self, text: str) -> None:
         self._text = text
-        self._line_starts = line_starts_of(text)
         try:
-            events = [event for event in yaml.parse(text, Loader) if isinstance(event, _VALUE_EVENTS)]
+            self._places = Places(text)
         except yaml.YAMLError:
             raise NotWrittenHere from None
-        events.reverse()
-        self._root = self._read(events)
-
-    def _read(self, events: list[Any]) -> _Written:
-        """The value that starts with the last of these events, which are used up."""
-        event = events.pop()
-        start = self._offset(event.start_mark)
-        if not isinstance(event, yaml.CollectionStartEvent):
-            typed = self._text[start : self._offset(event.end_mark)]
-            return _Written(Shape.VALUE, start, start + len(typed.rstrip()))  # A `|` text ends after blank lines.
-
-        shape = Shape.LIST if isinstance(event, yaml.SequenceStartEvent) else Shape.MAPPING
-        written = _Written(shape, start, start, has_brackets=bool(event.flow_style))
-        while not isinstance(events[-1], yaml.CollectionEndEvent):
-            if shape is Shape.MAPPING:
-                name = getattr(events[-1], "value", "")
-                key = self._read(events)
-                entry = _Entry(name, key.start, self._read(events))
-            else:
-                value = self._read(events)
-                dash = None if written.has_brackets else _UP_TO_DASH.match(self._text, written.end)
-                entry = _Entry(len(written.entries), dash.end() - 1 if dash else value.start, value)
-            written.entries.append(entry)
-            written.end = entry.value.end
-        last = events.pop()
-        if self._offset(last.end_mark) > self._offset(last.start_mark):  # A closing bracket.
-            written.end = self._offset(last.end_mark)
-        return written
-
-    def _offset(self, mark: Any) -> int:
-        return offset_of(mark, self._text, self._line_starts)
 
 
 def _entry_lines(key: str, value: Any) -> list[str]:
