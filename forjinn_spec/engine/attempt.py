@@ -299,8 +299,7 @@ class AttemptRunner:
 
 
 def _replays_earlier_prompts(attempt: Attempt) -> bool:
-    verdicts = [each for turn in attempt.turns for each in turn.verdicts] + list(attempt.verdicts)
-    return any(call.earlier_edition for each in verdicts for call in each.judge_calls)
+    return any(call.earlier_edition for each in attempt.all_verdicts() for call in each.judge_calls)
 
 
 def _with_replies(subject: Subject, replies: Sequence[Reply]) -> Subject:

@@ -84,9 +84,7 @@ def show_saved() -> ResponseReturnValue:
         return redirect("/")
     file_name, saved = found
     attempt = saved.result.attempts[0] if saved.result.attempts else None
-    verdicts = []
-    if attempt:
-        verdicts = [verdict for turn in attempt.turns for verdict in turn.verdicts] + list(attempt.verdicts)
+    verdicts = list(attempt.all_verdicts()) if attempt else []
     return render_page(
         "chat/saved.html",
         file=file_name,
