@@ -4,14 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from forjinn_spec import limits
-from forjinn_spec.diagnostics import Problem, Problems, Refused, Span, refuse
+from forjinn_spec.diagnostics import Problems, Span, refuse
 from forjinn_spec.files import decode, read_bytes, shown
 from forjinn_spec.spec.cells import CellText, DecimalCommaText, has_decimal_comma
 from forjinn_spec.spec.report_sheets import REVIEWER, are_report_headings
@@ -86,74 +86,17 @@ def read_tables(path: Path, wanted: Container[str], problems: Problems, allow_re
 def _tables_in(path: Path, wanted: Container[str], problems: Problems) -> list[Table]:
     data = read_bytes(path, limits.TABLE_BYTES)
     name = shown(path)
-    if _is_workbook(data, name):
+    if is_workbook(data, name):
         return _workbook_tables(data, name, wanted, problems)
-    separator, rows = _text_rows(decode(data, name, problems), name, wanted)
-    return [replace(_table(name, rows, wanted), separator=separator)]
+    separator, rows = text_rows(decode(data, name, problems), name, wanted)
+    return [table_of(name, rows, wanted, separator)]
 
 
-def _is_workbook(data: bytes, name: str) -> bool:
+def is_workbook(data: bytes, name: str) -> bool:
     if data.startswith(_OLD_EXCEL_SIGNATURE):
         remedy = "save it as .xlsx, without a password"
         raise refuse("this is an old or password-protected Excel file", remedy, Span(name))
     return data.startswith(_ZIP_SIGNATURE) or name.lower().endswith(".xlsx")
-
-
-@dataclass(frozen=True)
-class Grid:
-    """The rows of a CSV file or of one sheet, before any of them is taken for the header."""
-
-    name: str  # What messages call it.
-    title: str  # The sheet's title. Empty for a text file.
-    rows: list[Row]
-    separator: str = ""
-    problems: tuple[Problem, ...] = ()  # Those of its cells. They matter only if this sheet is used.
-
-    def names_a_column(self, wanted: Container[str]) -> bool:
-        return _find_header(self.rows, wanted).wanted_names > 0
-
-    def table(self, wanted: Container[str]) -> Table:
-        """Raises Refused."""
-        return replace(_table(self.name, self.rows, wanted), separator=self.separator)
-
-    def table_without_header(self) -> Table:
-        """Every row is data, and the columns are called as a spreadsheet calls them."""
-        from openpyxl.utils import get_column_letter  # openpyxl is slow to import.
-
-        width = max(len(cells) for _, cells in self.rows)
-        headers = [f"Column {get_column_letter(column + 1)}" for column in range(width)]
-        rows = [(number, cells + [""] * (width - len(cells))) for number, cells in self.rows]
-        return Table(name=self.name, header_row=0, headers=headers, rows=rows, separator=self.separator)
-
-
-def read_grids(data: bytes, name: str, wanted: Container[str], problems: Problems) -> list[Grid]:
-    """Each visible sheet that holds anything, whatever its columns are. Raises Refused when there is none."""
-    if _is_workbook(data, name):
-        grids = _workbook_grids(data, name)
-    else:
-        separator, rows = _text_rows(decode(data, name, problems), name, wanted)
-        grids = [Grid(name, "", rows, separator)] if rows else []
-    if not grids:
-        raise _no_rows(name)
-    return grids
-
-
-def _workbook_grids(data: bytes, name: str) -> list[Grid]:
-    from forjinn_spec.spec.workbooks import read_sheets_apart  # openpyxl is slow to import.
-
-    by_title: dict[str, Problems] = {}
-    all_sheets = read_sheets_apart(data, name, lambda title: by_title.setdefault(title, Problems()))
-    sheets = {title: rows for title, rows in all_sheets.items() if rows}
-    grids = []
-    for title, rows in sheets.items():
-        own_name = f"{name}[{title}]" if len(sheets) > 1 else name
-        try:
-            found = by_title[title].settle()
-        except Refused as refusal:
-            found = refusal.problems
-        problems = [replace(each, span=replace(each.span, file=own_name)) for each in found if each.span]
-        grids.append(Grid(own_name, title, rows, problems=tuple(problems)))
-    return grids
 
 
 def report_excel_damage(table: Table, row: int, column: int, text: str, problems: Problems) -> None:
@@ -188,8 +131,8 @@ def _workbook_tables(data: bytes, name: str, wanted: Container[str], problems: P
 
     sheets = {title: rows for title, rows in read_sheets(data, name, problems).items() if rows}
     if not sheets:
-        raise _no_rows(name)
-    chosen = [title for title, rows in sheets.items() if _find_header(rows, wanted).wanted_names]
+        raise no_rows(name)
+    chosen = [title for title, rows in sheets.items() if names_a_column(rows, wanted)]
     if not chosen:
         chosen = list(sheets)[:1]
     for title in sheets:
@@ -197,11 +140,11 @@ def _workbook_tables(data: bytes, name: str, wanted: Container[str], problems: P
             message = f'the sheet "{title}" has none of the columns that are needed, so it is not read'
             problems.add(message, "hide the sheet to silence this", Span(name), warning=True)
     if len(chosen) == 1:
-        return [_table(name, sheets[chosen[0]], wanted)]
-    return [_table(f"{name}[{title}]", sheets[title], wanted) for title in chosen]
+        return [table_of(name, sheets[chosen[0]], wanted)]
+    return [table_of(f"{name}[{title}]", sheets[title], wanted) for title in chosen]
 
 
-def _text_rows(text: str, name: str, wanted: Container[str]) -> tuple[str, list[Row]]:
+def text_rows(text: str, name: str, wanted: Container[str]) -> tuple[str, list[Row]]:
     """The separator and the rows."""
     separator_line = _SEPARATOR_LINE.match(text)
     if separator_line:
@@ -273,11 +216,16 @@ def _find_header(rows: list[Row], wanted: Container[str]) -> _Header:
     return first
 
 
-def _table(name: str, rows: list[Row], wanted: Container[str]) -> Table:
+def names_a_column(rows: list[Row], wanted: Container[str]) -> bool:
+    return _find_header(rows, wanted).wanted_names > 0
+
+
+def table_of(name: str, rows: list[Row], wanted: Container[str], separator: str = "") -> Table:
+    """The rows below the header. Raises Refused."""
     header_position = _find_header(rows, wanted).position
     rows_below = rows[header_position + 1 :]
     if not rows_below:
-        raise _no_rows(name)
+        raise no_rows(name)
     header_row, headers = rows[header_position]
     if not headers[0] and all(cells[0].isdigit() for _, cells in rows_below):
         headers = ["#", *headers[1:]]  # pandas numbers the rows in a first column without a heading.
@@ -291,7 +239,8 @@ def _table(name: str, rows: list[Row], wanted: Container[str]) -> Table:
         body.append((number, [padded[column] for column in named_columns]))
     if not body:
         raise refuse("this table has no rows", "add a row for each case below the header", Span(name))
-    return Table(name=name, header_row=header_row, headers=[headers[column] for column in named_columns], rows=body)
+    named = [headers[column] for column in named_columns]
+    return Table(name=name, header_row=header_row, headers=named, rows=body, separator=separator)
 
 
 def _refuse_cells_without_header(cells: list[str], headers: list[str], row: Span) -> None:
@@ -303,5 +252,5 @@ def _refuse_cells_without_header(cells: list[str], headers: list[str], row: Span
             raise refuse(message, "name that column; or, if a cell holds the separator, put it in double quotes", row)
 
 
-def _no_rows(name: str) -> Exception:
+def no_rows(name: str) -> Exception:
     return refuse("this table has no rows", "add a header row, and a row for each case below it", Span(name))

@@ -7,12 +7,13 @@ from pathlib import PurePath
 
 from forjinn_spec import limits
 from forjinn_spec.authoring.questions import json_texts
+from forjinn_spec.authoring.sheets.grids import Grid, read_grids
 from forjinn_spec.diagnostics import Problem, Problems, Span, refuse
 from forjinn_spec.files import decode
 from forjinn_spec.spec.columns import Vocabulary
 from forjinn_spec.spec.json_tables import table_of_json
 from forjinn_spec.spec.suffixes import JSON_SUFFIXES, TABLE_SUFFIXES
-from forjinn_spec.spec.tables import Grid, Table, read_grids, trimmed_rows
+from forjinn_spec.spec.tables import Table, trimmed_rows
 
 SUFFIXES = (*TABLE_SUFFIXES, *JSON_SUFFIXES, ".txt")
 _CODE_FENCE = re.compile(rb"```\w*(\r?\n.*\n)```", re.DOTALL)
