@@ -7,6 +7,7 @@ from typing import Any
 from forjinn_spec import coerce
 from forjinn_spec.diagnostics import Problem
 from forjinn_spec.engine.mentions import Mention, Named, mentions_of
+from forjinn_spec.engine.overrides import ignored_overrides
 from forjinn_spec.engine.real_names import meant_key, meant_node, meant_tool, node_labelled, tool_names
 from forjinn_spec.flow import Flow, FlowKind, NoFlow
 from forjinn_spec.model import Status, Verdict
@@ -45,8 +46,6 @@ def preflight(case: Case, flow: Flow | NoFlow) -> Findings:
     if isinstance(flow, NoFlow):
         return findings
     if case.target and case.target.override:
-        from forjinn_spec.engine.overrides import ignored_overrides
-
         for ignored in ignored_overrides(case.target.override, flow.override_rules):
             message = f"{title_of(flow)} {ignored.message}"
             findings.add(Problem(message, ignored.remedy, case.override_span), check="override")

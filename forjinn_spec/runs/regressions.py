@@ -36,12 +36,11 @@ class Regressions:
         """The result with its likely cause, if it has one. This raises nothing: a result must not be lost for it."""
         if self._gave_up or result.status is Status.PASS:
             return result
-        from forjinn_spec.analysis.likely_cause import went_wrong
-
-        if not went_wrong(result):
-            return result
         try:
-            return self._with_cause(result)
+            from forjinn_spec.analysis.likely_cause import went_wrong
+
+            if went_wrong(result):
+                return self._with_cause(result)
         except Refused:  # The history cannot be read, which the journal reports.
             self._gave_up = True
         except Exception as error:

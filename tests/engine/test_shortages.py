@@ -8,7 +8,7 @@ import sys
 import threading
 
 import pytest
-from support import statuses, write
+from support import flow, spec, statuses, write
 from support.runs import hundred, posix
 from support.threads import limit_threads
 
@@ -67,6 +67,14 @@ def test_the_demo_agent_is_left_handles_of_its_own(demo):
     done = run_limited()
     assert done.returncode == 0
     assert done.stderr.count(FEWER) == 1
+
+
+def test_the_first_override_of_a_run_needs_no_handle_for_an_import(cli, demo, monkeypatch):
+    spec("prompt: Hi, expect: [not_empty]")
+    assert cli("run --chatflow", flow(16)).code == 0
+    monkeypatch.setitem(sys.modules, "forjinn_spec.engine.overrides", None)  # Importing it now would fail.
+    spec("prompt: Hi, override: {startState: [{key: greeting, value: Ahoy}]}, expect: [{starts_with: Ahoy}]")
+    assert cli("run --chatflow", flow(16)).code == 0
 
 
 def test_a_server_is_not_blamed_when_no_handle_comes_free(cli, agent, monkeypatch):

@@ -1,6 +1,7 @@
 """A case that stops passing gets its likely cause while the run goes on."""
 
 import json
+import sys
 from pathlib import Path
 
 from support import write
@@ -28,3 +29,11 @@ def test_a_fault_in_the_analysis_does_not_break_the_run(cli, monkeypatch):
     done, cause = run_with(cli, "Goodbye")
     assert done.code == 1
     assert cause is None
+
+
+def test_an_analysis_that_cannot_be_imported_does_not_break_the_run(cli, monkeypatch):
+    run_with(cli, "Hello")
+    monkeypatch.setitem(sys.modules, CauseFinder.__module__, None)  # As when no file handle is free.
+    done, cause = run_with(cli, "Goodbye")
+    assert (done.code, cause) == (1, None)
+    assert "likely causes are left out" in done.out
