@@ -27,8 +27,9 @@ _VARYING = r"""
   | \b(?:mon|tue|wed|thu|fri|sat|sun),?\ (?:\d\d?\ [a-z]{3}|[a-z]{3}\ \d\d?)\b
 """
 _WORD = r"\w+(?:(?:-|(?<=\d)[.,:+](?=\d))\w+)*"
-_PARTS = re.compile(f"(?P<telling>{_TELLING})|(?P<varying>{_VARYING})|{_WORD}", re.IGNORECASE | re.VERBOSE)
-_QUOTATION = re.compile(f"""(?P<telling>{_TELLING})|"[^"]*"|(?<!\\w)'[^']*'""", re.IGNORECASE | re.VERBOSE)
+# These two are slow to compile, so that waits until a run has an error.
+_PARTS = f"(?ix)(?P<telling>{_TELLING})|(?P<varying>{_VARYING})|{_WORD}"
+_QUOTATION = f"""(?ix)(?P<telling>{_TELLING})|"[^"]*"|(?<!\\w)'[^']*'"""
 _NAME_WITH_A_DIGIT = re.compile(r"[a-z][a-z_-]*[a-z]\d[a-z_-]*|[a-z]+-\d[a-z][a-z-]*")  # oauth2, search_v2, gpt-4o
 _PATH = re.compile(r"(?<=,) [^,()→]+ → .*(?=\)$)")  # The way to a crash, which closes its message.
 _UNIT = re.compile(f"(?<={BLANK} )(second|minute|attempt|token|time|character|byte)s?\\b")
@@ -54,11 +55,11 @@ def error_pattern(error: str, prompts: Iterable[str] = ()) -> str:
 
 def without_quotations(pattern: str) -> str:
     """The pattern with a blank for each text that it quotes."""
-    return _QUOTATION.sub(lambda part: part["telling"] or f'"{BLANK}"', pattern)
+    return re.sub(_QUOTATION, lambda part: part["telling"] or f'"{BLANK}"', pattern)
 
 
 def _with_blanks(text: str) -> str:
-    pattern = _PARTS.sub(_blank_if_varying, _PATH.sub(f" {BLANK}", text))
+    pattern = re.sub(_PARTS, _blank_if_varying, _PATH.sub(f" {BLANK}", text))
     return _UNIT.sub(r"\1s", pattern)
 
 

@@ -3,6 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
+from forjinn_spec.analysis.error_patterns import error_pattern, without_quotations
 from forjinn_spec.analysis.remedies import remedy_for, usual_remedy
 from forjinn_spec.model import Cause, Status, Verdict
 from forjinn_spec.results import NOT_RUN_CAUSES, Attempt, CaseResult, CauseReason, LikelyCause
@@ -101,8 +102,6 @@ def _errors(attempt: Attempt, agent_id: str) -> list[Symptom]:
 
 
 def _error(kind: GroupKind, message: str, remedy: str, prompts: list[str], scope: str = "") -> Symptom:
-    from forjinn_spec.analysis.error_patterns import error_pattern, without_quotations
-
     pattern = error_pattern(message, prompts)
     return Symptom(
         kind=kind,
@@ -118,8 +117,6 @@ def _error(kind: GroupKind, message: str, remedy: str, prompts: list[str], scope
 
 def _missing_input(verdict: Verdict) -> Symptom:
     lead = f"`{verdict.check}` could not run"
-    from forjinn_spec.analysis.error_patterns import error_pattern, without_quotations
-
     pattern = error_pattern(verdict.found)
     return Symptom(
         kind=GroupKind.MISSING_INPUT,

@@ -18,6 +18,7 @@ from forjinn_spec.engine.earlier_replies import earlier_reply_notes
 from forjinn_spec.engine.evidence import turn_result
 from forjinn_spec.engine.preflight import preflight
 from forjinn_spec.engine.prompt_masks import NO_MASK, PromptMask, mask_for, secrecy_checks, without_prompt
+from forjinn_spec.engine.side_by_side import SideBySide
 from forjinn_spec.engine.status import cause_of, status_of, went_wrong
 from forjinn_spec.engine.turn_verdicts import (
     goal_verdict,
@@ -61,8 +62,6 @@ class AttemptRunner:
         self._context = context
         self._helpers = context.helpers
         if context.judge_calls_at_once > 1:
-            from forjinn_spec.engine.side_by_side import SideBySide
-
             self._helpers = replace(self._helpers, run_all=SideBySide(context.judge_calls_at_once).run_all)
         self._secrecy_checks = secrecy_checks(case)
         self._history = exchanges_before(case)
@@ -88,13 +87,17 @@ class AttemptRunner:
                 self._notes = [note for note in self._notes if note.kind is not NoteKind.PERMISSION]
         if _replays_earlier_prompts(attempt):
             self._notes.append(_EARLIER_PROMPTS)
-        if self._case.target and self._context.calls.traffic.to(self._context.server_for(self._case)).take_resent_503():
+        if self._case.target and self._was_resent():
             self._notes.append(_RESENT)
         history = stored_history(self._history, self._context.secrets)
         seconds = round(time.monotonic() - began, 4)
         return replace(
             attempt, chat_ids=tuple(self._chat_ids), seconds=seconds, notes=tuple(self._notes), history=history
         )
+
+    def _was_resent(self) -> bool:
+        server = self._context.server_for(self._case)
+        return self._context.calls.traffic.to(server).take_resent_503()
 
     def _run_turns_and_checks(self) -> Attempt:
         if self._case.given:

@@ -38,9 +38,9 @@ def finish_case(case: Case, finished: Sequence[FinishedAttempt], context: RunCon
     attempts = [each.attempt for each in finished]
     all_answered = all(attempt.turns and not attempt.error for attempt in attempts)
     if context.record_into and case.target and all_answered:
-        from forjinn_spec.engine.recording import record
-
         try:
+            from forjinn_spec.engine.recording import record
+
             record(case, case.target, finished, context.record_into, context)
         except (NoVerdict, OSError) as error:
             attempts = [replace(each, status=Status.ERROR, error=str(error), cause=Cause.REPLY) for each in attempts]

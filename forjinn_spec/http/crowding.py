@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping
 
 from forjinn_spec import limits
 from forjinn_spec.http import retries
+from forjinn_spec.http.provider_errors import failure_of
 from forjinn_spec.http.traffic import Traffic
 from forjinn_spec.model import NoVerdict, Obstacle
 from forjinn_spec.text import brief
@@ -41,8 +42,6 @@ class Crowding:
 
     def excuses_status(self, status: int, headers: Mapping[str, str], body: bytes, seconds: float) -> bool:
         """`seconds` is how long the answer took. Raises NoVerdict for a rate limit that does not lift."""
-        from forjinn_spec.http.provider_errors import failure_of
-
         if headers.get(retries.SHOULD_RETRY) == "false" or failure_of(status, headers, body).is_out_of_credit:
             return False
         asked = retries.asked_wait(headers)

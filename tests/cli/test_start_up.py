@@ -21,7 +21,7 @@ OUR_PARTS = (
     *("agents.recordings", "agents.replay"),
     *("audit", "authoring", "demo", "traces", "ui", "agents.openai", "judges.client"),
     *("agents.flowise.canvas_edits", "agents.flowise.chats", "agents.flowise.mocking", "agents.flowise.outline"),
-    *("analysis.error_patterns", "analysis.flow_edits", "analysis.likely_cause"),
+    *("analysis.flow_edits", "analysis.likely_cause"),
     *("checks.judged", "checks.nodes", "checks.secrecy", "checks.similarity", "checks.structured"),
     *("checks.tools", "checks.values"),
     *("cli.audit", "cli.authoring", "cli.results", "runs.resume", "spec.mock_entries", "spec.schema_errors"),

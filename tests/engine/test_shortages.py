@@ -8,7 +8,7 @@ import sys
 import threading
 
 import pytest
-from support import flow, spec, statuses, write
+from support import Raw, flow, spec, statuses, write
 from support.runs import hundred, posix
 from support.threads import limit_threads
 
@@ -75,6 +75,17 @@ def test_the_first_override_of_a_run_needs_no_handle_for_an_import(cli, demo, mo
     monkeypatch.setitem(sys.modules, "forjinn_spec.engine.overrides", None)  # Importing it now would fail.
     spec("prompt: Hi, override: {startState: [{key: greeting, value: Ahoy}]}, expect: [{starts_with: Ahoy}]")
     assert cli("run --chatflow", flow(16)).code == 0
+
+
+@pytest.mark.parametrize("status", [429, 503, 500])
+def test_the_first_error_of_a_run_needs_no_handle_for_an_import(cli, agent, monkeypatch, status):
+    for module in ("http.provider_errors", "analysis.error_patterns"):
+        monkeypatch.setitem(sys.modules, f"forjinn_spec.{module}", None)
+    agent.answer = lambda _: Raw(b"full", status=status)
+    spec("prompt: Hi, expect: [not_empty]")
+    done = cli("run --jobs auto --retries 0")
+    assert done.code == 3
+    assert f"HTTP {status}" in done.out
 
 
 def test_a_server_is_not_blamed_when_no_handle_comes_free(cli, agent, monkeypatch):
