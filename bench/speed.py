@@ -58,7 +58,7 @@ class Workload(NamedTuple):
 
 WORKLOADS = [
     Workload(cases=1, jobs=1, delay=0, rounds=11),
-    Workload(cases=1000, jobs=16, delay=0, rounds=5),
+    Workload(cases=1000, jobs=16, delay=0, rounds=11),
     Workload(cases=1000, jobs=64, delay=0.2, rounds=3),
     Workload(cases=10_000, jobs=16, delay=0, rounds=1),
     Workload(cases=100_000, jobs=1, delay=None, rounds=1),
