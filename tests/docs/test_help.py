@@ -28,3 +28,10 @@ def test_the_subjects_name_only_real_flags():
 
 def test_no_commands_summary_is_cut_short(cli):
     assert "..." not in cli("--help").out.partition("Start here:")[2]
+
+
+def test_the_help_lists_every_command_under_its_own_name(cli):
+    names = commands.list_commands(None)
+    listed = re.findall(r"(?m)^  ([a-z]+)  ", cli("--help").out)
+    assert sorted(listed) == names
+    assert [commands.get_command(None, name).name for name in names] == names
