@@ -13,45 +13,52 @@ from forjinn_spec.model import NoVerdict
 from forjinn_spec.reports.terminal import prepare_streams, say
 from forjinn_spec.version import __version__
 
-# Each command, with its module in this package and its function there.
-_COMMANDS = {
-    "accept": "accepting:accept",
-    "calibrate": "audit:calibrate",
-    "checks": "specs:checks",
-    "clean": "cleaning:clean",
-    "comment": "commenting:comment",
-    "compare": "results:compare",
-    "completion": "specs:completion",
-    "coverage": "audit:coverage",
-    "doctor": "audit:doctor",
-    "draft": "drafting:draft",
-    "generate": "generating:generate",
-    "grade": "grading:grade",
-    "history": "results:history",
-    "import": "importing:import_cases",
-    "init": "authoring:init",
-    "list": "specs:list_cases",
-    "merge": "running:merge",
-    "pull": "authoring:pull",
-    "report": "results:report",
-    "run": "running:run",
-    "schema": "specs:schema",
-    "smoke": "smoke:smoke",
-    "trend": "results:trend",
-    "ui": "authoring:ui",
-    "validate": "specs:validate",
-    "weak": "audit:weak",
-}
+# The sections of the help. Each command has its module in this package, and its function there.
 _SECTIONS = {
-    "Start here": ["ui", "init", "doctor", "run"],
-    "Make and change cases": ["draft", "import", "generate", "accept"],
-    "Inspect specs": ["validate", "list", "checks"],
-    "See what happened": ["history", "compare", "trend", "report"],
-    "Test your cases and your judge": ["coverage", "weak", "calibrate"],
-    "Work with saved runs": ["grade", "merge", "comment"],
-    "Look after flows": ["pull", "clean"],
-    "Set up this machine": ["smoke", "schema", "completion"],
+    "Start here": {
+        "ui": "authoring:ui",
+        "init": "authoring:init",
+        "doctor": "audit:doctor",
+        "run": "running:run",
+    },
+    "Make and change cases": {
+        "draft": "drafting:draft",
+        "import": "importing:import_cases",
+        "generate": "generating:generate",
+        "accept": "accepting:accept",
+    },
+    "Inspect specs": {
+        "validate": "specs:validate",
+        "list": "specs:list_cases",
+        "checks": "specs:checks",
+    },
+    "See what happened": {
+        "history": "results:history",
+        "compare": "results:compare",
+        "trend": "results:trend",
+        "report": "results:report",
+    },
+    "Test your cases and your judge": {
+        "coverage": "audit:coverage",
+        "weak": "audit:weak",
+        "calibrate": "audit:calibrate",
+    },
+    "Work with saved runs": {
+        "grade": "grading:grade",
+        "merge": "running:merge",
+        "comment": "commenting:comment",
+    },
+    "Look after flows": {
+        "pull": "authoring:pull",
+        "clean": "cleaning:clean",
+    },
+    "Set up this machine": {
+        "smoke": "smoke:smoke",
+        "schema": "specs:schema",
+        "completion": "specs:completion",
+    },
 }
+_COMMANDS = {name: place for section in _SECTIONS.values() for name, place in section.items()}
 _EXIT_REFUSED = 2
 _EXIT_NO_VERDICT = 3
 _EXIT_INTERRUPTED = 130
@@ -66,7 +73,7 @@ class _Commands(click.Group):
     """The group of all commands, which its help lists in sections."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return sorted(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in _COMMANDS:
