@@ -13,6 +13,7 @@ from forjinn_spec.files import shown, write_whole
 from forjinn_spec.reports.formats import FORMATS
 from forjinn_spec.reports.junit_styles import DEFAULT
 from forjinn_spec.results import OnDemandResults, Run
+from forjinn_spec.spec.report_sheets import is_untouched_report
 
 # `run --junit specs/*.yaml`, with the report's own path forgotten, must not delete a spec.
 _SPEC_SUFFIXES = (".yaml", ".yml", ".csv", ".tsv", ".xlsx", ".py")
@@ -53,8 +54,6 @@ def _protect_sheet(format_name: str, path: Path) -> None:
     suffix = FORMATS[format_name].sheet_suffix
     if not suffix or str(path).startswith("/dev/") or not path.is_file() or path.stat().st_size == 0:
         return
-    from forjinn_spec.spec.report_sheets import is_untouched_report
-
     if not is_untouched_report(path, is_workbook=suffix == ".xlsx"):
         message = f"--{format_name} would replace this file, which is not a report, or is one that someone has edited"
         raise refuse(message, "give the report another name, or move this file away", Span(shown(path)))
