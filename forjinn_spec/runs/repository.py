@@ -10,7 +10,7 @@ from pathlib import Path
 from forjinn_spec import limits
 from forjinn_spec.diagnostics import Refused, refuse
 from forjinn_spec.files import read_text
-from forjinn_spec.spec.settings import FILE_NAMES, find_file
+from forjinn_spec.spec.settings import FILE_NAMES, find_file, settings_in
 from forjinn_spec.spec.suffixes import TABLE_SUFFIXES, YAML_SUFFIXES
 
 _SPECS = "specs"
@@ -27,12 +27,12 @@ class FoundProject:
 def find_projects() -> list[FoundProject]:
     """The projects among the files that git tracks, at or below the current folder."""
     files = _tracked_files()
-    tracked_settings = [_settings_in(file.parent) for file in files if file.name in FILE_NAMES]
+    tracked_settings = [settings_in(file.parent) for file in files if file.name in FILE_NAMES]
     folders_of: dict[Path | None, list[Path]] = {settings: [] for settings in tracked_settings if settings}
     has_settings = bool(folders_of)
 
     for folder, its_files in _by_specs_folder(files).items():
-        is_by_settings = _settings_in(folder) or _settings_in(folder.parent)
+        is_by_settings = settings_in(folder) or settings_in(folder.parent)
         has_table = any(file.suffix.lower() in TABLE_SUFFIXES for file in its_files)
         is_usual_place = folder == Path(_SPECS) and (has_table or not has_settings)
         if is_by_settings or is_usual_place or any(_is_a_spec(file) for file in its_files):
@@ -40,14 +40,10 @@ def find_projects() -> list[FoundProject]:
     return [FoundProject(settings, tuple(folders)) for settings, folders in folders_of.items()]
 
 
-def _settings_in(folder: Path) -> Path | None:
-    """A run reads the settings whether or not git tracks them."""
-    return next((folder / name for name in FILE_NAMES if os.path.isfile(folder / name)), None)
-
-
 def _nearest_settings(folder: Path) -> Path | None:
+    """A run reads the settings whether or not git tracks them."""
     for parent in (folder, *folder.parents):
-        settings = _settings_in(parent)
+        settings = settings_in(parent)
         if settings:
             return settings
     return find_file(())
@@ -74,7 +70,7 @@ def _by_specs_folder(files: Sequence[Path]) -> dict[Path, list[Path]]:
         elif file.name == _SPECS and os.path.isdir(file):  # Git lists a link or a submodule as one file.
             found[file] = list(file.rglob("*"))
     usual = Path(_SPECS)
-    if usual not in found and os.path.isdir(usual) and _settings_in(Path()):  # Git may be told to ignore it.
+    if usual not in found and os.path.isdir(usual) and settings_in(Path()):  # Git may be told to ignore it.
         found[usual] = []
     return found
 

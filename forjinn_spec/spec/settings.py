@@ -122,9 +122,17 @@ def find_file(paths: Sequence[str | Path]) -> Path | None:
     starts = [Path.cwd()] + [Path(os.path.abspath(path)) for path in paths]
     for start in starts:
         for folder in (start, *start.parents):
-            for name in FILE_NAMES:
-                if os.path.isfile(folder / name):
-                    return folder / name
+            file = settings_in(folder)
+            if file:
+                return file
+    return None
+
+
+def settings_in(folder: Path) -> Path | None:
+    """The forjinn.yaml of this very folder."""
+    for name in FILE_NAMES:
+        if os.path.isfile(folder / name):
+            return folder / name
     return None
 
 
